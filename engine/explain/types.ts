@@ -1,0 +1,107 @@
+import type { Problem } from "../config/types.ts";
+import type { Size } from "../resources.ts";
+
+/** Someone who holds what an application waits for. */
+export interface Holder {
+  /** The application's id. */
+  readonly application: string;
+  /** Its name. */
+  readonly name: string;
+  /** Its user. */
+  readonly user: string;
+  /** Its queue. */
+  readonly queue: string;
+  /** How much it holds. */
+  readonly size: Size;
+}
+
+/** The smallest change that would start an application, tried on a copy of the engine. */
+export interface Remedy {
+  /** The change in words. */
+  readonly text: string;
+  /** The properties to set, where the change is one of configuration. */
+  readonly properties?: Readonly<Record<string, string>>;
+}
+
+/** The one limit that keeps an application waiting. */
+export interface WaitReason {
+  /** The kind of limit, such as `user-limit` or `no-usable-node`. Later releases may add kinds. */
+  readonly code: string;
+  /** The reason in a sentence, with its numbers. */
+  readonly text: string;
+  /** The full name of the property that sets the limit. */
+  readonly property?: string;
+  /** The queue whose limit it is. */
+  readonly queue?: string;
+  /** What is short: a resource type, or `applications`. */
+  readonly resource?: string;
+  /** The limit, in that resource. */
+  readonly limit?: number;
+  /** How much of it is in use. */
+  readonly used?: number;
+  /** How much the application needs. */
+  readonly needed?: number;
+  /** The largest holders first. */
+  readonly holders: readonly Holder[];
+  /** False when it will never start unless something is changed. */
+  readonly waitingHelps: boolean;
+  /** Absent where no single change was found to work. */
+  readonly remedy?: Remedy;
+}
+
+/** Why an application waits. */
+export interface Explanation {
+  /** The application's id. */
+  readonly application: string;
+  /** Absent when it waits for nothing. */
+  readonly reason?: WaitReason;
+  /** Earlier reasons, oldest first; `at` is wall time in milliseconds. */
+  readonly history: readonly { readonly at: number; readonly code: string; readonly text: string }[];
+}
+
+/** A queue's guarantee and ceiling. */
+export interface QueueBounds {
+  /** Percent of the partition. */
+  readonly guaranteedPercent: number;
+  /** Percent of the partition. */
+  readonly maximumPercent: number;
+  /** `RUNNING`, `STOPPED` or `DRAINING`. */
+  readonly state: string;
+}
+
+/** What a configuration would do to one application. */
+export interface PlannedEffect {
+  /** The application's id. */
+  readonly application: string;
+  /** Its name. */
+  readonly name: string;
+  /** Its queue. */
+  readonly queue: string;
+  /** Containers that it would gain. */
+  readonly starts: number;
+  /** Containers that it would lose. */
+  readonly preempted: number;
+  /** Why it would still wait. */
+  readonly waits?: string;
+}
+
+/** What a configuration would do to the pool as it is now. */
+export interface ConfigPlan {
+  /** False where it would be refused; `problems` says why. */
+  readonly ok: boolean;
+  /** The version that the plan was made against. */
+  readonly version: number;
+  /** What the lint found. */
+  readonly problems: readonly Problem[];
+  /** The properties that differ. */
+  readonly properties: readonly { readonly name: string; readonly before?: string; readonly after?: string }[];
+  /** The queues whose bounds differ, by partition. */
+  readonly queues: readonly {
+    readonly path: string;
+    readonly label: string;
+    readonly before?: QueueBounds;
+    readonly after?: QueueBounds;
+  }[];
+  /** The applications that would start, wait or be preempted. */
+  readonly applications: readonly PlannedEffect[];
+}

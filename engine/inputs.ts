@@ -1,0 +1,107 @@
+import type { Size } from "./resources.ts";
+
+/** A stored file that the agent puts in a container's work directory. */
+export interface FileReference {
+  /** The id that the upload returned. */
+  readonly id: string;
+  /** Where it goes, relative to the work directory. */
+  readonly path: string;
+  /** True for a gzipped tar archive, which is unpacked into `path`. */
+  readonly unpack?: boolean;
+}
+
+/** The process to run in a container. The engine carries it and does not read it. */
+export interface Launch {
+  /** The program and its arguments, which no shell interprets. */
+  readonly command: readonly string[];
+  /** Variables added to the process's environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Files to fetch before the process starts. */
+  readonly files?: readonly FileReference[];
+  /** Files and folders, relative to the work directory, that are stored when the process ends. */
+  readonly outputs?: readonly string[];
+  /** Time between SIGTERM and SIGKILL when the container is stopped or preempted. */
+  readonly stopGraceMs?: number;
+}
+
+/** Containers that an application wants. Memory defaults to 1,024 MiB and vcores to 1. */
+export interface AskInput extends Partial<Size> {
+  /** Names the ask within its application; sending the id again updates the ask. Defaults to its position. */
+  readonly id?: string;
+  /** An update counts only if its revision is above the stored one. Defaults to the next. */
+  readonly revision?: number;
+  /** How many containers in all, those already granted included. Defaults to 1. */
+  readonly count?: number;
+  /** Within an application, lower numbers are served first. Defaults to 1. */
+  readonly priority?: number;
+  /** The node label; "" is the unlabelled nodes. Defaults to the queue's default label. */
+  readonly label?: string;
+  /** Preferred nodes. */
+  readonly nodes?: readonly string[];
+  /** Preferred racks. */
+  readonly racks?: readonly string[];
+  /** False keeps the containers on `nodes` and `racks` however long that takes. Defaults to true. */
+  readonly relaxLocality?: boolean;
+  /** Allocation tags that the containers carry, for constraints to refer to. */
+  readonly tags?: readonly string[];
+  /** A placement constraint, such as `AND(NOTIN,NODE,db:os=linux)`. */
+  readonly constraint?: string;
+  /** Grants all `count` containers at once or none. */
+  readonly gang?: boolean;
+  /** Starts this process as soon as a container is granted. */
+  readonly launch?: Launch;
+  /** In an application without a master, how often a failed task is run again. Defaults to 0. */
+  readonly retries?: number;
+}
+
+/** The container of an application master. */
+export interface MasterInput extends Partial<Size> {
+  /** The node label. Defaults to the queue's default label. */
+  readonly label?: string;
+  /** The master's process. */
+  readonly launch?: Launch;
+}
+
+/** A new application: with a `master` to start, `unmanaged` with a master elsewhere, or only `asks`. */
+export interface Submission {
+  /** Who submits. */
+  readonly user: string;
+  /** The user's groups, primary first. Defaults to the group of the user's own name. */
+  readonly groups?: readonly string[];
+  /** A name for people. */
+  readonly name?: string;
+  /** A leaf queue, by full path or unique short name. Placement rules may override it. */
+  readonly queue?: string;
+  /** Within a queue, higher numbers are served first. */
+  readonly priority?: number;
+  /** A kind, such as `MAPREDUCE`, to filter by. */
+  readonly type?: string;
+  /** Words to filter by. */
+  readonly tags?: readonly string[];
+  /** The master that the pool starts. */
+  readonly master?: MasterInput;
+  /** True when the master runs outside the pool. */
+  readonly unmanaged?: boolean;
+  /** The tasks of an application without a master, which ends when they have all run. */
+  readonly asks?: readonly AskInput[];
+  /** How often the master may fail, capped by `yarn.resourcemanager.am.max-attempts`. */
+  readonly maxAttempts?: number;
+  /** Keeps the containers running while the master is restarted. */
+  readonly keepContainers?: boolean;
+  /** Kills the application this long after its submission. */
+  readonly lifetimeMs?: number;
+}
+
+/** A machine that joins the pool. */
+export interface NodeInput extends Size {
+  /** The node's name, unique in the pool. */
+  readonly id: string;
+  /** The host name that other tasks can reach it by. Defaults to `id`. */
+  readonly host?: string;
+  /** Defaults to `/default-rack`. */
+  readonly rack?: string;
+  /** The partition that it belongs to. Defaults to the one it had, or none. */
+  readonly label?: string;
+  /** Facts that placement constraints can test, such as `{ os: "linux" }`. */
+  readonly attributes?: Readonly<Record<string, string>>;
+}

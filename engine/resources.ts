@@ -1,0 +1,56 @@
+/** An amount of resources: what a node offers or a container needs. */
+export interface Size {
+  /** Memory in MiB. */
+  readonly memoryMb: number;
+  /** Virtual cores. */
+  readonly vcores: number;
+  /** Other declared types, such as `yarn.io/gpu`, each in the unit it was declared with. */
+  readonly resources?: Readonly<Record<string, number>>;
+}
+
+/** One amount per resource type, in the order of the configuration: memory, vcores, then the declared ones. */
+export type Vector = number[];
+export type ReadonlyVector = readonly number[];
+
+export const MEMORY = 0;
+export const VCORES = 1;
+export const GPU_TYPE = "yarn.io/gpu";
+
+interface Named {
+  readonly name: string;
+}
+
+export function zeros(length: number): Vector {
+  const vector: Vector = [];
+  for (let type = 0; type < length; type++) vector.push(0);
+  return vector;
+}
+
+export function toVector(size: Size, types: readonly Named[]): Vector {
+  const vector = [size.memoryMb, size.vcores];
+  for (let type = 2; type < types.length; type++) {
+    const { name } = types[type];
+    vector.push(size.resources && Object.hasOwn(size.resources, name) ? size.resources[name] : 0);
+  }
+  return vector;
+}
+
+export function toSize(vector: ReadonlyVector, types: readonly Named[]): Size {
+  const size = { memoryMb: vector[MEMORY], vcores: vector[VCORES] };
+  const others = types.map(({ name }, type) => [name, vector[type]] as const).slice(2).filter(([, amount]) => amount);
+  return others.length === 0 ? size : { ...size, resources: Object.fromEntries(others) };
+}
+
+export function addTimes(into: Vector, amount: ReadonlyVector, times: number): void {
+  for (let type = 0; type < into.length; type++) into[type] += amount[type] * times;
+}
+
+export function scaled(amount: ReadonlyVector, times: number): Vector {
+  return amount.map((value) => value * times);
+}
+
+/** Whether `need` fits in `room` in each of the first `counted` types. */
+export function fits(need: ReadonlyVector, room: ReadonlyVector, counted: number): boolean {
+  for (let type = 0; type < counted; type++) if (need[type] > room[type] && need[type] > 0) return false;
+  return true;
+}

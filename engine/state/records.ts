@@ -1,0 +1,298 @@
+/**
+ * Everything durable. Records are immutable JSON values; an update spreads the old record, so that fields written by a
+ * later release survive. Fields ending in `Ms` are on the service clock; those ending in `At` are wall time, for display.
+ */
+import type { ConfigSource } from "../config/types.ts";
+import type { Launch } from "../inputs.ts";
+import type { Size } from "../resources.ts";
+
+/** Where an application is in its life. */
+export type ApplicationState =
+  | "NEW"
+  | "NEW_SAVING"
+  | "SUBMITTED"
+  | "ACCEPTED"
+  | "RUNNING"
+  | "FINAL_SAVING"
+  | "FINISHING"
+  | "FINISHED"
+  | "FAILED"
+  | "KILLING"
+  | "KILLED";
+/** How an application turned out; `UNDEFINED` until it ends. */
+export type FinalStatus = "UNDEFINED" | "SUCCEEDED" | "FAILED" | "KILLED";
+/** Where one run of an application's master is in its life. */
+export type AttemptState =
+  | "SCHEDULED"
+  | "ALLOCATED"
+  | "LAUNCHED"
+  | "RUNNING"
+  | "FINISHING"
+  | "FINISHED"
+  | "FAILED"
+  | "KILLED";
+/** Where a container is in its life. It holds its space up to and including `STOPPING`. */
+export type ContainerState =
+  | "ALLOCATED"
+  | "ACQUIRED"
+  | "RUNNING"
+  | "STOPPING"
+  | "COMPLETED"
+  | "EXPIRED"
+  | "RELEASED"
+  | "KILLED";
+/** Where a node is in its life. Only a `RUNNING` node gets new containers. */
+export type NodeState =
+  | "NEW"
+  | "RUNNING"
+  | "UNHEALTHY"
+  | "DECOMMISSIONING"
+  | "DECOMMISSIONED"
+  | "LOST"
+  | "REBOOTED"
+  | "SHUTDOWN";
+/** Why a container ended. Only `exited`, `out-of-memory` and `launch-failed` can count as the task's own failure. */
+export type EndCause =
+  | "exited"
+  | "out-of-memory"
+  | "launch-failed"
+  | "released"
+  | "killed"
+  | "preempted"
+  | "node-lost"
+  | "expired";
+
+/** Kind `cluster`, key 0. */
+export interface ClusterRecord {
+  /** The wall time of the first start, as in Hadoop's ids. */
+  readonly id: number;
+  readonly nextApplication: number;
+  /** Shared by asks, containers and holds. */
+  readonly nextId: number;
+}
+
+/** Kind `config`, key 0. */
+export interface ConfigRecord extends ConfigSource {
+  readonly version: number;
+}
+
+/** Kind `configVersion`, keyed by version. It holds the way back, so that a version costs only what it changed. */
+export interface ConfigVersionRecord {
+  readonly version: number;
+  readonly changedAt: number;
+  readonly author: string;
+  readonly note: string;
+  /** The previous version's value of each property that this one changed; null where it had none. */
+  readonly previous: Readonly<Record<string, string | null>>;
+  /** The previous version's allocation file, if this one changed it; null where it had none. */
+  readonly previousFairAllocations?: string | null;
+}
+
+/** Kind `queue`, keyed by path: a queue that the configuration does not list. */
+export interface QueueRecord {
+  readonly path: string;
+  readonly leaf: boolean;
+  /** Made by a placement rule, or dropped from the configuration while it still had applications. */
+  readonly origin: "created" | "draining";
+  /** When a created queue lost its last application. */
+  readonly idleSinceMs?: number;
+}
+
+/** Kind `label`, keyed by name. */
+export interface LabelRecord {
+  readonly name: string;
+  readonly exclusive: boolean;
+}
+
+/** Kind `node`, keyed by id. */
+export interface NodeRecord {
+  readonly id: string;
+  readonly host: string;
+  readonly rack: string;
+  readonly size: Size;
+  readonly label: string;
+  readonly attributes: Readonly<Record<string, string>>;
+  readonly state: NodeState;
+  /** Rises at each registration, which fences the agent before it. */
+  readonly incarnation: number;
+  /** Chosen by the agent at each start, so that a repeated registration is recognised. */
+  readonly session: string;
+  /** Empty while healthy. */
+  readonly healthReport: string;
+  readonly lastSeenMs: number;
+  readonly changedAt: number;
+  /** When a draining node's containers are stopped. */
+  readonly drainByMs?: number;
+}
+
+/** One of the reasons for which an application has waited. */
+export interface PastReason {
+  readonly at: number;
+  readonly code: string;
+  readonly text: string;
+}
+
+/** Kind `application`, keyed by id. */
+export interface ApplicationRecord {
+  readonly id: number;
+  readonly name: string;
+  readonly user: string;
+  readonly groups: readonly string[];
+  /** The full path. */
+  readonly queue: string;
+  readonly priority: number;
+  readonly type: string;
+  readonly tags: readonly string[];
+  readonly kind: "managed" | "unmanaged" | "masterless";
+  readonly master?: { readonly size: Size; readonly label: string; readonly launch?: Launch };
+  readonly maxAttempts: number;
+  readonly keepContainers: boolean;
+  readonly state: ApplicationState;
+  readonly transitions: readonly (readonly [state: ApplicationState, at: number])[];
+  /** `queued` waits for a running-application limit, `runnable` for the masters' share; only `admitted` is scheduled. */
+  readonly stage: "queued" | "runnable" | "admitted";
+  /** The current attempt's number, from 1. */
+  readonly attempt: number;
+  /** Attempts that count against `maxAttempts`. */
+  readonly failures: number;
+  readonly blacklist: readonly string[];
+  /** From 0 to 1, as its master reported. Without a master, use `progressOf`. */
+  readonly progress: number;
+  readonly finalStatus: FinalStatus;
+  readonly diagnostics: string;
+  /** Without a master: the status of the first task that failed for good. */
+  readonly exitCode?: number;
+  readonly submittedMs: number;
+  readonly killAtMs?: number;
+  readonly endedMs?: number;
+  readonly pastReasons?: readonly PastReason[];
+}
+
+/** Kind `attempt`, keyed by `APPLICATION.NUMBER`. */
+export interface AttemptRecord {
+  readonly app: number;
+  readonly number: number;
+  readonly state: AttemptState;
+  readonly masterContainer?: number;
+  /** Chosen by the master when it registers, which fences any other. */
+  readonly session?: string;
+  readonly host: string;
+  readonly trackingUrl: string;
+  readonly diagnostics: string;
+  readonly lastSeenMs: number;
+  readonly startedAt: number;
+  readonly endedAt?: number;
+}
+
+/** Kind `ask`, keyed by id. Its containers share its size, tags and launch. */
+export interface AskRecord {
+  readonly id: number;
+  readonly app: number;
+  readonly attempt: number;
+  /** The id that the application gave it. */
+  readonly name: string;
+  readonly revision: number;
+  /** Cumulative, so that a repeated message cannot ask twice. */
+  readonly count: number;
+  /** Rounded up as the configuration says. */
+  readonly size: Size;
+  readonly priority: number;
+  readonly label: string;
+  readonly master: boolean;
+  readonly gang: boolean;
+  readonly retries: number;
+  readonly createdMs: number;
+  readonly nodes?: readonly string[];
+  readonly racks?: readonly string[];
+  readonly strict?: boolean;
+  readonly tags?: readonly string[];
+  readonly constraint?: string;
+  readonly launch?: Launch;
+}
+
+/** Kind `tally`, keyed by ask: what changes with each container, kept apart so that the launch is written once. */
+export interface TallyRecord {
+  readonly ask: number;
+  /** How many of the ask's indexes have had a container. */
+  readonly granted: number;
+  readonly succeeded: number;
+  /** Tasks that failed for good. */
+  readonly failed: number;
+  readonly preempted: number;
+  /** Tasks to run again, in an application without a master. */
+  readonly again: readonly (readonly [index: number, failures: number])[];
+  /** Resources times seconds of the containers that have ended. */
+  readonly memorySeconds: number;
+  readonly vcoreSeconds: number;
+  /** A gang's hosts, by rank. */
+  readonly hosts?: readonly string[];
+}
+
+/** How a container ended. */
+export interface ContainerEnd {
+  /** Why. */
+  readonly cause: EndCause;
+  /** The process's status, 128 plus the signal if one ended it, or one of Hadoop's negative codes if there is none. */
+  readonly exitCode: number;
+  /** Words for a person; empty after a plain exit. */
+  readonly diagnostics: string;
+}
+
+/** Kind `container`, keyed by id. */
+export interface ContainerRecord {
+  readonly id: number;
+  readonly ask: number;
+  readonly app: number;
+  readonly attempt: number;
+  readonly node: string;
+  /** The partition that it is charged to. */
+  readonly label: string;
+  /** Its place in the ask, from 0: a task's index or a gang member's rank. */
+  readonly index: number;
+  /** Earlier failures of the same task. */
+  readonly failures: number;
+  readonly state: ContainerState;
+  readonly grantedMs: number;
+  readonly grantedAt: number;
+  /** Rises with each piece of news for the master, which is delivered until `seen` has caught up. */
+  readonly revision: number;
+  readonly seen: number;
+  /** Given by the master, where the ask has none. */
+  readonly launch?: Launch;
+  /** The task's latest word to its master. */
+  readonly report?: { readonly sequence: number; readonly progress: number; readonly message: string };
+  /** The warning: it is stopped at `killAtMs` so that the ask `forAsk` can start. */
+  readonly preemption?: { readonly killAtMs: number; readonly forAsk: number };
+  /** Why its node has been told to stop it. */
+  readonly stop?: { readonly cause: EndCause; readonly diagnostics: string };
+  readonly end?: ContainerEnd;
+  readonly endedAt?: number;
+}
+
+/** Kind `hold`, keyed by id: space on a node that only one ask may take. */
+export interface HoldRecord {
+  readonly id: number;
+  readonly ask: number;
+  readonly node: string;
+  /** The partition that it is charged to. */
+  readonly label: string;
+  /** In containers of the ask. */
+  readonly count: number;
+  readonly purpose: "reservation" | "gang" | "preemption";
+  readonly sinceMs: number;
+}
+
+/** Kind `victim`, keyed by container: one preemption and what came of it. The newest 1,000 are kept. */
+export interface VictimRecord {
+  readonly container: number;
+  readonly app: number;
+  readonly attempt: number;
+  readonly queue: string;
+  readonly node: string;
+  readonly size: Size;
+  readonly forApp: number;
+  readonly forAsk: number;
+  readonly forQueue: string;
+  readonly killedAt: number;
+  readonly outcome: "pending" | "used" | "unused";
+}

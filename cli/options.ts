@@ -1,0 +1,54 @@
+/** Parsers for commander's options and arguments. What they refuse is wrong usage. */
+import { InvalidArgumentError } from "commander";
+
+/** A parser of whole numbers from `minimum` to `maximum`. */
+export function integer(minimum: number, maximum: number = 2 ** 31 - 1): (text: string) => number {
+  return (text) => {
+    const value = /^[+-]?\d+$/.test(text.trim()) ? Number(text) : NaN;
+    if (value >= minimum && value <= maximum) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${minimum} to ${maximum}.`);
+  };
+}
+
+const UNIT_MS = new Map([["ms", 1], ["s", 1000], ["m", 60_000], ["h", 3_600_000], ["d", 86_400_000]]);
+
+/** Milliseconds from text such as `90s`, `10m` or `1.5h`. */
+export function duration(text: string): number {
+  const [, amount, unit] = /^(\d{1,7}(?:\.\d+)?)\s*([a-z]*)$/.exec(text.trim().toLowerCase()) ?? [];
+  const unitMs = Number(amount) === 0 ? 1 : UNIT_MS.get(unit);
+  if (unitMs) return Math.round(Number(amount) * unitMs);
+  throw new InvalidArgumentError("Give a time with its unit, such as 500ms, 90s, 10m, 2h or 7d.");
+}
+
+/** Gathers an option that may be given several times. */
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** Gathers names, given several times or with commas between them. */
+export function names(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((name) => name.trim()).filter((name) => name !== "")];
+}
+
+/** Gathers `NAME=VALUE`, given several times. The value is kept as it is. */
+export function pairs(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const split = text.indexOf("=");
+  const name = text.slice(0, Math.max(split, 0)).trim();
+  if (name === "") throw new InvalidArgumentError("Give it as NAME=VALUE.");
+  return { ...earlier, [name]: text.slice(split + 1) };
+}
+
+/** Gathers `NAME=AMOUNT`, such as `yarn.io/gpu=2`, given several times. */
+export function amounts(text: string, earlier: Readonly<Record<string, number>> = {}): Record<string, number> {
+  const [[name, amount]] = Object.entries(pairs(text));
+  return { ...earlier, [name]: integer(0, Number.MAX_SAFE_INTEGER)(amount) };
+}
+
+/** A parser of one of `choices`, in any letter case. */
+export function oneOf<T extends string>(choices: readonly T[]): (text: string) => T {
+  return (text) => {
+    const choice = choices.find((candidate) => candidate.toLowerCase() === text.trim().toLowerCase());
+    if (choice !== undefined) return choice;
+    throw new InvalidArgumentError(`Give one of ${choices.join(", ")}.`);
+  };
+}

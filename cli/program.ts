@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import manifest from "../deno.json" with { type: "json" };
+import { command } from "./command.ts";
+import { note } from "./output.ts";
+
+/** Commands by their heading in the help. Their files import what is heavy inside their actions. */
+function commandGroups(): Record<string, Command[]> {
+  return {
+    "Start a pool:": [],
+    "Run and follow applications:": [],
+    "Operate a pool:": [],
+    "Try things offline:": [],
+  };
+}
+
+/** Commander passes no settings down to commands that were made apart from their parent. */
+function settle(current: Command, path: string): void {
+  current.exitOverride().enablePositionalOptions().showHelpAfterError(`Run "${path} --help" to see how it is used.`);
+  current.configureOutput({ outputError: (text) => note(text.replace(/^error:/, "heddle:").trimEnd()) });
+  for (const child of current.commands) settle(child, `${path} ${child.name()}`);
+}
+
+export function program(): Command {
+  const heddle = command("heddle", "Share a pool of machines among queues of jobs.", [
+    "heddle up",
+    "heddle run --count 3 -- sh -c 'echo task $HEDDLE_TASK_INDEX'",
+    "heddle apps",
+  ]).version(manifest.version).helpCommand(true);
+  heddle.addHelpText(
+    "after",
+    "\nCommands talk to HEDDLE_URL with HEDDLE_TOKEN, or else to the server that you started on this machine.",
+  );
+  for (const [heading, commands] of Object.entries(commandGroups())) {
+    for (const member of commands) heddle.addCommand(member.helpGroup(heading));
+  }
+  settle(heddle, "heddle");
+  return heddle;
+}

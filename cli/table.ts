@@ -1,0 +1,31 @@
+import { plain } from "./text.ts";
+
+/** Numbers are set flush right, text flush left; an empty cell shows as `-`. */
+export type Cell = string | number | undefined;
+
+const GAP = "  ";
+
+const shown = (cell: Cell): string => cell === undefined || cell === "" ? "-" : plain(String(cell));
+
+/** Lines whose columns line up in a terminal, whatever the cells hold. */
+export async function table(headings: readonly string[], rows: readonly (readonly Cell[])[]): Promise<string> {
+  // Its Unicode tables take 40 ms to load, which commands without a table should not pay.
+  const { default: widthOf } = await import("string-width");
+  const lines = (headings.length > 0 ? [headings, ...rows] : rows).map((row) => row.map(shown));
+  const columns = (lines[0] ?? []).map((_, column) => ({
+    width: lines.reduce((widest, line) => Math.max(widest, widthOf(line[column])), 0),
+    numeric: rows.length > 0 && rows.every((row) => typeof row[column] !== "string") &&
+      rows.some((row) => row[column] !== undefined),
+  }));
+  const aligned = (text: string, column: number): string => {
+    const padding = " ".repeat(columns[column].width - widthOf(text));
+    return columns[column].numeric ? padding + text : text + padding;
+  };
+  return lines.map((line) => line.map(aligned).join(GAP).trimEnd()).join("\n");
+}
+
+/** One `name  value` line for each fact that has a value. */
+export function facts(pairs: readonly (readonly [name: string, value: Cell])[]): Promise<string> {
+  const known = pairs.filter(([, value]) => value !== undefined && value !== "");
+  return table([], known.map(([name, value]) => [name, String(value)]));
+}

@@ -1,0 +1,166 @@
+/** What a node's agent sends and reads. A container goes by its `serial`, the number at the end of its id. */
+import type { Launch, NodeInput } from "../engine/inputs.ts";
+import type { Size } from "../engine/resources.ts";
+import type { ContainerEnd, EndCause, NodeState } from "../engine/state/records.ts";
+import type { LogStream } from "./files.ts";
+
+/** Trades a join token, or an administrator's, for a token that speaks for one node. */
+export interface EnrolRequest {
+  /** The node's name. */
+  readonly node: string;
+  /** A random secret of 16 characters or more. Saved before the call, it lets a lost reply be asked for again. */
+  readonly key: string;
+}
+
+/** A node's credentials. */
+export interface EnrolResponse {
+  /** For every later call, and for making the containers' tokens. */
+  readonly token: string;
+  /** The pool's id. */
+  readonly cluster: number;
+}
+
+/** An agent announces itself. Where a join token chose a label or attributes, those hold. */
+export interface RegisterNodeRequest extends Omit<NodeInput, "id"> {
+  /** A random text, chosen once per process. */
+  readonly session: string;
+  /** The containers in the agent's journal. Running ones that it does not name are lost. */
+  readonly known: readonly number[];
+}
+
+/** Names the agent that is calling. `not-found` or `conflict` means register again; `fenced`, another has the name. */
+export interface NodeSession {
+  /** The pool's id. */
+  readonly cluster: number;
+  /** Rises at each registration. */
+  readonly incarnation: number;
+}
+
+/** What an agent needs to know at its start. */
+export interface RegisterNodeResponse extends NodeSession {
+  /** Known containers that the server no longer owns: kill and forget them. */
+  readonly disowned: readonly number[];
+  /** How long the node may stay silent. */
+  readonly expiryMs: number;
+  /** The `waitMs` to sync with. */
+  readonly waitMs: number;
+}
+
+/** What a node's processes really use. */
+export interface NodeUsage {
+  /** Resident memory. */
+  readonly memoryMb: number;
+  /** Busy cores. */
+  readonly vcores: number;
+}
+
+/** A container whose process is gone. */
+export interface EndedContainer extends Omit<ContainerEnd, "diagnostics"> {
+  /** The container. */
+  readonly serial: number;
+  /** Words for a person. */
+  readonly diagnostics?: string;
+}
+
+/**
+ * All that an agent has to say; any reply confirms all of it, and it is safe to repeat. To speak while a sync is
+ * waiting, send another: the earlier one then returns. Ignore the orders of a reply that a later call's has overtaken.
+ */
+export interface SyncRequest extends NodeSession {
+  /** Containers whose process has begun. One that is also in `ended` may be left out. */
+  readonly started?: readonly number[];
+  /** Containers that are over, with their logs and outputs uploaded. Also answers a stop order for an unknown one. */
+  readonly ended?: readonly EndedContainer[];
+  /** Launch orders in hand, which are not sent again. */
+  readonly launching?: readonly number[];
+  /** Stop orders in hand, which are not sent again. */
+  readonly stopping?: readonly number[];
+  /** What is wrong with the node; empty or absent while it is healthy. */
+  readonly healthReport?: string;
+  /** What its containers use. */
+  readonly usage?: NodeUsage;
+  /** The longest wait for orders. */
+  readonly waitMs?: number;
+}
+
+/** What the containers of one ask share. */
+export interface LaunchSpec {
+  /** The application's id. */
+  readonly application: string;
+  /** The attempt's number, from 1. */
+  readonly attempt: number;
+  /** The application's user. */
+  readonly user: string;
+  /** The ask's id. */
+  readonly ask: string;
+  /** How many containers the ask has in all. */
+  readonly count: number;
+  /** True when it runs the application's master. */
+  readonly master: boolean;
+  /** What each container holds. */
+  readonly size: Size;
+  /** A gang's hosts, by rank. */
+  readonly hosts?: readonly string[];
+  /** The process. */
+  readonly launch: Launch;
+}
+
+/** One container to start. */
+export interface LaunchedContainer {
+  /** The container's number in the pool. */
+  readonly serial: number;
+  /** The container's id. */
+  readonly id: string;
+  /** Its place in the ask, from 0: a task's index or a gang member's rank. */
+  readonly index: number;
+}
+
+/** Containers to start with the same process. It is delivered until they have started or ended. */
+export interface LaunchOrder extends LaunchSpec {
+  /** The containers. */
+  readonly containers: readonly LaunchedContainer[];
+}
+
+/** A container to stop. It is delivered until the container has ended. */
+export interface StopOrder {
+  /** The container. */
+  readonly serial: number;
+  /** Why. */
+  readonly cause: EndCause;
+  /** Words for a person. */
+  readonly diagnostics: string;
+}
+
+/** A node's orders. */
+export interface SyncResponse {
+  /** The node's state. */
+  readonly state: NodeState;
+  /** What to start. */
+  readonly launch: readonly LaunchOrder[];
+  /** What to stop. */
+  readonly stop: readonly StopOrder[];
+}
+
+/** A piece of a container's output. */
+export interface LogUpload {
+  /** The container. */
+  readonly serial: number;
+  /** Which output. */
+  readonly stream: LogStream;
+  /** Where it starts in that stream, in bytes. Bytes that the server has already are dropped. */
+  readonly offset: number;
+  /** The bytes, in base64. */
+  readonly data: string;
+}
+
+/** Output of any of the node's containers, each stream in order. */
+export interface UploadLogsRequest {
+  /** The pieces. */
+  readonly chunks: readonly LogUpload[];
+}
+
+/** The server has stored what it will. */
+export interface UploadLogsResponse {
+  /** Containers whose logs it takes no more of: they are at the limit, or no longer this node's. */
+  readonly closed: readonly number[];
+}

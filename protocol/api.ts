@@ -1,0 +1,147 @@
+import type { ConfigPlan, Explanation } from "../engine/explain/types.ts";
+import type {
+  EnrolRequest,
+  EnrolResponse,
+  NodeSession,
+  RegisterNodeRequest,
+  RegisterNodeResponse,
+  SyncRequest,
+  SyncResponse,
+  UploadLogsRequest,
+  UploadLogsResponse,
+} from "./agents.ts";
+import type {
+  ApplicationInfo,
+  ApplicationPage,
+  ApplicationQuery,
+  ApplicationSummary,
+  ContainerPage,
+  ContainerQuery,
+  KillRequest,
+  MoveRequest,
+  PageQuery,
+  PriorityRequest,
+  SubmitRequest,
+  SubmitResponse,
+  TaskReport,
+  WatchQuery,
+} from "./applications.ts";
+import type {
+  ClusterEvent,
+  ClusterInfo,
+  DrainRequest,
+  EventQuery,
+  LabelList,
+  LabelRequest,
+  NodeInfo,
+  NodeList,
+  PartitionQuery,
+  QueueInfo,
+  QueueList,
+  UpdateNodeRequest,
+  UsageHistory,
+  UsageQuery,
+  VictimList,
+} from "./cluster.ts";
+import type {
+  ApplyConfigRequest,
+  ApplyConfigResponse,
+  ConfigCheck,
+  ConfigDiff,
+  ConfigDiffQuery,
+  ConfigHistory,
+  ConfigInfo,
+  ConfigProposal,
+  ConfigQuery,
+  PlacementRequest,
+  PlacementResponse,
+} from "./config.ts";
+import type { Done } from "./errors.ts";
+import type { FileInfo, LogPage, LogQuery, OutputInfo, OutputList, OutputListQuery, OutputQuery } from "./files.ts";
+import type {
+  FinishRequest,
+  HeartbeatRequest,
+  HeartbeatResponse,
+  RegisterMasterRequest,
+  RegisterMasterResponse,
+} from "./masters.ts";
+import type {
+  AuditPage,
+  CreatedToken,
+  CreateTokenRequest,
+  Identity,
+  SignInCode,
+  SignInResponse,
+  TokenList,
+} from "./tokens.ts";
+
+/** `Uint8Array` stands for raw bytes, `string` for plain text and `ClusterEvent` for server-sent events; the rest is JSON. */
+export interface Call<Query, Body, Response> {
+  query: Query;
+  body: Body;
+  response: Response;
+}
+
+/** What each route of `ROUTES` takes and returns. */
+export interface Api {
+  health: Call<undefined, undefined, Done>;
+  ready: Call<undefined, undefined, Done>;
+  openApi: Call<undefined, undefined, object>;
+  identity: Call<undefined, undefined, Identity>;
+  cluster: Call<undefined, undefined, ClusterInfo>;
+  metrics: Call<undefined, undefined, string>;
+  events: Call<EventQuery, undefined, ClusterEvent>;
+  submit: Call<undefined, SubmitRequest, SubmitResponse>;
+  listApplications: Call<ApplicationQuery, undefined, ApplicationPage>;
+  getApplication: Call<WatchQuery, undefined, ApplicationInfo>;
+  explain: Call<undefined, undefined, Explanation>;
+  killApplication: Call<undefined, KillRequest, ApplicationSummary>;
+  moveApplication: Call<undefined, MoveRequest, ApplicationSummary>;
+  setPriority: Call<undefined, PriorityRequest, ApplicationSummary>;
+  listContainers: Call<ContainerQuery, undefined, ContainerPage>;
+  readLogs: Call<LogQuery, undefined, LogPage>;
+  listOutputs: Call<OutputListQuery, undefined, OutputList>;
+  registerMaster: Call<undefined, RegisterMasterRequest, RegisterMasterResponse>;
+  heartbeat: Call<undefined, HeartbeatRequest, HeartbeatResponse>;
+  finishMaster: Call<undefined, FinishRequest, Done>;
+  killContainer: Call<undefined, KillRequest, Done>;
+  reportTask: Call<undefined, TaskReport, Done>;
+  uploadOutput: Call<OutputQuery, Uint8Array, OutputInfo>;
+  uploadFile: Call<undefined, Uint8Array, FileInfo>;
+  downloadFile: Call<undefined, undefined, Uint8Array>;
+  listQueues: Call<PartitionQuery, undefined, QueueList>;
+  getQueue: Call<PartitionQuery, undefined, QueueInfo>;
+  usage: Call<UsageQuery, undefined, UsageHistory>;
+  listVictims: Call<undefined, undefined, VictimList>;
+  enrol: Call<undefined, EnrolRequest, EnrolResponse>;
+  listNodes: Call<undefined, undefined, NodeList>;
+  getNode: Call<undefined, undefined, NodeInfo>;
+  listNodeContainers: Call<undefined, undefined, ContainerPage>;
+  updateNode: Call<undefined, UpdateNodeRequest, NodeInfo>;
+  removeNode: Call<undefined, undefined, Done>;
+  drainNode: Call<undefined, DrainRequest, NodeInfo>;
+  recommissionNode: Call<undefined, undefined, NodeInfo>;
+  registerNode: Call<undefined, RegisterNodeRequest, RegisterNodeResponse>;
+  sync: Call<undefined, SyncRequest, SyncResponse>;
+  uploadLogs: Call<undefined, UploadLogsRequest, UploadLogsResponse>;
+  shutdownNode: Call<undefined, NodeSession, Done>;
+  listLabels: Call<undefined, undefined, LabelList>;
+  addLabel: Call<undefined, LabelRequest, Done>;
+  removeLabel: Call<undefined, undefined, Done>;
+  getConfig: Call<ConfigQuery, undefined, ConfigInfo>;
+  applyConfig: Call<undefined, ApplyConfigRequest, ApplyConfigResponse>;
+  checkConfig: Call<undefined, ConfigProposal, ConfigCheck>;
+  planConfig: Call<undefined, ConfigProposal, ConfigPlan>;
+  configHistory: Call<undefined, undefined, ConfigHistory>;
+  diffConfig: Call<ConfigDiffQuery, undefined, ConfigDiff>;
+  tryPlacement: Call<undefined, PlacementRequest, PlacementResponse>;
+  createToken: Call<undefined, CreateTokenRequest, CreatedToken>;
+  listTokens: Call<undefined, undefined, TokenList>;
+  revokeToken: Call<undefined, undefined, Done>;
+  audit: Call<PageQuery, undefined, AuditPage>;
+  createSignInCode: Call<undefined, undefined, SignInCode>;
+  signIn: Call<undefined, SignInCode, SignInResponse>;
+  signOut: Call<undefined, undefined, Done>;
+}
+
+export type RouteName = keyof Api;

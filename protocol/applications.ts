@@ -1,0 +1,261 @@
+/** What clients send and read. Fields ending in `At` are wall time in milliseconds since 1970. */
+import type { WaitReason } from "../engine/explain/types.ts";
+import type { Launch, Submission } from "../engine/inputs.ts";
+import type { Size } from "../engine/resources.ts";
+import type {
+  ApplicationState,
+  AttemptState,
+  ContainerEnd,
+  ContainerState,
+  FinalStatus,
+} from "../engine/state/records.ts";
+
+/** A new application. */
+export interface SubmitRequest extends Omit<Submission, "user" | "groups"> {
+  /** A random text. Sending it again, as the same user, returns the first application instead of making another. */
+  readonly key?: string;
+  /** Submits for someone else, which only an administrator may. */
+  readonly user?: string;
+  /** That user's groups, primary first, which only an administrator may name. */
+  readonly groups?: readonly string[];
+}
+
+/** An accepted application. */
+export interface SubmitResponse {
+  /** Such as `application_1700000000000_0001`. */
+  readonly id: string;
+  /** The full path of the queue that it was placed in. */
+  readonly queue: string;
+}
+
+/** How many containers are at each stage. */
+export interface ContainerCounts {
+  /** Asked for and not granted yet. */
+  readonly pending: number;
+  /** Holding space now, the master's included. */
+  readonly running: number;
+  /** Ended with status 0. */
+  readonly succeeded: number;
+  /** Failed for good. */
+  readonly failed: number;
+  /** Taken back for someone else. */
+  readonly preempted: number;
+}
+
+/** What anyone who may see the pool may know about an application. */
+export interface ApplicationSummary {
+  /** Such as `application_1700000000000_0001`. */
+  readonly id: string;
+  /** A name for people. */
+  readonly name: string;
+  /** Who submitted it. */
+  readonly user: string;
+  /** The queue's full path. */
+  readonly queue: string;
+  /** Within a queue, higher numbers are served first. */
+  readonly priority: number;
+  /** A kind to filter by. */
+  readonly type: string;
+  /** Words to filter by. */
+  readonly tags: readonly string[];
+  /** Whether its master runs in the pool, outside it, or not at all. */
+  readonly kind: "managed" | "unmanaged" | "masterless";
+  /** Where it is in its life. `FINISHED`, `FAILED` and `KILLED` are final. */
+  readonly state: ApplicationState;
+  /** How it turned out. */
+  readonly finalStatus: FinalStatus;
+  /** From 0 to 1. */
+  readonly progress: number;
+  /** Why it ended as it did. */
+  readonly diagnostics: string;
+  /** Without a master: the status of the first task that failed for good. */
+  readonly exitCode?: number;
+  /** When it was submitted. */
+  readonly submittedAt: number;
+  /** When it first ran. */
+  readonly startedAt?: number;
+  /** When it ended. */
+  readonly endedAt?: number;
+  /** What its containers hold now. */
+  readonly used: Size;
+  /** Its containers, by stage. */
+  readonly containers: ContainerCounts;
+  /** The limit that keeps it waiting, without a remedy. */
+  readonly waiting?: WaitReason;
+}
+
+/** One run of an application's master. */
+export interface AttemptInfo {
+  /** Such as `appattempt_1700000000000_0001_000001`. */
+  readonly id: string;
+  /** From 1. */
+  readonly number: number;
+  /** Where it is in its life. */
+  readonly state: AttemptState;
+  /** The id of the master's container. */
+  readonly container?: string;
+  /** The host that the master named. */
+  readonly host: string;
+  /** The page that the master named: an http or https URL, or empty. */
+  readonly trackingUrl: string;
+  /** Why it ended as it did. */
+  readonly diagnostics: string;
+  /** When it began. */
+  readonly startedAt: number;
+  /** When it ended. */
+  readonly endedAt?: number;
+}
+
+/** An ask of the current attempt, and how far it has come. */
+export interface AskInfo {
+  /** The id that the application gave it. */
+  readonly id: string;
+  /** True for the master's own container. */
+  readonly master: boolean;
+  /** Containers wanted in all. */
+  readonly count: number;
+  /** Of each container, rounded up as the configuration says. */
+  readonly size: Size;
+  /** Lower numbers are served first. */
+  readonly priority: number;
+  /** The node label. */
+  readonly label: string;
+  /** Whether it is granted whole or not at all. */
+  readonly gang: boolean;
+  /** Containers not granted yet. */
+  readonly pending: number;
+  /** Containers that ended with status 0. */
+  readonly succeeded: number;
+  /** Containers that failed for good. */
+  readonly failed: number;
+  /** Shown only to the application's user and to administrators. */
+  readonly launch?: Launch;
+}
+
+/** An application in full. */
+export interface ApplicationInfo extends ApplicationSummary {
+  /** Changes with the state, queue, priority, progress, container counts or kind of wait. Pass it as `after` to watch. */
+  readonly version: string;
+  /** The states that it has been in, oldest first. */
+  readonly transitions: readonly { readonly state: ApplicationState; readonly at: number }[];
+  /** Its master's runs, oldest first. */
+  readonly attempts: readonly AttemptInfo[];
+  /** What it has asked for. */
+  readonly asks: readonly AskInfo[];
+  /** Memory in MiB times seconds held. */
+  readonly memorySeconds: number;
+  /** Vcores times seconds held. */
+  readonly vcoreSeconds: number;
+}
+
+/** Waits for an application to change. */
+export interface WatchQuery {
+  /** The reply waits while the application's `version` is this one. */
+  readonly after?: string;
+  /** The longest wait. */
+  readonly waitMs?: number;
+}
+
+/** One page of a list. */
+export interface PageQuery {
+  /** The most entries to return: 100 by default, 10,000 at most. */
+  readonly limit?: number;
+  /** The `next` of the page before. */
+  readonly cursor?: string;
+}
+
+/** Which applications to list. In a URL, lists are separated by commas. */
+export interface ApplicationQuery extends PageQuery {
+  /** Any of these states. */
+  readonly states?: readonly ApplicationState[];
+  /** Submitted by this user. */
+  readonly user?: string;
+  /** In this queue or below it, by full path or short name. */
+  readonly queue?: string;
+  /** Of this type. */
+  readonly type?: string;
+  /** With this tag. */
+  readonly tag?: string;
+  /** With this text in its name or id, in any letter case. */
+  readonly search?: string;
+}
+
+/** Applications, newest first. */
+export interface ApplicationPage {
+  /** This page. */
+  readonly applications: readonly ApplicationSummary[];
+  /** The cursor of the next page; absent on the last. */
+  readonly next?: string;
+}
+
+/** A task's word to its master. */
+export interface TaskReport {
+  /** Rises with each report, so that a late one cannot replace a newer one. */
+  readonly sequence: number;
+  /** From 0 to 1. */
+  readonly progress: number;
+  /** Anything else that the master should know. */
+  readonly message: string;
+}
+
+/** A container, live or recently ended. */
+export interface ContainerInfo {
+  /** Such as `container_1700000000000_0001_01_000002`. */
+  readonly id: string;
+  /** Its application's id. */
+  readonly application: string;
+  /** The id of its ask. */
+  readonly ask: string;
+  /** Its place in the ask, from 0. */
+  readonly index: number;
+  /** Earlier failures of the same task. */
+  readonly failures: number;
+  /** True when it runs the master. */
+  readonly master: boolean;
+  /** Its node. */
+  readonly node: string;
+  /** What it holds. */
+  readonly size: Size;
+  /** Where it is in its life. */
+  readonly state: ContainerState;
+  /** When it was granted. */
+  readonly grantedAt: number;
+  /** When it ended. */
+  readonly endedAt?: number;
+  /** How it ended. */
+  readonly end?: ContainerEnd;
+  /** Its latest report. Only the application's user and administrators see the message. */
+  readonly report?: TaskReport;
+}
+
+/** Which containers to list. */
+export interface ContainerQuery extends PageQuery {
+  /** True for those that hold space, false for those that have ended. */
+  readonly live?: boolean;
+}
+
+/** Containers, oldest first. Of those that have ended, only the newest 1,000 are kept. */
+export interface ContainerPage {
+  /** This page. */
+  readonly containers: readonly ContainerInfo[];
+  /** The cursor of the next page; absent on the last. */
+  readonly next?: string;
+}
+
+/** Ends an application or a container. */
+export interface KillRequest {
+  /** Goes into the diagnostics. */
+  readonly reason?: string;
+}
+
+/** Moves an application. */
+export interface MoveRequest {
+  /** A leaf queue, by full path or unique short name. */
+  readonly queue: string;
+}
+
+/** Changes an application's priority. */
+export interface PriorityRequest {
+  /** Higher numbers are served first. */
+  readonly priority: number;
+}

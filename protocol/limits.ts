@@ -1,0 +1,32 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** The sizes that the server takes. Anything past one is refused, and nothing changes. */
+export const LIMITS = {
+  /** A JSON body, unless its route says otherwise. */
+  bodyBytes: 1 * MIB,
+  /** A heartbeat, a sync, an upload of logs or a configuration. */
+  batchBodyBytes: 4 * MIB,
+  jsonDepth: 32,
+  fileBytes: 64 * MIB,
+  /** A launch as JSON: its command, environment and file names. */
+  launchBytes: 256 * KIB,
+  filesPerLaunch: 1000,
+  outputsPerApplication: 10_000,
+  /** Of each of a container's two streams. */
+  logBytesPerStream: 16 * MIB,
+  logBytesPerApplication: 256 * MIB,
+  asksPerCall: 1000,
+  asksPerApplication: 10_000,
+  containersPerAsk: 1_000_000_000,
+  /** Each list in a heartbeat, a sync or a node's registration. */
+  itemsPerCall: 20_000,
+  /** News or orders in one reply. */
+  itemsPerReply: 5000,
+  nameLength: 256,
+  /** Diagnostics, notes, health reports and a task's message. */
+  textLength: 16 * KIB,
+  /** A longer `waitMs` is cut to this. */
+  waitMs: 55_000,
+  pageSize: 10_000,
+} as const;

@@ -1,0 +1,57 @@
+import type { Core } from "../../engine/core.ts";
+import type { Access, Method } from "../../protocol/routes.ts";
+import type { Caller } from "../auth/caller.ts";
+import type { Services } from "../services.ts";
+import type { Topic } from "../store/mod.ts";
+import type { Failure } from "./failure.ts";
+
+export interface Route {
+  readonly method: Method;
+  /** The whole path, with at most one `:name` in a segment. A trailing slash also matches. */
+  readonly path: string;
+  /** Rules about one thing read its id from `:application`, `:container` or `:node`. */
+  readonly access: Access;
+  /** `LIMITS.bodyBytes` by default. */
+  readonly bodyBytes?: number;
+  /** Words every failure of this route, those before `handle` included. The native shape by default. */
+  readonly errorResponse?: (failure: Failure) => Response;
+  /** Security headers are added to the reply, unless it has its own of the same name. */
+  handle(call: Call): Response | Promise<Response>;
+}
+
+/** A function of the state, which runs only once the caller has passed the route's access rule on that same state. */
+export type Work<T> = (core: Core, caller: Caller) => T;
+
+export interface Poll<T> {
+  readonly write?: Work<void>;
+  readonly topics: readonly Topic[];
+  /** Undefined parks the call until a commit touches a topic. */
+  readonly view: Work<T | undefined>;
+  readonly waitMs: number;
+  /** A later poll with the same key ends this one. */
+  readonly key?: string;
+}
+
+/** One request. Whatever the handler does, no reply leaves before the access rule has passed on committed state. */
+export interface Call {
+  readonly request: Request;
+  readonly url: URL;
+  /** Decoded once. */
+  readonly params: Readonly<Record<string, string>>;
+  readonly services: Services;
+  /** The body as it arrives, up to the route's limit. */
+  chunks(): AsyncIterable<Uint8Array>;
+  text(): Promise<string>;
+  /** An empty body reads as `{}`. */
+  json(): Promise<unknown>;
+  /** Its time holds up scheduling: gather records here, which are immutable, and format them outside. */
+  read<T>(work: Work<T>): Promise<T>;
+  /** All or nothing. It may run more than once, so it must touch nothing but `core`. */
+  write<T>(work: Work<T>): Promise<T>;
+  /** Resolves to undefined when the wait is over, by which time `write` is committed and `view` has run. */
+  poll<T>(poll: Poll<T>): Promise<T | undefined>;
+  /** Runs costly work outside the store, and counts its time against the caller's share. */
+  metered<T>(work: () => T): T;
+  /** Counts the request as open past its reply, until the returned function is called: for a streamed body. */
+  hold(): () => void;
+}

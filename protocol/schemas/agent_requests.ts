@@ -1,0 +1,63 @@
+/** What agents may send. */
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import type * as api from "../mod.ts";
+import { int32, line, list, name, natural, nodeName, type Shape, sizeShape, text, tolerantObject } from "./parts.ts";
+import { attributes, serials } from "./requests.ts";
+
+export const endCause = z.enum([
+  "exited",
+  "out-of-memory",
+  "launch-failed",
+  "released",
+  "killed",
+  "preempted",
+  "node-lost",
+  "expired",
+]);
+export const logStream = z.enum(["stdout", "stderr"]);
+export const nodeUsage = tolerantObject<api.NodeUsage>({ memoryMb: z.number().min(0), vcores: z.number().min(0) });
+
+export const enrolRequest = tolerantObject<api.EnrolRequest>({ node: nodeName, key: name.min(16) });
+
+export const registerNodeRequest = tolerantObject<api.RegisterNodeRequest>({
+  ...sizeShape,
+  host: name.optional(),
+  rack: name.optional(),
+  label: line.optional(),
+  attributes: attributes.optional(),
+  session: name,
+  known: serials,
+});
+
+export const nodeSessionShape: Shape<api.NodeSession> = { cluster: natural, incarnation: natural };
+export const nodeSession = tolerantObject<api.NodeSession>(nodeSessionShape);
+
+const endedContainer = tolerantObject<api.EndedContainer>({
+  serial: natural,
+  cause: endCause,
+  exitCode: int32,
+  diagnostics: text.optional(),
+});
+
+export const syncRequest = tolerantObject<api.SyncRequest>({
+  ...nodeSessionShape,
+  started: serials.optional(),
+  ended: list(endedContainer, LIMITS.itemsPerCall).optional(),
+  launching: serials.optional(),
+  stopping: serials.optional(),
+  healthReport: text.optional(),
+  usage: nodeUsage.optional(),
+  waitMs: z.number().min(0).optional(),
+});
+
+const logUpload = tolerantObject<api.LogUpload>({
+  serial: natural,
+  stream: logStream,
+  offset: natural.max(2 ** 50),
+  data: z.string().regex(/^[A-Za-z0-9+/]*={0,2}$/, "Invalid base64"),
+});
+
+export const uploadLogsRequest = tolerantObject<api.UploadLogsRequest>({
+  chunks: list(logUpload, LIMITS.itemsPerCall),
+});

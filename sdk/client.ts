@@ -1,0 +1,207 @@
+import type { Explanation } from "../engine/explain/types.ts";
+import type { FileReference } from "../engine/inputs.ts";
+import type {
+  ApplicationInfo,
+  ApplicationQuery,
+  ApplicationSummary,
+  ContainerInfo,
+  ContainerQuery,
+  KillRequest,
+  SubmitRequest,
+  SubmitResponse,
+} from "../protocol/applications.ts";
+import type { ClusterInfo, EventQuery, VictimInfo } from "../protocol/cluster.ts";
+import type { OutputInfo, OutputListQuery } from "../protocol/files.ts";
+import type { AuditEntry, Identity } from "../protocol/tokens.ts";
+import { type ConfigCalls, configCalls } from "./config_calls.ts";
+import type { CallOptions, ConnectionOptions } from "./connection.ts";
+import { followEvents, type PoolEvent } from "./events.ts";
+import { uploadFile, type UploadOptions } from "./files.ts";
+import { type LogOptions, type LogPiece, readLogs } from "./logs.ts";
+import { collect, type ListOptions } from "./pages.ts";
+import {
+  type LabelCalls,
+  labelCalls,
+  type NodeCalls,
+  nodeCalls,
+  type QueueCalls,
+  queueCalls,
+  type TokenCalls,
+  tokenCalls,
+} from "./pool_calls.ts";
+import { randomId } from "./runtime.ts";
+import { POLL_MS, Transport } from "./transport.ts";
+
+export function hasEnded({ state }: ApplicationSummary): boolean {
+  return state === "FINISHED" || state === "FAILED" || state === "KILLED";
+}
+
+/**
+ * Submits and follows applications, and operates a pool. It holds nothing open between calls. A call that gets no
+ * answer is tried again; one that is refused rejects with a {@linkcode HeddleError}.
+ *
+ * ```ts no-run
+ * import { Client } from "@heddle/heddle/sdk";
+ *
+ * const client = new Client();
+ * const script = await client.upload("hello.sh", "echo hello from task $HEDDLE_TASK_INDEX");
+ * const { id } = await client.submit({ asks: [{ count: 3, launch: { command: ["sh", "hello.sh"], files: [script] } }] });
+ * console.log((await client.wait(id)).finalStatus);
+ * ```
+ */
+export class Client {
+  /** The server's address. */
+  readonly url: string;
+  /** The queues. */
+  readonly queues: QueueCalls;
+  /** The machines. */
+  readonly nodes: NodeCalls;
+  /** The node labels. */
+  readonly labels: LabelCalls;
+  /** The tokens. */
+  readonly tokens: TokenCalls;
+  /** The live configuration. */
+  readonly config: ConfigCalls;
+  readonly #transport: Transport;
+
+  /** Checks the options, and makes no call yet. */
+  constructor(options: ConnectionOptions = {}) {
+    const transport = this.#transport = new Transport(options);
+    this.url = transport.url;
+    this.queues = queueCalls(transport);
+    this.nodes = nodeCalls(transport);
+    this.labels = labelCalls(transport);
+    this.tokens = tokenCalls(transport);
+    this.config = configCalls(transport);
+  }
+
+  /** Stores a file. Named in a launch's `files`, it appears at `path` in the work directory. */
+  upload(path: string, data: Uint8Array | string, options: UploadOptions = {}): Promise<FileReference> {
+    return uploadFile(this.#transport, path, data, options);
+  }
+
+  /** Reads a stored file or an output. */
+  download(fileId: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
+    return this.#transport.call("downloadFile", { id: fileId, signal });
+  }
+
+  /** Submits an application, once, however often the request has to be sent. */
+  submit(request: SubmitRequest, { signal }: CallOptions = {}): Promise<SubmitResponse> {
+    const key = request.key ?? randomId(this.#transport.runtime);
+    return this.#transport.call("submit", { body: { ...request, key }, signal });
+  }
+
+  /** Lists applications, newest first, archived ones included. */
+  applications(
+    { signal, limit, ...filter }: Omit<ApplicationQuery, "cursor" | "limit"> & ListOptions = {},
+  ): Promise<ApplicationSummary[]> {
+    return collect(limit, async (page) => {
+      const { applications, next } = await this.#transport.call("listApplications", {
+        query: { ...filter, ...page },
+        signal,
+      });
+      return [applications, next];
+    });
+  }
+
+  /** An application as it is now. */
+  application(id: string, { signal }: CallOptions = {}): Promise<ApplicationInfo> {
+    return this.#transport.call("getApplication", { id, signal });
+  }
+
+  /** Gives an application now and whenever it changes, up to its end. Changes in quick succession come as one. */
+  async *watch(id: string, { signal }: CallOptions = {}): AsyncGenerator<ApplicationInfo, void> {
+    for (let after: string | undefined;;) {
+      const query = after === undefined ? {} : { after, waitMs: POLL_MS };
+      const application = await this.#transport.call("getApplication", { id, query, signal });
+      if (application.version !== after) yield application;
+      if (hasEnded(application)) return;
+      after = application.version;
+    }
+  }
+
+  /** Waits for an application to end, in whichever way: look at its `finalStatus`. */
+  async wait(id: string, options: CallOptions = {}): Promise<ApplicationInfo> {
+    let last!: ApplicationInfo;
+    for await (const application of this.watch(id, options)) last = application;
+    return last;
+  }
+
+  /** Says why an application waits, and the smallest change that would start it. */
+  explain(id: string, { signal }: CallOptions = {}): Promise<Explanation> {
+    return this.#transport.call("explain", { id, signal });
+  }
+
+  /** Lists an application's containers, oldest first. Of those that have ended, the newest 1,000 are kept. */
+  containers(
+    id: string,
+    { signal, limit, live }: Pick<ContainerQuery, "live"> & ListOptions = {},
+  ): Promise<ContainerInfo[]> {
+    return collect(limit, async (page) => {
+      const { containers, next } = await this.#transport.call("listContainers", {
+        id,
+        query: { live, ...page },
+        signal,
+      });
+      return [containers, next];
+    });
+  }
+
+  /** Reads what an application's processes have written, from the beginning, each byte once. */
+  logs(id: string, options: LogOptions = {}): AsyncGenerator<LogPiece, void> {
+    return readLogs(this.#transport, id, options);
+  }
+
+  /** Lists the files that an application's containers left, for {@linkcode Client.download}. */
+  async outputs(id: string, { signal, container }: OutputListQuery & CallOptions = {}): Promise<readonly OutputInfo[]> {
+    return (await this.#transport.call("listOutputs", { id, query: { container }, signal })).outputs;
+  }
+
+  /** Kills an application. Its processes may take a moment longer to end. */
+  kill(id: string, { signal, reason }: KillRequest & CallOptions = {}): Promise<ApplicationSummary> {
+    return this.#transport.call("killApplication", { id, body: { reason }, signal });
+  }
+
+  /** Kills one container. Its application goes on. */
+  async killContainer(id: string, { signal, reason }: KillRequest & CallOptions = {}): Promise<void> {
+    await this.#transport.call("killContainer", { id, body: { reason }, signal });
+  }
+
+  /** Moves an application, with its containers, to another leaf queue. */
+  move(id: string, queue: string, { signal }: CallOptions = {}): Promise<ApplicationSummary> {
+    return this.#transport.call("moveApplication", { id, body: { queue }, signal });
+  }
+
+  /** Changes an application's priority. Within a queue, higher numbers are served first. */
+  setPriority(id: string, priority: number, { signal }: CallOptions = {}): Promise<ApplicationSummary> {
+    return this.#transport.call("setPriority", { id, body: { priority }, signal });
+  }
+
+  /** The pool at a glance. */
+  cluster({ signal }: CallOptions = {}): Promise<ClusterInfo> {
+    return this.#transport.call("cluster", { signal });
+  }
+
+  /** Who the server takes this client for. */
+  identity({ signal }: CallOptions = {}): Promise<Identity> {
+    return this.#transport.call("identity", { signal });
+  }
+
+  /** The newest 1,000 preemptions, newest first: who lost a container, for whom, and whether the room was used. */
+  async preemptions({ signal }: CallOptions = {}): Promise<readonly VictimInfo[]> {
+    return (await this.#transport.call("listVictims", { signal })).victims;
+  }
+
+  /** Who changed or killed what, newest first, for administrators. */
+  audit({ signal, limit }: ListOptions = {}): Promise<AuditEntry[]> {
+    return collect(limit, async (query) => {
+      const { entries, next } = await this.#transport.call("audit", { query, signal });
+      return [entries, next];
+    });
+  }
+
+  /** Follows what changes in the pool, without end. After a break it goes on from the last event. */
+  events(options: EventQuery & CallOptions = {}): AsyncGenerator<PoolEvent, void> {
+    return followEvents(this.#transport, options);
+  }
+}

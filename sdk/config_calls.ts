@@ -1,0 +1,46 @@
+import type { ConfigPlan } from "../engine/explain/types.ts";
+import type {
+  ApplyConfigRequest,
+  ApplyConfigResponse,
+  ConfigCheck,
+  ConfigDiff,
+  ConfigDiffQuery,
+  ConfigHistory,
+  ConfigInfo,
+  ConfigProposal,
+  ConfigQuery,
+  PlacementRequest,
+  PlacementResponse,
+} from "../protocol/config.ts";
+import type { CallOptions } from "./connection.ts";
+import type { Transport } from "./transport.ts";
+
+/** Reads and changes the live configuration. All but `place` need an administrator's token. */
+export interface ConfigCalls {
+  /** The configuration in force, or a kept version. */
+  get(options?: ConfigQuery & CallOptions): Promise<ConfigInfo>;
+  /** Finds every problem of a proposal. */
+  check(proposal: ConfigProposal, options?: CallOptions): Promise<ConfigCheck>;
+  /** Shows what a proposal would do to the pool as it is now, and changes nothing. */
+  plan(proposal: ConfigProposal, options?: CallOptions): Promise<ConfigPlan>;
+  /** Applies a proposal, whole or not at all. `{ version }` rolls back. */
+  apply(request: ApplyConfigRequest, options?: CallOptions): Promise<ApplyConfigResponse>;
+  /** The kept versions, newest first. */
+  history(options?: CallOptions): Promise<ConfigHistory["versions"]>;
+  /** How two kept versions differ. */
+  diff(options?: ConfigDiffQuery & CallOptions): Promise<ConfigDiff>;
+  /** Says which queue a submission would land in, and changes nothing. */
+  place(request: PlacementRequest, options?: CallOptions): Promise<PlacementResponse>;
+}
+
+export function configCalls(transport: Transport): ConfigCalls {
+  return {
+    get: ({ signal, ...query } = {}) => transport.call("getConfig", { query, signal }),
+    check: (body, { signal } = {}) => transport.call("checkConfig", { body, signal }),
+    plan: (body, { signal } = {}) => transport.call("planConfig", { body, signal }),
+    apply: (body, { signal } = {}) => transport.call("applyConfig", { body, signal }),
+    history: async ({ signal } = {}) => (await transport.call("configHistory", { signal })).versions,
+    diff: ({ signal, ...query } = {}) => transport.call("diffConfig", { query, signal }),
+    place: (body, { signal } = {}) => transport.call("tryPlacement", { body, signal }),
+  };
+}

@@ -1,0 +1,96 @@
+/** An operator's calls on queues, nodes, labels and tokens. */
+import type { ContainerInfo } from "../protocol/applications.ts";
+import type {
+  DrainRequest,
+  LabelList,
+  LabelRequest,
+  NodeInfo,
+  PartitionQuery,
+  QueueInfo,
+  QueueList,
+  UpdateNodeRequest,
+} from "../protocol/cluster.ts";
+import type { CreatedToken, CreateTokenRequest, TokenInfo } from "../protocol/tokens.ts";
+import type { CallOptions } from "./connection.ts";
+import type { Transport } from "./transport.ts";
+
+/** Reads the queues. They are changed through the configuration. */
+export interface QueueCalls {
+  /** The queue tree in one partition. */
+  list(options?: PartitionQuery & CallOptions): Promise<QueueList>;
+  /** One queue, by full path or unique short name, with its limits and users. */
+  get(queue: string, options?: PartitionQuery & CallOptions): Promise<QueueInfo>;
+}
+
+/** Reads and changes the pool's machines. Changes need an administrator's token. */
+export interface NodeCalls {
+  /** Every node, lost ones included. */
+  list(options?: CallOptions): Promise<readonly NodeInfo[]>;
+  /** One node. */
+  get(node: string, options?: CallOptions): Promise<NodeInfo>;
+  /** The containers that hold space on a node. */
+  containers(node: string, options?: CallOptions): Promise<readonly ContainerInfo[]>;
+  /** Changes a node's label or attributes. */
+  update(node: string, changes: UpdateNodeRequest, options?: CallOptions): Promise<NodeInfo>;
+  /** Gives a node no new containers, and takes it out of use once those that it has have ended. */
+  drain(node: string, options?: DrainRequest & CallOptions): Promise<NodeInfo>;
+  /** Puts a drained node back in use. */
+  recommission(node: string, options?: CallOptions): Promise<NodeInfo>;
+  /** Forgets a node and revokes its token. */
+  remove(node: string, options?: CallOptions): Promise<void>;
+}
+
+/** Reads and changes the node labels. Changes need an administrator's token. */
+export interface LabelCalls {
+  /** Every label, with what its nodes offer. */
+  list(options?: CallOptions): Promise<LabelList["labels"]>;
+  /** Adds a label. */
+  add(label: LabelRequest, options?: CallOptions): Promise<void>;
+  /** Removes a label. */
+  remove(name: string, options?: CallOptions): Promise<void>;
+}
+
+/** Makes and revokes tokens, for administrators. */
+export interface TokenCalls {
+  /** The stored tokens, without their secrets. */
+  list(options?: CallOptions): Promise<readonly TokenInfo[]>;
+  /** Makes a token. Its secret is given only this once. */
+  create(request: CreateTokenRequest, options?: CallOptions): Promise<CreatedToken>;
+  /** Revokes a token, by its id. */
+  revoke(id: string, options?: CallOptions): Promise<void>;
+}
+
+export function queueCalls(transport: Transport): QueueCalls {
+  return {
+    list: ({ signal, ...query } = {}) => transport.call("listQueues", { query, signal }),
+    get: (id, { signal, ...query } = {}) => transport.call("getQueue", { id, query, signal }),
+  };
+}
+
+export function nodeCalls(transport: Transport): NodeCalls {
+  return {
+    list: async ({ signal } = {}) => (await transport.call("listNodes", { signal })).nodes,
+    get: (id, { signal } = {}) => transport.call("getNode", { id, signal }),
+    containers: async (id, { signal } = {}) => (await transport.call("listNodeContainers", { id, signal })).containers,
+    update: (id, body, { signal } = {}) => transport.call("updateNode", { id, body, signal }),
+    drain: (id, { signal, ...body } = {}) => transport.call("drainNode", { id, body, signal }),
+    recommission: (id, { signal } = {}) => transport.call("recommissionNode", { id, signal }),
+    remove: (id, { signal } = {}) => transport.remove("removeNode", { id, signal }),
+  };
+}
+
+export function labelCalls(transport: Transport): LabelCalls {
+  return {
+    list: async ({ signal } = {}) => (await transport.call("listLabels", { signal })).labels,
+    add: async (body, { signal } = {}) => void await transport.call("addLabel", { body, signal }),
+    remove: (id, { signal } = {}) => transport.remove("removeLabel", { id, signal }),
+  };
+}
+
+export function tokenCalls(transport: Transport): TokenCalls {
+  return {
+    list: async ({ signal } = {}) => (await transport.call("listTokens", { signal })).tokens,
+    create: (body, { signal } = {}) => transport.call("createToken", { body, signal }),
+    revoke: (id, { signal } = {}) => transport.remove("revokeToken", { id, signal }),
+  };
+}

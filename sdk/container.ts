@@ -1,0 +1,152 @@
+import type { Launch } from "../engine/inputs.ts";
+import type { Size } from "../engine/resources.ts";
+import type { ContainerEnd } from "../engine/state/records.ts";
+import type { TaskReport } from "../protocol/applications.ts";
+import type { OutputInfo } from "../protocol/files.ts";
+import type { ContainerNews } from "../protocol/masters.ts";
+import type { CallOptions } from "./connection.ts";
+import { HeddleError } from "./errors.ts";
+import type { Heartbeats } from "./heartbeats.ts";
+import type { Transport } from "./transport.ts";
+import { awaitableLater, Changes } from "./waiting.ts";
+
+/** What to be told while waiting for a container to end. An error thrown by either rejects the wait. */
+export interface WaitOptions extends CallOptions {
+  /** Its task has reported. Of reports in quick succession only the latest may come. */
+  readonly onReport?: (report: TaskReport) => void;
+  /** It will be preempted after this long, unless it ends or is released before. */
+  readonly onPreemptionWarning?: (inMs: number) => void;
+}
+
+/** Space on a node that has been granted to a master, to run one process in. */
+export interface Container {
+  /** Such as `container_1700000000000_0001_01_000002`. */
+  readonly id: string;
+  /** The id of the request that it answers. */
+  readonly ask: string;
+  /** Its place in that request, from 0: a gang member's rank. */
+  readonly index: number;
+  /** Its node's name. */
+  readonly node: string;
+  /** The host name that other tasks reach it by. */
+  readonly host: string;
+  /** What it holds, which may be more than was asked for. */
+  readonly size: Size;
+  /** Whether it has been given its process. */
+  readonly launched: boolean;
+  /** Starts a process, for {@linkcode Container.wait} to follow. */
+  launch(launch: Launch): void;
+  /** Waits for it to end, in whichever way: look at `cause` and `exitCode`. Rejects if its launch was refused. */
+  wait(options?: WaitOptions): Promise<ContainerEnd>;
+  /** Launches and waits. If the wait is aborted or fails, the process is stopped. */
+  run(launch: Launch, options?: WaitOptions): Promise<ContainerEnd>;
+  /** Gives it back. A process that runs in it gets SIGTERM, and SIGKILL after its `stopGraceMs`. */
+  release(): void;
+  /** Releases it and waits for it to end. */
+  stop(options?: CallOptions): Promise<ContainerEnd>;
+  /** The files that it left, all of them once it has ended. A later launch can name them in its `files`. */
+  outputs(options?: CallOptions): Promise<readonly OutputInfo[]>;
+}
+
+/** What containers and requests need of their master. */
+export interface MasterLink {
+  readonly application: string;
+  readonly transport: Transport;
+  readonly heartbeats: Heartbeats;
+}
+
+export class GrantedContainer implements Container {
+  readonly id: string;
+  readonly ask: string;
+  readonly index: number;
+  readonly node: string;
+  readonly host: string;
+  readonly size: Size;
+  launched: boolean;
+  readonly #link: MasterLink;
+  readonly #changes = new Changes();
+  #news: ContainerNews;
+  #refusal?: HeddleError;
+
+  constructor(link: MasterLink, news: ContainerNews, launched: boolean) {
+    this.id = news.id;
+    this.ask = news.ask;
+    this.index = news.index;
+    this.node = news.node;
+    this.host = news.host ?? news.node;
+    this.size = news.size;
+    this.launched = launched;
+    this.#link = link;
+    this.#news = news;
+  }
+
+  get ended(): boolean {
+    return this.#news.end !== undefined;
+  }
+
+  launch(launch: Launch): void {
+    if (this.launched) throw new HeddleError("conflict", `Cannot launch in ${this.id}: it has its process already.`);
+    const json = JSON.stringify(launch);
+    this.launched = true;
+    if (this.ended) return;
+    this.#link.heartbeats.outbox.launches.set(this.#news.serial, json);
+    this.#link.heartbeats.speak();
+  }
+
+  wait(options: WaitOptions = {}): Promise<ContainerEnd> {
+    return awaitableLater(this.#follow(options));
+  }
+
+  run(launch: Launch, options: WaitOptions = {}): Promise<ContainerEnd> {
+    if (!options.signal?.aborted) this.launch(launch);
+    const end = this.#follow(options);
+    end.catch(() => this.release());
+    return end;
+  }
+
+  release(): void {
+    if (this.ended) return;
+    this.#link.heartbeats.outbox.launches.delete(this.#news.serial);
+    this.#link.heartbeats.outbox.releases.add(this.#news.serial);
+    this.#link.heartbeats.speak();
+  }
+
+  stop({ signal }: CallOptions = {}): Promise<ContainerEnd> {
+    this.release();
+    return this.wait({ signal });
+  }
+
+  async outputs({ signal }: CallOptions = {}): Promise<readonly OutputInfo[]> {
+    const { transport, application } = this.#link;
+    return (await transport.call("listOutputs", { id: application, query: { container: this.id }, signal })).outputs;
+  }
+
+  hear(news: ContainerNews): void {
+    if (news.revision <= this.#news.revision) return;
+    this.#news = news;
+    this.wake();
+  }
+
+  refuse(error: HeddleError): void {
+    this.#refusal = error;
+    this.release();
+    this.wake();
+  }
+
+  wake(): void {
+    this.#changes.notify();
+  }
+
+  async #follow({ signal, onReport, onPreemptionWarning }: WaitOptions): Promise<ContainerEnd> {
+    signal?.throwIfAborted();
+    for (let told: ContainerNews | undefined;; await this.#changes.next(signal)) {
+      if (this.#refusal) throw this.#refusal;
+      const { report, preemptInMs, end } = this.#news;
+      if (report && report.sequence !== told?.report?.sequence) onReport?.(report);
+      if (end) return end;
+      if (preemptInMs !== undefined && told?.preemptInMs === undefined) onPreemptionWarning?.(preemptInMs);
+      this.#link.heartbeats.signal.throwIfAborted();
+      told = this.#news;
+    }
+  }
+}

@@ -1,0 +1,129 @@
+import type { AskInput } from "../engine/inputs.ts";
+import type { CallOptions } from "./connection.ts";
+import type { Container, MasterLink } from "./container.ts";
+import { HeddleError } from "./errors.ts";
+import { awaitableLater, Changes } from "./waiting.ts";
+
+/** Containers that a master wants: how many, how large, and where. */
+export type ContainerAsk = Omit<AskInput, "revision" | "retries">;
+
+/**
+ * Containers of one kind that a master has asked for. Iterating gives each as it is granted, and ends once all have been
+ * given; leaving the loop early cancels the rest.
+ */
+export interface ContainerRequest extends AsyncIterable<Container> {
+  /** The `ask` of its containers. */
+  readonly id: string;
+  /** Waits for one container. Calls made together get one each, in order. */
+  take(options?: CallOptions): Promise<Container>;
+  /** Asks for more of the same: one by default, to replace one that failed, say. */
+  add(count?: number): void;
+  /** Withdraws what has not been granted, and releases what has been granted but not taken. */
+  cancel(): void;
+}
+
+export class OpenRequest implements ContainerRequest {
+  readonly id: string;
+  /** Whether its containers start their process without being told to. */
+  readonly launches: boolean;
+  readonly #link: MasterLink;
+  readonly #ask: ContainerAsk;
+  readonly #untaken = new Map<number, Container>();
+  readonly #changes = new Changes();
+  #revision = 0;
+  /** These three only rise, so that a message that arrives twice asks for nothing more. */
+  #count: number;
+  #granted = 0;
+  #taken = 0;
+  #takers = 0;
+  #over?: { readonly cause: unknown; readonly failed: boolean };
+  #forgetSignal = (): void => {};
+
+  constructor(link: MasterLink, id: string, ask: ContainerAsk, signal?: AbortSignal) {
+    this.id = id;
+    this.launches = ask.launch !== undefined;
+    this.#link = link;
+    this.#ask = structuredClone(ask);
+    this.#count = ask.count ?? 1;
+    this.#send();
+    const abort = (): void => this.fail(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    this.#forgetSignal = () => signal?.removeEventListener("abort", abort);
+  }
+
+  take({ signal }: CallOptions = {}): Promise<Container> {
+    return awaitableLater(this.#take(signal));
+  }
+
+  add(count = 1): void {
+    if (this.#over) throw this.#over.cause;
+    if (!Number.isSafeInteger(count) || count < 0) {
+      throw new HeddleError("invalid-request", `Cannot add to request ${this.id}: the count is ${count}.`);
+    }
+    this.#count += count;
+    this.#send();
+  }
+
+  cancel(): void {
+    this.#end(new HeddleError("closed", `Cannot use request ${this.id}: it has been cancelled.`), false);
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Container, void> {
+    // A count that is no number goes on to `take`, to hear the server's refusal.
+    const exhausted = (): boolean => this.#taken + this.#takers === this.#count;
+    try {
+      while (!this.#over && !exhausted()) yield await this.#take();
+    } catch (error) {
+      if (this.#over?.failed !== false) throw error;
+    } finally {
+      if (!exhausted()) this.cancel();
+    }
+    if (this.#over?.failed) throw this.#over.cause;
+  }
+
+  grant(container: Container): void {
+    if (this.#over) return container.release();
+    this.#untaken.set(this.#granted++, container);
+    this.#changes.notify(1);
+  }
+
+  fail(cause: unknown): void {
+    this.#end(cause, true);
+  }
+
+  async #take(signal?: AbortSignal): Promise<Container> {
+    signal?.throwIfAborted();
+    if (!this.#over && this.#taken + this.#takers === this.#count) {
+      throw new HeddleError("conflict", `Cannot take from request ${this.id}: all ${this.#count} are spoken for.`);
+    }
+    this.#takers++;
+    try {
+      // Each grant wakes one earlier taker, so what is beyond their number is free.
+      if (!this.#over && this.#untaken.size < this.#takers) await this.#changes.next(signal);
+    } finally {
+      this.#takers--;
+    }
+    if (this.#over) throw this.#over.cause;
+    const container = this.#untaken.get(this.#taken)!;
+    this.#untaken.delete(this.#taken++);
+    return container;
+  }
+
+  #send(): void {
+    const { heartbeats } = this.#link;
+    heartbeats.outbox.asks.set(this.id, { ...this.#ask, id: this.id, revision: ++this.#revision, count: this.#count });
+    heartbeats.speak();
+  }
+
+  #end(cause: unknown, failed: boolean): void {
+    if (this.#over) return;
+    this.#over = { cause, failed };
+    this.#forgetSignal();
+    for (const container of this.#untaken.values()) container.release();
+    this.#untaken.clear();
+    this.#changes.notify();
+    if (this.#count === this.#granted) return;
+    this.#count = this.#granted;
+    this.#send();
+  }
+}

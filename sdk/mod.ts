@@ -1,0 +1,98 @@
+/**
+ * Talks to a Heddle server with nothing but `fetch`, in Deno, Node or a browser. {@linkcode Client} submits and follows
+ * applications and operates the pool, {@linkcode ApplicationMaster} steers one application, and {@linkcode Task} helps
+ * a process in a container.
+ *
+ * @module
+ */
+export { Client } from "./client.ts";
+export { HeddleError, type HeddleErrorCode, type HeddleErrorDetails } from "./errors.ts";
+export { ApplicationMaster, type MasterOptions, type RegisterOptions } from "./master.ts";
+export { Task, type TaskOptions } from "./task.ts";
+
+export type { ConfigCalls } from "./config_calls.ts";
+export type { CallOptions, ConnectionOptions } from "./connection.ts";
+export type { Container, WaitOptions } from "./container.ts";
+export type { ContainerAsk, ContainerRequest } from "./container_request.ts";
+export type { PoolEvent } from "./events.ts";
+export type { UploadOptions } from "./files.ts";
+export type { LogOptions, LogPiece } from "./logs.ts";
+export type { ListOptions } from "./pages.ts";
+export type { LabelCalls, NodeCalls, QueueCalls, TokenCalls } from "./pool_calls.ts";
+
+export type { ConfigSource, Problem } from "../engine/config/types.ts";
+export type { RefusalCode } from "../engine/errors.ts";
+export type {
+  ConfigPlan,
+  Explanation,
+  Holder,
+  PlannedEffect,
+  QueueBounds,
+  Remedy,
+  WaitReason,
+} from "../engine/explain/types.ts";
+export type { AskInput, FileReference, Launch, MasterInput, Submission } from "../engine/inputs.ts";
+export type { Size } from "../engine/resources.ts";
+export type {
+  ApplicationState,
+  AttemptState,
+  ContainerEnd,
+  ContainerState,
+  EndCause,
+  FinalStatus,
+  NodeState,
+} from "../engine/state/records.ts";
+export type {
+  ApplicationInfo,
+  ApplicationQuery,
+  ApplicationSummary,
+  ApplyConfigRequest,
+  ApplyConfigResponse,
+  AskInfo,
+  AttemptInfo,
+  AuditEntry,
+  ClusterEvent,
+  ClusterInfo,
+  ConfigCheck,
+  ConfigDiff,
+  ConfigDiffQuery,
+  ConfigHistory,
+  ConfigInfo,
+  ConfigProposal,
+  ConfigQuery,
+  ContainerCounts,
+  ContainerInfo,
+  ContainerQuery,
+  CreatedToken,
+  CreateTokenRequest,
+  DrainRequest,
+  ErrorCode,
+  EventQuery,
+  FileInfo,
+  Identity,
+  KillRequest,
+  LabelList,
+  LabelRequest,
+  LogChunk,
+  LogStream,
+  NodeInfo,
+  NodeUsage,
+  OutputInfo,
+  OutputListQuery,
+  PageQuery,
+  PartitionQuery,
+  PlacementRequest,
+  PlacementResponse,
+  QueueInfo,
+  QueueList,
+  QueueSummary,
+  QueueUser,
+  SubmitRequest,
+  SubmitResponse,
+  TaskReport,
+  TokenInfo,
+  TokenKind,
+  TokenScope,
+  UpdateNodeRequest,
+  VictimInfo,
+} from "../protocol/mod.ts";

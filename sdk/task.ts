@@ -1,0 +1,87 @@
+import type { TaskReport } from "../protocol/applications.ts";
+import { type CallOptions, type ConnectionOptions, variable } from "./connection.ts";
+import { bytesOf } from "./files.ts";
+import { clipped, containerVariable, fraction, patient } from "./inside.ts";
+import { Transport } from "./transport.ts";
+import { Changes } from "./waiting.ts";
+
+/** Which container a task speaks for. */
+export interface TaskOptions extends ConnectionOptions {
+  /** Its id. Defaults to the one that this process runs in. */
+  readonly container?: string;
+}
+
+/**
+ * Helps a process in a container: it says which task this is, reports to the master, and stores results.
+ *
+ * ```ts no-run
+ * import { Task } from "@heddle/heddle/sdk";
+ *
+ * await using task = new Task();
+ * for (let step = 1; step <= 10; step++) task.report(step / 10, `step ${step}`);
+ * await task.save("result.txt", `task ${task.index} is done`);
+ * ```
+ */
+export class Task implements AsyncDisposable {
+  /** The container's id. */
+  readonly container: string;
+  /** Its place in its ask, from 0: a gang member's rank. */
+  readonly index: number;
+  /** A gang's hosts, by rank; empty outside a gang. */
+  readonly hosts: readonly string[];
+  readonly #transport: Transport;
+  readonly #settled = new Changes();
+  #latest?: TaskReport;
+  #sending = false;
+  #failure?: unknown;
+
+  /** Reads what the agent has put in the environment. */
+  constructor(options: TaskOptions = {}) {
+    this.container = options.container ?? containerVariable("HEDDLE_CONTAINER_ID", "act as a task");
+    this.index = Number(variable("HEDDLE_TASK_INDEX") ?? 0);
+    this.hosts = variable("HEDDLE_GANG_HOSTS")?.split(",") ?? [];
+    this.#transport = new Transport(patient(options));
+  }
+
+  /** Reports progress, from 0 to 1, without waiting. Call it freely: a newer report replaces one that has not left. */
+  report(progress: number, message = ""): void {
+    // Counting from the time lets a later process in the same container be heard too.
+    const sequence = Math.max((this.#latest?.sequence ?? 0) + 1, Math.floor(this.#transport.runtime.clock.wallMs()));
+    this.#latest = { sequence, progress: fraction(progress), message: clipped(message) };
+    if (!this.#sending) this.#send();
+  }
+
+  /** Waits until the server has the latest report, and rejects if it was refused. */
+  async flush({ signal }: CallOptions = {}): Promise<void> {
+    while (this.#sending) await this.#settled.next(signal);
+    if (this.#failure) throw this.#failure;
+  }
+
+  /** Stores an output now, as a checkpoint, say. Those that the launch names in `outputs` are stored by themselves. */
+  async save(path: string, data: Uint8Array | string, { signal }: CallOptions = {}): Promise<void> {
+    await this.#transport.call("uploadOutput", { id: this.container, query: { path }, body: bytesOf(data), signal });
+  }
+
+  /** Reads one of the application's files or outputs. */
+  download(fileId: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
+    return this.#transport.call("downloadFile", { id: fileId, signal });
+  }
+
+  /** Waits for the latest report to leave. One that is refused does not fail work that is done. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.flush().catch(() => {});
+  }
+
+  async #send(): Promise<void> {
+    this.#sending = true;
+    for (let body: TaskReport | undefined; body !== this.#latest;) {
+      body = this.#latest;
+      this.#failure = await this.#transport.call("reportTask", { id: this.container, body }).then(
+        () => undefined,
+        (error) => error,
+      );
+    }
+    this.#sending = false;
+    this.#settled.notify();
+  }
+}

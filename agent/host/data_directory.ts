@@ -1,0 +1,41 @@
+import { ifMissing } from "../archive/paths.ts";
+import { identify, isAlive } from "./family.ts";
+import type { ProcessTable } from "./process_table.ts";
+
+/** Makes the folder this agent's alone, until the returned function is called or the process ends. */
+export function lockDataDirectory(folder: string, table: ProcessTable): () => void {
+  // A link is made, with its content, in one step that fails if it exists.
+  const lock = `${folder}/agent.lock`;
+  for (;;) {
+    try {
+      Deno.symlinkSync(JSON.stringify(identify(table, Deno.pid)), lock);
+      return () => Deno.removeSync(lock);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+    }
+    const holder = JSON.parse(Deno.readLinkSync(lock));
+    if (isAlive(table, holder)) {
+      throw new Error(`Cannot use ${folder}: the agent with pid ${holder.pid} has it; give this one its own --data`);
+    }
+    Deno.removeSync(lock);
+  }
+}
+
+async function makeWritable(folder: string): Promise<void> {
+  await Deno.chmod(folder, 0o700);
+  for await (const { name, isDirectory } of Deno.readDir(folder)) {
+    if (isDirectory) await makeWritable(`${folder}/${name}`);
+  }
+}
+
+/** Removes a container's folder, with any read-only folders that it has made. */
+export async function removeTree(folder: string): Promise<void> {
+  try {
+    await Deno.remove(folder, { recursive: true }).catch(ifMissing);
+  } catch (error) {
+    // Root is never kept out by a mode, and must not change modes in a tree that another user can alter.
+    if (!(error instanceof Deno.errors.PermissionDenied) || Deno.uid() === 0) throw error;
+    await makeWritable(folder);
+    await Deno.remove(folder, { recursive: true });
+  }
+}

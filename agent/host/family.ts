@@ -1,0 +1,69 @@
+import type { ProcessInfo, ProcessTable } from "./process_table.ts";
+
+/** Names one process for good, though its pid may be used again. */
+export interface ProcessIdentity {
+  readonly pid: number;
+  readonly started: number;
+  readonly boot: string;
+}
+
+export function identify(table: ProcessTable, pid: number): ProcessIdentity | undefined {
+  const found = table.get(pid);
+  return found && { pid, started: found.started, boot: table.boot };
+}
+
+export function isAlive(table: ProcessTable, { pid, started, boot }: ProcessIdentity): boolean {
+  return boot === table.boot && table.get(pid)?.started === started;
+}
+
+/** The processes of one container: its leader's session, their descendants, and daemons that carry its mark. */
+export class Family {
+  readonly leader: ProcessIdentity;
+  readonly #table: ProcessTable;
+  readonly #mark: string;
+  /** False for a leader that ended unwatched: its pid may have led another session since. */
+  readonly #ownsSession: boolean;
+  /** Kept from one look to the next, so that a process stays a member once its parent has gone. */
+  #verdicts = new Map<string, boolean>();
+
+  constructor(table: ProcessTable, leader: ProcessIdentity, mark: string) {
+    this.leader = leader;
+    this.#table = table;
+    this.#mark = mark;
+    this.#ownsSession = isAlive(table, leader);
+  }
+
+  members(all: readonly ProcessInfo[] = this.#table.list()): ProcessInfo[] {
+    const { pid, started, boot } = this.leader;
+    if (boot !== this.#table.boot) return [];
+    const younger = new Map(all.filter((each) => each.started >= started).map((each) => [each.pid, each]));
+    const ownsSession = this.#ownsSession && (younger.get(pid)?.started ?? started) === started;
+    const earlier = this.#verdicts;
+    const verdicts = this.#verdicts = new Map<string, boolean>();
+    const belongs = (process: ProcessInfo): boolean => {
+      const key = `${process.pid}@${process.started}`;
+      let verdict = verdicts.get(key) ?? earlier.get(key);
+      if (verdict === undefined) {
+        verdicts.set(key, false);
+        const parent = younger.get(process.parent);
+        verdict = (ownsSession && process.session === pid) ||
+          (parent ? belongs(parent) : this.#table.hasVariable(process.pid, this.#mark));
+      }
+      verdicts.set(key, verdict);
+      return verdict;
+    };
+    return Array.from(younger.values()).filter(belongs);
+  }
+
+  /** Signals every member once. */
+  signal(signal: "SIGTERM" | "SIGKILL"): void {
+    // A signal to the group also reaches a child forked since the list was made.
+    for (const target of new Set(this.members().map(({ pid, group }) => group === this.leader.pid ? -group : pid))) {
+      try {
+        Deno.kill(target, signal);
+      } catch {
+        // It ended by itself, or became another user's.
+      }
+    }
+  }
+}

@@ -1,0 +1,51 @@
+/** What the machine has to offer. */
+export interface Hardware {
+  readonly memoryMb: number;
+  readonly vcores: number;
+}
+
+/** The rest is for the system, the agent and the page cache. */
+const OFFERED_MEMORY_SHARE = 0.8;
+
+function readIfPresent(path: string): string {
+  try {
+    return Deno.readTextFileSync(path);
+  } catch {
+    return "";
+  }
+}
+
+/** The tightest limit on the agent's control group and those above it, as set by Docker or systemd. */
+function controlGroupMemoryBytes(): number {
+  const limits = readIfPresent("/proc/self/cgroup").split("\n").flatMap((line) => {
+    const [, controllers, path] = line.split(":");
+    if (controllers !== "" && controllers !== "memory") return [];
+    const [root, file] = controllers
+      ? ["/sys/fs/cgroup/memory", "memory.limit_in_bytes"]
+      : ["/sys/fs/cgroup", "memory.max"];
+    const parts = path.split("/");
+    return parts.map((_, depth) => Number(readIfPresent(`${root}${parts.slice(0, depth + 1).join("/")}/${file}`)));
+  });
+  return Math.min(...limits.filter((bytes) => bytes > 0));
+}
+
+export function detectHardware(): Hardware {
+  const bytes = Math.min(Deno.systemMemoryInfo().total, controlGroupMemoryBytes());
+  return { memoryMb: Math.floor(bytes * OFFERED_MEMORY_SHARE / 1024 ** 2), vcores: navigator.hardwareConcurrency };
+}
+
+/** The GPUs that the agent may hand out, as CUDA names them: its own `CUDA_VISIBLE_DEVICES`, or all that the driver lists. */
+export async function detectGpus(): Promise<string[]> {
+  const split = (text: string): string[] => text.split(/[\s,]+/).filter((name) => /^(\d+|(GPU|MIG)-\S+)$/.test(name));
+  const visible = Deno.env.get("CUDA_VISIBLE_DEVICES");
+  if (visible !== undefined) return split(visible);
+  try {
+    const args = ["--query-gpu=index", "--format=csv,noheader"];
+    const { success, stdout } = await new Deno.Command("nvidia-smi", { args, signal: AbortSignal.timeout(20_000) })
+      .output();
+    return success ? split(new TextDecoder().decode(stdout)) : [];
+  } catch {
+    // No driver is installed.
+    return [];
+  }
+}

@@ -1,0 +1,104 @@
+/** What the operating system says about running processes: from /proc on Linux, from `ps` elsewhere. */
+
+export interface ProcessInfo {
+  readonly pid: number;
+  readonly parent: number;
+  readonly group: number;
+  readonly session: number;
+  /** When it started, in a unit of the table's own. With the pid it names one process for good. */
+  readonly started: number;
+  readonly residentKb: number;
+  readonly cpuMs: number;
+}
+
+export interface ProcessTable {
+  /** Differs after each restart of the machine. */
+  readonly boot: string;
+  /** Zombies are left out, here and in `get`. */
+  list(): ProcessInfo[];
+  get(pid: number): ProcessInfo | undefined;
+  /** Whether the process started with `NAME=value` in its environment. */
+  hasVariable(pid: number, assignment: string): boolean;
+  /** Memory that cannot be dropped, with pages shared between processes split among them. Slower than `residentKb`. */
+  ownKb(process: ProcessInfo): number;
+}
+
+export function openProcessTable(): ProcessTable {
+  return Deno.build.os === "linux" ? procTable() : psTable();
+}
+
+/** Empty where the process has gone or is not ours to look at. */
+function readProc(path: string): string {
+  try {
+    return Deno.readTextFileSync(`/proc/${path}`);
+  } catch {
+    return "";
+  }
+}
+
+function output(program: string, ...args: string[]): string {
+  return new TextDecoder().decode(
+    new Deno.Command(program, { args, env: { LC_ALL: "C", TZ: "UTC" } }).outputSync().stdout,
+  );
+}
+
+const MS_PER_TICK = 10;
+
+export function procTable(): ProcessTable {
+  const pageKb = Number(/^KernelPageSize:\s+(\d+)/m.exec(readProc("self/smaps"))?.[1] ?? 4);
+  function get(pid: number): ProcessInfo | undefined {
+    const stat = readProc(`${pid}/stat`);
+    // The program's name comes before the numbers and may hold anything, brackets too.
+    const [state, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 22);
+    const field = (number: number): number => Number(rest[number - 4]);
+    // A process whose first thread has left shows as a zombie while its other threads run on.
+    if (stat === "" || (state === "Z" && field(20) <= 1) || state === "X") return undefined;
+    return {
+      pid,
+      parent: field(4),
+      group: field(5),
+      session: field(6),
+      started: field(22),
+      residentKb: field(24) * pageKb,
+      cpuMs: (field(14) + field(15) + field(16) + field(17)) * MS_PER_TICK,
+    };
+  }
+  return {
+    boot: readProc("sys/kernel/random/boot_id").trim(),
+    get,
+    list: () =>
+      Array.from(Deno.readDirSync("/proc")).flatMap(({ name }) => /^\d/.test(name) && get(Number(name)) || []),
+    hasVariable: (pid, assignment) => readProc(`${pid}/environ`).split("\0").includes(assignment),
+    ownKb({ pid, residentKb }: ProcessInfo): number {
+      const shares = Array.from(readProc(`${pid}/smaps_rollup`).matchAll(/^Pss_(?:Anon|Shmem):\s+(\d+)/gm));
+      return shares.length === 0 ? residentKb : shares.reduce((sum, [, kb]) => sum + Number(kb), 0);
+    },
+  };
+}
+
+export function psTable(): ProcessTable {
+  function select(...which: string[]): ProcessInfo[] {
+    const columns = ["pid", "ppid", "pgid", "rss", "state", "time", "lstart"].flatMap((name) => ["-o", `${name}=`]);
+    return output("ps", ...which, ...columns).split("\n").flatMap((line) => {
+      const [pid, parent, group, residentKb, state, time, ...date] = line.trim().split(/\s+/);
+      if (!state || state.startsWith("Z")) return [];
+      return {
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        session: Number(group),
+        started: Date.parse(`${date.join(" ")} UTC`),
+        residentKb: Number(residentKb),
+        cpuMs: time.replace(/^\d+-/, "").split(":").reduce((sum, part) => sum * 60 + Number(part), 0) * 1000,
+      };
+    });
+  }
+  const get = (pid: number): ProcessInfo | undefined => select("-p", String(pid))[0];
+  return {
+    boot: String(get(1)?.started),
+    get,
+    list: () => select("-A"),
+    hasVariable: () => false,
+    ownKb: (process) => process.residentKb,
+  };
+}

@@ -1,0 +1,225 @@
+import type { NodeInput } from "../../engine/inputs.ts";
+import type { NodeUsage, RegisterNodeResponse, SyncResponse } from "../../protocol/mod.ts";
+import type { ConnectionOptions } from "../../sdk/connection.ts";
+import { randomId } from "../../sdk/runtime.ts";
+import { Bell } from "./bell.ts";
+import { Containers, type Report } from "./containers.ts";
+import type { Host } from "./host.ts";
+import { LogShipper } from "./log_shipper.ts";
+import { isRefusal, ServerLink } from "./server_link.ts";
+
+const MEASURE_MS = 500;
+const CHECK_UP_MS = 30_000;
+const UNKNOWN_PAUSE_MS = 200;
+const REFUSED_PAUSE_MS = 1000;
+/** How long a leaving agent tries to tell the server, once its processes are gone. */
+const FAREWELL_MS = 2000;
+const IDLE: NodeUsage = { memoryMb: 0, vcores: 0 };
+const LEAVING = "The node's agent is shutting down.";
+
+export interface NodeAgentOptions {
+  /** With the token to join with. The clock, randomness and `fetch` all come from here: see `withRuntime`. */
+  readonly connection: ConnectionOptions;
+  readonly node: NodeInput;
+  readonly host: Host;
+  /** The devices behind the node's `yarn.io/gpu`. */
+  readonly gpus?: readonly string[];
+  readonly log?: (message: string) => void;
+}
+
+/** Keeps a node's containers as the server wants them. It touches the world only through its options. */
+export class NodeAgent {
+  /** Resolves once the node is first registered, and never if `run` ends before that. */
+  readonly joined: Promise<void>;
+  readonly #node: NodeInput;
+  readonly #host: Host;
+  readonly #log: (message: string) => void;
+  readonly #link: ServerLink;
+  readonly #logs: LogShipper;
+  readonly #containers: Containers;
+  /** Rings whenever there may be something to tell the server, or to wait for no longer. */
+  readonly #bell: Bell;
+  readonly #closed = new AbortController();
+  readonly #joining = Promise.withResolvers<void>();
+  readonly #sessionId: string;
+  #session: RegisterNodeResponse | undefined;
+  #health = "";
+  #usage = IDLE;
+  #leaving = false;
+
+  constructor({ connection, node, host, gpus = [], log = () => {} }: NodeAgentOptions) {
+    const link = this.#link = new ServerLink(node.id, connection, host.journal);
+    const { clock } = link.runtime;
+    const logs = this.#logs = new LogShipper(host, link);
+    const bell = this.#bell = new Bell(clock);
+    this.#node = node;
+    this.#host = host;
+    this.#log = log;
+    this.#sessionId = randomId(link.runtime);
+    this.joined = this.#joining.promise;
+    const around = { host, link, logs, clock, closed: this.#closed.signal, changed: () => bell.ring(), warn: log };
+    const variables = {
+      HEDDLE_URL: link.url,
+      HEDDLE_NODE: node.id,
+      ...(connection.allowHttp && { HEDDLE_ALLOW_HTTP: "1" }),
+    };
+    this.#containers = new Containers(around, gpus, variables);
+  }
+
+  /** Serves until `leave` or `close`. Rejects when the server will not have this agent. */
+  async run(): Promise<void> {
+    const { signal } = this.#closed;
+    try {
+      this.#containers.adoptJournaled();
+      this.#health = await this.#host.checkUp();
+      if (this.#health) this.#log(`The node is unhealthy: ${this.#health}`);
+      await Promise.all([this.#serve(), this.#watchMemory(), this.#watchHealth()]);
+    } catch (error) {
+      if (signal.aborted) return;
+      // The server runs a fenced agent's containers elsewhere. One that never got in leaves them for its next try.
+      if (this.#session && isRefusal(error, "fenced", "unauthenticated")) await this.#stopContainers(0);
+      throw error;
+    } finally {
+      this.close();
+    }
+  }
+
+  /** Stops the containers, which the server will run elsewhere, and takes the node out of the pool. */
+  async leave(graceMs?: number): Promise<void> {
+    this.#leaving = true;
+    this.#bell.ring();
+    await this.#stopContainers(graceMs);
+    const { clock } = this.#link.runtime;
+    const cancel = clock.timer(FAREWELL_MS, () => this.close());
+    if (this.#session) {
+      await this.#bell.until(() => this.#closed.signal.aborted || this.#containers.all().length === 0);
+      const { cluster, incarnation } = this.#session;
+      // Untold, the server finds out by the node's silence.
+      await this.#link.call("shutdownNode", { body: { cluster, incarnation }, retryForMs: 0 }).catch(() => {});
+    }
+    cancel();
+    this.close();
+  }
+
+  /** Ends the agent at once, as a crash would. Containers run on, for the next agent to adopt. */
+  close(): void {
+    this.#closed.abort();
+    this.#link.close();
+    this.#bell.ring();
+  }
+
+  async #stopContainers(graceMs: number | undefined): Promise<void> {
+    for (const container of this.#containers.all()) {
+      container.stop({ cause: "node-lost", diagnostics: LEAVING }, graceMs);
+    }
+    await this.#bell.until(() => this.#closed.signal.aborted || !this.#containers.all().some((each) => each.alive));
+  }
+
+  async #serve(): Promise<void> {
+    const enrolledBefore = this.#link.enrolled;
+    if (!enrolledBefore) await this.#link.enrol();
+    await this.#register().catch(async (error) => {
+      if (!enrolledBefore || !isRefusal(error, "unauthenticated")) throw error;
+      await this.#link.enrol();
+      await this.#register();
+    });
+    this.#logs.run(this.#closed.signal, this.#log);
+    for (;;) {
+      try {
+        await this.#syncUntilRefused();
+      } catch (error) {
+        if (this.#closed.signal.aborted || isRefusal(error, "fenced", "unauthenticated")) throw error;
+        const unknown = isRefusal(error, "not-found", "conflict");
+        if (this.#leaving) return;
+        this.#log(unknown ? `Registering again: ${error.message}` : `Cannot sync: ${(error as Error).message}`);
+        await this.#link.runtime.clock.sleep(unknown ? UNKNOWN_PAUSE_MS : REFUSED_PAUSE_MS, this.#closed.signal);
+        if (unknown) await this.#register();
+      }
+    }
+  }
+
+  async #register(): Promise<void> {
+    const { id: _, ...node } = this.#node;
+    const held = this.#containers.all();
+    const known = held.map(({ entry }) => entry.serial);
+    const session = await this.#link.call("registerNode", { body: { ...node, session: this.#sessionId, known } });
+    const foreign = held.filter(({ entry }) => entry.cluster !== session.cluster).map(({ entry }) => entry.serial);
+    const disowned = [...session.disowned, ...foreign];
+    this.#session = session;
+    this.#containers.disown(disowned);
+    // The server counts their room as free, so nothing new starts until it is.
+    const gone = (): boolean => held.every((each) => !each.disowned || each.phase === "over");
+    await this.#bell.until(() => this.#closed.signal.aborted || gone());
+  }
+
+  /**
+   * One call at a time counts. News goes in a call that does not wait, and a poll that it overtakes is ignored: its
+   * orders come again, whereas obeying it late could start a container that has since ended and been forgotten.
+   */
+  async #syncUntilRefused(): Promise<never> {
+    let toldHealth: string | undefined;
+    let state = "RUNNING";
+    const health = (): string => this.#leaving ? LEAVING : this.#health;
+    const isNews = ({ started, ended }: Report): boolean =>
+      started.length + ended.length > 0 || health() !== toldHealth;
+    for (let overtaken: AbortController | undefined;;) {
+      const { cluster, incarnation, waitMs } = this.#session!;
+      const report = this.#containers.report();
+      const polling = !isNews(report);
+      const healthReport = health();
+      const body = { cluster, incarnation, ...report, healthReport, usage: this.#usage, waitMs: polling ? waitMs : 0 };
+      const call = new AbortController();
+      const reply = this.#link.call("sync", { body, signal: call.signal });
+      if (polling && !await this.#answeredBefore(reply, () => isNews(this.#containers.report()))) {
+        overtaken = call;
+        continue;
+      }
+      const orders = await reply.finally(() => overtaken?.abort());
+      this.#closed.signal.throwIfAborted();
+      toldHealth = healthReport;
+      if (orders.state !== state && !this.#leaving) this.#log(`The node is now ${orders.state}.`);
+      state = orders.state;
+      this.#obey(cluster, orders);
+      this.#containers.confirm(report);
+      this.#joining.resolve();
+      this.#bell.ring();
+    }
+  }
+
+  async #answeredBefore(reply: Promise<unknown>, interrupted: () => boolean): Promise<boolean> {
+    let answered = false;
+    const settle = (): void => {
+      answered = true;
+      this.#bell.ring();
+    };
+    reply.then(settle, settle);
+    await this.#bell.until(() => answered || interrupted());
+    return answered;
+  }
+
+  #obey(cluster: number, { launch, stop }: SyncResponse): void {
+    for (const order of stop) this.#containers.stop(order);
+    for (const order of launch) this.#containers.launch(cluster, order);
+    if (this.#leaving && launch.length > 0) this.#stopContainers(undefined);
+  }
+
+  async #watchMemory(): Promise<void> {
+    const { signal } = this.#closed;
+    const busy = (): boolean => this.#containers.all().some((container) => container.phase === "running");
+    while (!signal.aborted) {
+      await this.#bell.until(() => signal.aborted || busy());
+      await this.#link.runtime.clock.sleep(MEASURE_MS, signal);
+      this.#usage = busy() ? this.#containers.enforceMemory() : IDLE;
+    }
+  }
+
+  async #watchHealth(): Promise<void> {
+    for (;;) {
+      await this.#link.runtime.clock.sleep(CHECK_UP_MS, this.#closed.signal);
+      const health = await this.#host.checkUp();
+      if (health && health !== this.#health) this.#log(`The node is unhealthy: ${health}`);
+      this.#health = health;
+      this.#bell.ring();
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { containerToken } from "../../protocol/container_token.ts";
+import type { Api } from "../../protocol/mod.ts";
+import type { ConnectionOptions } from "../../sdk/connection.ts";
+import { HeddleError } from "../../sdk/errors.ts";
+import type { CallInput } from "../../sdk/request.ts";
+import { randomId, type Runtime } from "../../sdk/runtime.ts";
+import { Transport } from "../../sdk/transport.ts";
+import type { Journal } from "./host.ts";
+
+type NodeRoute = "registerNode" | "sync" | "uploadLogs" | "shutdownNode" | "downloadFile" | "uploadOutput";
+
+export function isRefusal(error: unknown, ...codes: HeddleError["code"][]): error is HeddleError {
+  return error instanceof HeddleError && codes.includes(error.code);
+}
+
+/** Calls the server as one node. A call is tried until it is answered, or the link is closed. */
+export class ServerLink {
+  readonly url: string;
+  readonly runtime: Runtime;
+  readonly #node: string;
+  readonly #journal: Journal;
+  /** Its token is the one to join with. */
+  readonly #connection: ConnectionOptions;
+  readonly #calls = new Set<AbortController>();
+  #transport: Transport;
+  #token: string | undefined;
+  #closed = false;
+
+  constructor(node: string, connection: ConnectionOptions, journal: Journal) {
+    const saved = journal.credentials();
+    this.#node = node;
+    this.#journal = journal;
+    this.#connection = { retryForMs: Infinity, ...connection };
+    this.#token = saved?.node === node ? saved.token : undefined;
+    this.#transport = new Transport({ ...this.#connection, token: this.#token ?? "" });
+    this.url = this.#transport.url;
+    this.runtime = this.#transport.runtime;
+  }
+
+  get enrolled(): boolean {
+    return this.#token !== undefined;
+  }
+
+  /** Gets a token of the node's own. The key is saved first, so a crash cannot waste a join token. */
+  async enrol(): Promise<void> {
+    const node = this.#node;
+    const saved = this.#journal.credentials();
+    const key = saved?.node === node && !saved.token ? saved.key : randomId(this.runtime);
+    // A token that one server refuses may still be good for another: the address could be mistyped.
+    if (!this.enrolled) this.#journal.putCredentials({ node, key });
+    const joining = new Transport(this.#connection);
+    const { token } = await this.#closable((signal) => joining.call("enrol", { body: { node, key }, signal }));
+    this.#journal.putCredentials({ node, key, token });
+    this.#token = token;
+    this.#transport = new Transport({ ...this.#connection, token });
+  }
+
+  /** `id` defaults to the node's. */
+  call<Name extends NodeRoute>(name: Name, input: CallInput<Name>): Promise<Api[Name]["response"]> {
+    return this.#closable((signal) => this.#transport.call(name, { id: this.#node, ...input, signal }), input.signal);
+  }
+
+  tokenFor(serial: number): string {
+    return containerToken(this.#token!, serial);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const call of this.#calls) call.abort();
+  }
+
+  async #closable<T>(call: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    if (this.#closed || signal?.aborted) end();
+    signal?.addEventListener("abort", end);
+    this.#calls.add(ending);
+    try {
+      return await call(ending.signal);
+    } finally {
+      this.#calls.delete(ending);
+      signal?.removeEventListener("abort", end);
+    }
+  }
+}

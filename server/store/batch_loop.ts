@@ -1,0 +1,216 @@
+import type { ConfigSource } from "../../engine/config/types.ts";
+import type { Core } from "../../engine/core.ts";
+import type { ChangeSet } from "../../engine/state/changes.ts";
+import { closedError, type Database } from "./database.ts";
+import { type Logger, messageOf, StoreDamaged, StoreUnavailable } from "./errors.ts";
+import type { Replica } from "./replica.ts";
+
+/** One request's part in a batch. */
+export interface Job {
+  /** Runs before the commit, perhaps several times. It must not throw. */
+  write?(core: Core): void;
+  /** Runs once, when the engine shows only what is committed. It must not throw. */
+  finish(core: Core): void;
+  fail(error: unknown): void;
+}
+
+export interface LoopOptions {
+  readonly database: Database;
+  readonly replica: Replica;
+  readonly newId: () => string;
+  readonly seed: ConfigSource;
+  readonly waitingRequests: number;
+  readonly log: Logger;
+  /** Called whenever the engine has come to a committed state. */
+  readonly settled: () => void;
+  /** The service time at which `settled` next has something to do. */
+  readonly nextChoreMs: () => number;
+}
+
+/** These two keep a batch to some tens of milliseconds. */
+const BATCH_JOBS = 2_000;
+const BATCH_GRANTS = 2_000;
+const LOSSES_BEFORE_TURN = 2;
+const LOSSES_BEFORE_FORCE = 4;
+/** Service time that no commit has stored dies with the instance, so it is written now and then while a timer runs. */
+const UNSTORED_CLOCK_MS = 60_000;
+const AFTER_FAILURE_MS = 1_000;
+
+/** The one owner of the engine: it gathers requests into a batch, commits what they changed, and only then replies. */
+export class BatchLoop {
+  commits = 0;
+  conflicts = 0;
+  /** Why the last batch failed, if it did. */
+  failure: Error | undefined;
+  readonly #options: LoopOptions;
+  #waiting: Job[] = [];
+  #running: Promise<void> | undefined;
+  #wanted = false;
+  #noticed = "";
+  #moreToGrant = false;
+  #stepFailed = false;
+  #failedAtMs = 0;
+  #stopping = false;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(options: LoopOptions) {
+    this.#options = options;
+  }
+
+  add(job: Job): void {
+    if (this.#stopping) return job.fail(closedError());
+    if (this.#waiting.length >= this.#options.waitingRequests) {
+      return job.fail(new StoreUnavailable("Cannot take the request: too many are waiting for the database"));
+    }
+    this.#waiting.push(job);
+    this.wake();
+  }
+
+  /** Takes word that the head has had this versionstamp, and catches up unless it knows as much by the next batch. */
+  notice(versionstamp: string): void {
+    if (versionstamp > this.#noticed) this.#noticed = versionstamp;
+    if (this.#isBehind()) this.wake();
+  }
+
+  /** Takes no more jobs, and resolves once those in hand are answered. */
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    this.#cancelTimer?.();
+    await this.#running;
+  }
+
+  /** Runs a batch, with or without jobs. */
+  wake(): void {
+    if (this.#stopping) return;
+    this.#wanted = true;
+    this.#running ??= this.#run();
+  }
+
+  async #run(): Promise<void> {
+    this.#cancelTimer?.();
+    // Requests that arrive together share the first batch too.
+    await undefined;
+    while (this.#waiting.length > 0 || (this.#wanted && !this.#stopping)) {
+      this.#wanted = false;
+      const jobs = this.#waiting.splice(0, BATCH_JOBS);
+      try {
+        await this.#settle(jobs);
+      } catch (error) {
+        this.#failAll(jobs, error);
+        continue;
+      }
+      const { replica, settled } = this.#options;
+      for (const job of jobs) job.finish(replica.core);
+      settled();
+      this.#wanted ||= this.#isBehind();
+    }
+    this.#running = undefined;
+    if (!this.#stopping) this.#setTimer();
+  }
+
+  /** Resolves once the engine shows the jobs' effects, on a head that was current at some moment after they arrived. */
+  async #settle(jobs: readonly Job[]): Promise<void> {
+    const { database: { clock }, replica, newId, settled, log } = this.#options;
+    // Damage is looked at again now and then, not for every request.
+    if (this.failure instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < AFTER_FAILURE_MS) throw this.failure;
+    let confirmed = false;
+    let tryMs = 0;
+    for (let losses = 0, look = this.#isBehind() || this.failure !== undefined;;) {
+      if (look) {
+        look = false;
+        // Forgetting it keeps a watch that is wrong from costing more than one read.
+        this.#noticed = "";
+        if (await replica.catchUp()) settled();
+        confirmed = true;
+      }
+      const startMs = clock.nowMs();
+      const changes = this.#execute(jobs);
+      if (changes.length === 0 && !this.#mustStoreClock()) {
+        const needsLook = !confirmed && (jobs.length > 0 || replica.clock.reserveMs === 0);
+        if (!needsLook || !await replica.catchUp()) break;
+        confirmed = true;
+        settled();
+        continue;
+      }
+      if (replica.turn.taken) {
+        replica.core.undo(changes);
+        await replica.turn.outwait();
+        look = true;
+      } else if (await replica.commit(newId(), changes)) {
+        this.commits++;
+        // A commit is over only when the database has answered, so this does not keep the event loop from requests.
+        this.#wanted ||= this.#moreToGrant;
+        break;
+      } else {
+        this.conflicts++;
+        confirmed = true;
+        tryMs = clock.nowMs() - startMs;
+        settled();
+      }
+      if (++losses >= LOSSES_BEFORE_TURN && !replica.turn.taken) {
+        await replica.turn.claim(tryMs, losses >= LOSSES_BEFORE_FORCE);
+        look = true;
+      }
+    }
+    if (replica.turn.held) await replica.turn.release();
+    if (this.failure) log("info", "The store works again");
+    this.failure = undefined;
+  }
+
+  #execute(jobs: readonly Job[]): ChangeSet {
+    const { database: { clock }, replica, seed, log } = this.#options;
+    const { core } = replica;
+    const wallMs = Math.floor(clock.wallMs());
+    core.setTime(replica.clock.nowMs, wallMs);
+    if (!core.initialized) core.atomically(() => core.initialize(wallMs, seed, "first start"));
+    for (const job of jobs) job.write?.(core);
+    try {
+      this.#moreToGrant = core.atomically(() => core.step(BATCH_GRANTS)).more;
+      this.#stepFailed = false;
+    } catch (error) {
+      // The requests still go through, so that an operator can kill or reconfigure whatever trips the scheduler.
+      if (!this.#stepFailed) log("error", `Scheduling failed: ${error instanceof Error ? error.stack : error}`);
+      this.#stepFailed = true;
+      this.#moreToGrant = false;
+    }
+    for (const fault of core.takePluginFaults()) log("warn", fault);
+    replica.clock.fitTo(core.state.config);
+    return core.takeChanges();
+  }
+
+  #isBehind(): boolean {
+    const { loaded, versionstamp } = this.#options.replica;
+    return !loaded || versionstamp === "" || this.#noticed > (versionstamp ?? "");
+  }
+
+  #nextDueMs(): number {
+    return Math.min(this.#options.replica.core.nextDeadlineMs(), this.#options.nextChoreMs());
+  }
+
+  #mustStoreClock(): boolean {
+    const { core, head } = this.#options.replica;
+    return core.state.nowMs - head.clockMs >= UNSTORED_CLOCK_MS && this.#nextDueMs() < Infinity;
+  }
+
+  #failAll(jobs: readonly Job[], thrown: unknown): void {
+    const { database, replica, log } = this.#options;
+    const error = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
+    if (!(error instanceof StoreUnavailable)) replica.discard();
+    if (error.message !== this.failure?.message && !database.closed) log("error", error.message);
+    if (error !== this.failure) this.#failedAtMs = database.clock.nowMs();
+    this.failure = error;
+    for (const job of jobs) job.fail(error);
+  }
+
+  /** Requests drive the engine's timers; this covers the time between them. */
+  #setTimer(): void {
+    const { database: { clock }, replica } = this.#options;
+    let waitMs = AFTER_FAILURE_MS;
+    if (!this.failure && !this.#stepFailed) {
+      const dueInMs = this.#moreToGrant ? 0 : this.#nextDueMs() - replica.clock.nowMs;
+      if (dueInMs === Infinity) return;
+      waitMs = Math.max(1, Math.ceil(Math.min(dueInMs, replica.clock.reserveMs)));
+    }
+    this.#cancelTimer = clock.timer(waitMs, () => this.wake());
+  }
+}

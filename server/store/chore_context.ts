@@ -1,0 +1,14 @@
+import type { Core } from "../../engine/core.ts";
+import type { Database } from "./database.ts";
+import type { StoreLimits } from "./limits.ts";
+
+/** What background work is given. It reaches the engine through the batch loop, as any request does. */
+export interface ChoreContext {
+  readonly database: Database;
+  readonly limits: StoreLimits;
+  readonly newId: () => string;
+  readonly read: <T>(view: (core: Core) => T) => Promise<T>;
+  readonly write: <T>(work: (core: Core) => T) => Promise<T>;
+  /** Has the loop look again at what is due. */
+  readonly wake: () => void;
+}

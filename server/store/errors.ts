@@ -1,0 +1,20 @@
+/** The database did not answer in time. A write may or may not have happened, so the caller repeats it. */
+export class StoreUnavailable extends Error {
+  /** Tells it from other errors in a log. */
+  override readonly name = "StoreUnavailable";
+}
+
+/** What is stored cannot be used: it is damaged, or a later release wrote it. Repeating will not help. */
+export class StoreDamaged extends Error {
+  /** Tells it from other errors in a log. */
+  override readonly name = "StoreDamaged";
+}
+
+export class NewerFormat extends StoreDamaged {}
+
+/** Where the store reports what an operator should know. */
+export type Logger = (level: "info" | "warn" | "error", message: string) => void;
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

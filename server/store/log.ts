@@ -1,0 +1,88 @@
+/** The log: one entry for each change set, published by the move of the head. */
+import type { Entry } from "../../engine/state/changes.ts";
+import { type Database, inOperations, type Write } from "./database.ts";
+import { StoreDamaged } from "./errors.ts";
+import { decode, decodeDocument, encode, encodeDocument } from "./format.ts";
+import { HEAD, LOG, numbered } from "./keys.ts";
+import type { Item } from "./kv.ts";
+
+export interface Head {
+  /** Of the last entry; 0 in an empty store. */
+  readonly sequence: number;
+  /** The service clock at that commit. */
+  readonly clockMs: number;
+  /** What all entries so far cost to replay, which decides when a snapshot pays. */
+  readonly logBytes: number;
+}
+
+export const EMPTY_HEAD: Head = { sequence: 0, clockMs: 0, logBytes: 0 };
+
+export interface LogEntry {
+  /** Unique to one run of one batch, so that its sender can tell whether it won. */
+  readonly batch: string;
+  readonly wallMs: number;
+  readonly entries: readonly Entry[];
+}
+
+/** Stands in for an entry that needs more than one value. */
+interface PartedEntry {
+  readonly batch: string;
+  readonly parts: number;
+}
+
+/** What reading one more key costs, in bytes of JSON parsed. */
+const ENTRY_OVERHEAD_BYTES = 1_000;
+
+export interface PreparedEntry {
+  readonly head: Head;
+  /** Parts that do not fit beside the head. They go first, and nobody reads them until the head has moved. */
+  readonly early: readonly Write[];
+  readonly last: readonly Write[];
+}
+
+export function prepareEntry(previous: Head, clockMs: number, entry: LogEntry): PreparedEntry {
+  const sequence = previous.sequence + 1;
+  const json = JSON.stringify(entry);
+  const head = { ...previous, sequence, clockMs, logBytes: previous.logBytes + json.length + ENTRY_OVERHEAD_BYTES };
+  const frames = encodeDocument(json);
+  const publish = (value: Uint8Array): Write[] => [[[LOG, sequence], value], [HEAD, encode(head)]];
+  if (frames.length === 1) return { head, early: [], last: publish(frames[0]) };
+  const groups = inOperations(frames.map((value, part) => [[LOG, sequence, entry.batch, part], value]));
+  const parted: PartedEntry = { batch: entry.batch, parts: frames.length };
+  return { head, last: [...groups.pop()!, ...publish(encode(parted))], early: groups.flat() };
+}
+
+/** Yields the entries from `first` to `last`, and throws StoreDamaged at one that is missing or unsound. */
+export async function* readLog(database: Database, first: number, last: number): AsyncGenerator<LogEntry> {
+  if (first > last) return;
+  let sequence = first;
+  let parted: PartedEntry | undefined;
+  let parts: Item[] = [];
+  for await (const page of database.pages(numbered(LOG, first, last + 1))) {
+    for (const item of page) {
+      if (item.key[1] !== sequence) continue;
+      if (item.key.length === 2) {
+        const entry = decode<LogEntry | PartedEntry>(item);
+        if ("parts" in entry) {
+          parted = entry;
+          continue;
+        }
+        yield entry;
+      } else {
+        // The other parts under this number are from batches that lost.
+        if (item.key[2] !== parted?.batch || parts.push(item) < parted.parts) continue;
+        yield decodeDocument<LogEntry>(parts);
+      }
+      if (++sequence > last) return;
+      parted = undefined;
+      parts = [];
+    }
+  }
+  throw new StoreDamaged(`Cannot read ${LOG}/${sequence} in the store: it is missing`);
+}
+
+/** Whose entry has this sequence; undefined once it has been trimmed. */
+export async function readBatchName(database: Database, sequence: number): Promise<string | undefined> {
+  const [item] = await database.get([LOG, sequence]);
+  return item && decode<LogEntry | PartedEntry>(item).batch;
+}

@@ -1,0 +1,62 @@
+import type { ConfigSource } from "../../engine/config/types.ts";
+import type { Core } from "../../engine/core.ts";
+import type { Plugins } from "../../engine/scheduling/plugin.ts";
+import type { Clock } from "../../sdk/clock.ts";
+import type { Logger } from "./errors.ts";
+import type { Kv } from "./kv.ts";
+import type { StoreLimits } from "./limits.ts";
+import type { Topic } from "./parked_polls.ts";
+
+/** How to open a store. */
+export interface StoreOptions {
+  /** The database. It stays the caller's to close, after the store. */
+  readonly kv: Kv;
+  /** Defaults to the machine's. */
+  readonly clock?: Clock;
+  /** Letters and digits that no other opening of this database has used. Defaults to random ones. */
+  readonly instanceId?: string;
+  /** The configuration of an empty store. Defaults to one for a small pool. */
+  readonly seed?: ConfigSource;
+  /** Schedulers and node orders that the configuration may name. */
+  readonly plugins?: Plugins;
+  /** Overrides for how much is kept. */
+  readonly limits?: Partial<StoreLimits>;
+  /** Hears of failures and of damage that was worked around. */
+  readonly log?: Logger;
+}
+
+/** A request that may change something and then waits for news. */
+export interface Poll<W, T> {
+  /** Runs as `Store.write` runs it, before the scheduling pass. */
+  readonly write?: (core: Core) => W;
+  /** Which commits may bring the news. */
+  readonly topics: readonly Topic[] | ((written: W) => readonly Topic[]);
+  /** Returns the news, or undefined to go on waiting. It sees committed state only, and must not change it. */
+  readonly view: (core: Core, written: W) => T | undefined;
+  /** The longest wait. */
+  readonly timeoutMs: number;
+  /** Ends the wait. */
+  readonly signal?: AbortSignal;
+}
+
+/** How an instance's store is doing. The counts are since it was opened. */
+export interface StoreStatus {
+  /** False while the database fails, and once shutdown has begun. */
+  readonly ready: boolean;
+  /** Why it is not ready. */
+  readonly problem?: string;
+  /** The last commit that it has applied. */
+  readonly sequence: number;
+  /** Polls that wait now. */
+  readonly parked: number;
+  /** Its own commits. */
+  readonly commits: number;
+  /** Commits that it lost to another instance, and made again. */
+  readonly conflicts: number;
+  /** Snapshots that it wrote. */
+  readonly snapshots: number;
+  /** Calls that read the database. */
+  readonly kvReads: number;
+  /** Calls that wrote to it. */
+  readonly kvWrites: number;
+}

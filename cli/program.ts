@@ -1,13 +1,15 @@
 import type { Command } from "commander";
 import manifest from "../deno.json" with { type: "json" };
 import { command } from "./command.ts";
+import { agentCommand } from "./commands/agent.ts";
+import { runCommand } from "./commands/run.ts";
 import { note } from "./output.ts";
 
 /** Commands by their heading in the help. Their files import what is heavy inside their actions. */
 function commandGroups(): Record<string, Command[]> {
   return {
-    "Start a pool:": [],
-    "Run and follow applications:": [],
+    "Start a pool:": [agentCommand()],
+    "Run and follow applications:": [runCommand()],
     "Operate a pool:": [],
     "Try things offline:": [],
   };
@@ -25,7 +27,7 @@ export function program(): Command {
     "heddle up",
     "heddle run --count 3 -- sh -c 'echo task $HEDDLE_TASK_INDEX'",
     "heddle apps",
-  ]).version(manifest.version).helpCommand(true);
+  ]).version(manifest.version).helpCommand(true).enablePositionalOptions();
   heddle.addHelpText(
     "after",
     "\nCommands talk to HEDDLE_URL with HEDDLE_TOKEN, or else to the server that you started on this machine.",

@@ -24,6 +24,8 @@ export interface Credentials {
   readonly node: string;
   readonly key: string;
   readonly token?: string;
+  /** Counts the agent's starts, so that the server can tell a delayed registration from a newer one. */
+  readonly lineage?: { readonly id: string; readonly starts: number };
 }
 
 /** Outlives the agent's process. A write has happened, whole, when it returns. */

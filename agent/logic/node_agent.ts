@@ -142,7 +142,8 @@ export class NodeAgent {
     const { id: _, ...node } = this.#node;
     const held = this.#containers.all();
     const known = held.map(({ entry }) => entry.serial);
-    const session = await this.#link.call("registerNode", { body: { ...node, session: this.#sessionId, known } });
+    const body = { ...node, session: this.#sessionId, lineage: this.#link.lineage, known };
+    const session = await this.#link.call("registerNode", { body });
     const foreign = held.filter(({ entry }) => entry.cluster !== session.cluster).map(({ entry }) => entry.serial);
     const disowned = [...session.disowned, ...foreign];
     this.#session = session;

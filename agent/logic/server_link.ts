@@ -5,7 +5,7 @@ import { HeddleError } from "../../sdk/errors.ts";
 import type { CallInput } from "../../sdk/request.ts";
 import { randomId, type Runtime } from "../../sdk/runtime.ts";
 import { Transport } from "../../sdk/transport.ts";
-import type { Journal } from "./host.ts";
+import type { Credentials, Journal } from "./host.ts";
 
 type NodeRoute = "registerNode" | "sync" | "uploadLogs" | "shutdownNode" | "downloadFile" | "uploadOutput";
 
@@ -17,6 +17,7 @@ export function isRefusal(error: unknown, ...codes: HeddleError["code"][]): erro
 export class ServerLink {
   readonly url: string;
   readonly runtime: Runtime;
+  readonly lineage: NonNullable<Credentials["lineage"]>;
   readonly #node: string;
   readonly #journal: Journal;
   /** Its token is the one to join with. */
@@ -35,6 +36,9 @@ export class ServerLink {
     this.#transport = new Transport({ ...this.#connection, token: this.#token ?? "" });
     this.url = this.#transport.url;
     this.runtime = this.#transport.runtime;
+    const { id, starts } = saved?.lineage ?? { id: randomId(this.runtime), starts: 0 };
+    this.lineage = { id, starts: starts + 1 };
+    if (saved) journal.putCredentials({ ...saved, lineage: this.lineage });
   }
 
   get enrolled(): boolean {
@@ -43,14 +47,14 @@ export class ServerLink {
 
   /** Gets a token of the node's own. The key is saved first, so a crash cannot waste a join token. */
   async enrol(): Promise<void> {
-    const node = this.#node;
+    const [node, lineage] = [this.#node, this.lineage];
     const saved = this.#journal.credentials();
     const key = saved?.node === node && !saved.token ? saved.key : randomId(this.runtime);
     // A token that one server refuses may still be good for another: the address could be mistyped.
-    if (!this.enrolled) this.#journal.putCredentials({ node, key });
+    if (!this.enrolled) this.#journal.putCredentials({ node, key, lineage });
     const joining = new Transport(this.#connection);
     const { token } = await this.#closable((signal) => joining.call("enrol", { body: { node, key }, signal }));
-    this.#journal.putCredentials({ node, key, token });
+    this.#journal.putCredentials({ node, key, token, lineage });
     this.#token = token;
     this.#transport = new Transport({ ...this.#connection, token });
   }

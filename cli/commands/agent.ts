@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { command } from "../command.ts";
+import { findConnection } from "../connection.ts";
+import { stateFolder } from "../local_server.ts";
+import { print } from "../output.ts";
+import { addNodeOptions, agentOptionsOf, changesUser, type NodeFlags, runUntilSignal } from "./agent_options.ts";
+
+interface AgentFlags extends NodeFlags {
+  readonly data?: string;
+}
+
+function defaultFolder(flags: AgentFlags): string {
+  const parent = changesUser(flags) ? "/var/lib/heddle-agent" : `${stateFolder()}/agents`;
+  return `${parent}/node-${encodeURIComponent(flags.name ?? Deno.hostname())}`;
+}
+
+export function agentCommand(): Command {
+  const agent = command("agent", "Offer this machine to a pool, and run the containers that it is given.", [
+    "heddle agent",
+    "HEDDLE_URL=https://pool.example.com HEDDLE_TOKEN=JOIN_TOKEN heddle agent --run-as heddle-task",
+    "heddle agent --name gpu-1 --memory-mb 49152 --gpus 2 --label gpu --attribute cuda=12",
+  ]).option("--data <folder>", "holds the node's token, journal and work directories");
+  return addNodeOptions(agent).action(async (flags: AgentFlags) => {
+    const { url, token } = await findConnection();
+    const options = { ...agentOptionsOf(flags), url, token, dataDirectory: flags.data ?? defaultFolder(flags) };
+    await runUntilSignal(options, flags, ({ name }) => print(`Node ${name} has joined ${url}`));
+  });
+}

@@ -1,0 +1,86 @@
+/** What `heddle agent` and `heddle up` share. */
+import type { Command } from "commander";
+import type { Agent, AgentOptions } from "../../agent/mod.ts";
+import { amounts, duration, integer, names, pairs } from "../options.ts";
+import { note } from "../output.ts";
+
+export interface NodeFlags
+  extends
+    Pick<AgentOptions, "name" | "memoryMb" | "vcores" | "gpus" | "rack" | "label" | "runAs" | "passEnv">,
+    Pick<AgentOptions, "maxDiskPercent" | "healthScript"> {
+  readonly advertise?: string;
+  readonly attribute?: Record<string, string>;
+  readonly resource?: Record<string, number>;
+  readonly keepWork?: number;
+  readonly keepContainers?: boolean;
+}
+
+export function addNodeOptions(command: Command): Command {
+  return command
+    .option("--name <name>", "the node's name (default: the host name)")
+    .option("--memory-mb <mb>", "memory to offer (default: 80% of the machine's)", integer(1))
+    .option("--vcores <count>", "virtual cores to offer (default: the machine's)", integer(1))
+    .option("--gpus <count>", "GPUs to offer (default: those found)", integer(0, 1024))
+    .option("--resource <type=amount>", "another resource to offer; may be repeated", amounts)
+    .option("--rack <rack>", "the node's rack, such as /rack-1")
+    .option("--label <label>", "the partition to join")
+    .option("--attribute <name=value>", "a fact for placement constraints; may be repeated", pairs)
+    .option("--advertise <host>", "how other tasks reach this machine (default: the host name)")
+    .option("--run-as <user>", "the user that containers run as")
+    .option("--pass-env <names>", "variables of this environment that containers get too", names)
+    .option("--keep-work <time>", "how long an ended container's folder is kept (default: 10m)", duration)
+    .option("--max-disk-percent <percent>", "take no work while the disk is this full (default: 95)", integer(1, 100))
+    .option("--health-script <file>", "take no work while this prints a line that starts with ERROR")
+    .option("--keep-containers", "on SIGINT or SIGTERM, leave containers running for the next start");
+}
+
+export function agentOptionsOf(flags: NodeFlags): Omit<AgentOptions, "dataDirectory"> {
+  const { name, memoryMb, vcores, gpus, rack, label, runAs, passEnv, maxDiskPercent, healthScript } = flags;
+  return {
+    ...{ name, memoryMb, vcores, gpus, rack, label, runAs, passEnv, maxDiskPercent, healthScript },
+    host: flags.advertise,
+    attributes: flags.attribute,
+    resources: flags.resource,
+    keepWorkMs: flags.keepWork,
+    log: noteIfHeard,
+  };
+}
+
+/** A node goes on when whoever read its log has gone. */
+function noteIfHeard(message: string): void {
+  try {
+    note(`heddle: ${message}`);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
+  }
+}
+
+/** Whether root hands containers to another user, who must then be able to reach the agent's folder. */
+export function changesUser({ runAs }: NodeFlags): boolean {
+  return Deno.uid() === 0 && runAs !== undefined && runAs !== "root";
+}
+
+/** Runs an agent until a signal stops it. A second signal kills its containers without their grace. */
+export async function runUntilSignal(
+  options: AgentOptions,
+  { keepContainers }: NodeFlags,
+  onJoined: (agent: Agent) => void | Promise<void>,
+): Promise<void> {
+  const { startAgent } = await import("../../agent/mod.ts");
+  const joining = new AbortController();
+  let agent: Agent | undefined;
+  function onSignal(): void {
+    agent?.stop({ keepContainers, graceMs: joining.signal.aborted ? 0 : undefined });
+    joining.abort();
+  }
+  Deno.addSignalListener("SIGINT", onSignal);
+  Deno.addSignalListener("SIGTERM", onSignal);
+  try {
+    agent = await startAgent({ ...options, signal: joining.signal });
+    await onJoined(agent);
+    await agent.finished;
+  } catch (error) {
+    await agent?.stop({ keepContainers });
+    if (error !== joining.signal.reason) throw error;
+  }
+}

@@ -1,0 +1,159 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { pathParts } from "../../agent/archive/paths.ts";
+import type { FileReference } from "../../engine/inputs.ts";
+import { GPU_TYPE } from "../../engine/resources.ts";
+import type { ApplicationInfo, SubmitRequest } from "../../protocol/mod.ts";
+import type { Client } from "../../sdk/client.ts";
+import { command } from "../command.ts";
+import { connect } from "../connection.ts";
+import { FAILURE, SUCCESS } from "../exit.ts";
+import { amounts, duration, integer, names, pairs, repeated } from "../options.ts";
+import { note, print } from "../output.ts";
+import { plain } from "../text.ts";
+import { follow } from "./run_follow.ts";
+import { TaskOutput } from "./run_output.ts";
+
+interface RunFlags {
+  readonly queue?: string;
+  readonly name?: string;
+  readonly count: number;
+  readonly retries: number;
+  readonly memoryMb: number;
+  readonly vcores: number;
+  readonly gpus?: number;
+  readonly resource?: Record<string, number>;
+  readonly priority?: number;
+  readonly label?: string;
+  readonly constraint?: string;
+  readonly tag?: string[];
+  readonly gang?: boolean;
+  readonly env?: Record<string, string>;
+  readonly send?: string[];
+  readonly exclude?: string[];
+  readonly output?: string[];
+  readonly outputDir?: string;
+  readonly timeLimit?: number;
+  readonly grace?: number;
+  readonly prefix?: boolean;
+  readonly detach?: boolean;
+}
+
+const NAME_LENGTH = 60;
+/** As a shell reports a command that the signal ended. */
+const STATUS_AFTER = { SIGINT: 130, SIGTERM: 143 } as const;
+
+/** `NAME=VALUE`, or `NAME` for its value here. */
+function variables(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const name = text.split("=", 1)[0].trim();
+  if (!/^[A-Za-z_]\w*$/.test(name)) throw new InvalidArgumentError("A name has only letters, digits and _.");
+  if (text.includes("=")) return pairs(text, earlier);
+  const value = Deno.env.get(name);
+  if (value === undefined) throw new InvalidArgumentError(`${name} is not set here; give it as ${name}=VALUE.`);
+  return { ...earlier, [name]: value };
+}
+
+function relativePaths(text: string, earlier: string[] = []): string[] {
+  try {
+    return [...earlier, pathParts(text).join("/") || "."];
+  } catch {
+    throw new InvalidArgumentError('Give a relative path, without "..".');
+  }
+}
+
+function submissionOf(words: readonly string[], flags: RunFlags, files: readonly FileReference[]): SubmitRequest {
+  const { queue, priority, count, retries, memoryMb, vcores, label, constraint, gang, env, tag: tags } = flags;
+  const name = flags.name ?? Array.from(plain(words.join(" ").replace(/\s+/g, " "))).slice(0, NAME_LENGTH).join("");
+  const resources = { ...flags.resource, ...(flags.gpus ? { [GPU_TYPE]: flags.gpus } : {}) };
+  const launch = { command: words, env, files, outputs: flags.output, stopGraceMs: flags.grace };
+  const ask = { id: "task", count, retries, memoryMb, vcores, resources, label, constraint, gang, tags, launch };
+  return { name, queue, priority, tags, lifetimeMs: flags.timeLimit, asks: [ask] };
+}
+
+/** Kills the application at the first signal, and leaves at the second. Gives the status to exit with after one. */
+function killOnSignal(client: Client, submitted: Promise<{ id: string }>): () => number | undefined {
+  let status: number | undefined;
+  for (const signal of ["SIGINT", "SIGTERM"] as const) {
+    Deno.addSignalListener(signal, async () => {
+      if (status !== undefined) Deno.exit(status);
+      status = STATUS_AFTER[signal];
+      try {
+        const { id } = await submitted;
+        note(`heddle: Killing ${id}. Interrupt again to leave without waiting.`);
+        await client.kill(id, { reason: `heddle run got ${signal}.` });
+      } catch (error) {
+        note(`heddle: ${(error as Error).message}`);
+        Deno.exit(status);
+      }
+    });
+  }
+  return () => status;
+}
+
+function statusOf({ finalStatus, exitCode = FAILURE }: ApplicationInfo): number {
+  if (finalStatus === "SUCCEEDED") return SUCCESS;
+  return exitCode >= 1 && exitCode <= 255 ? exitCode : FAILURE;
+}
+
+async function run(words: string[], flags: RunFlags): Promise<void> {
+  const { count, output: wanted, outputDir = ".", prefix = count > 1 && Deno.stdout.isTerminal() } = flags;
+  const client = await connect();
+  const files = [];
+  for (const path of flags.send ?? []) {
+    files.push(await (await import("./run_files.ts")).sendPath(client, path, [".git", ...flags.exclude ?? []]));
+  }
+  const submitted = client.submit(submissionOf(words, flags, files));
+  if (flags.detach) return print((await submitted).id);
+
+  const interrupted = killOnSignal(client, submitted);
+  const { id } = await submitted;
+  const application = await follow(client, id, new TaskOutput({ count, prefix })).catch(async (error) => {
+    if (error instanceof Deno.errors.BrokenPipe) await client.kill(id, { reason: "Nobody reads its output." });
+    else note(`heddle: ${id} may still be running.`);
+    throw error;
+  });
+  if (wanted && !interrupted()) {
+    await (await import("./run_files.ts")).saveOutputs(client, id, { wanted, folder: outputDir, count });
+  }
+  if (application.finalStatus !== "SUCCEEDED" && application.exitCode === undefined && !interrupted()) {
+    note(`heddle: ${id} is ${application.state}. ${plain(application.diagnostics)}`);
+  }
+  Deno.exitCode = interrupted() ?? statusOf(application);
+}
+
+export function runCommand(): Command {
+  return command(
+    "run <command...>",
+    "Run a command in the pool, once or as many tasks. It streams their output, and exits with the status of the " +
+      "first that failed for good. Ctrl-C kills the job.",
+    [
+      "heddle run --count 5 -- sh -c 'echo task $HEDDLE_TASK_INDEX'",
+      "heddle run --send . --output results --gpus 1 --memory-mb 8192 -- python3 train.py",
+      "heddle run --count 4 --gang -- sh -c 'echo $HEDDLE_GANG_RANK of $HEDDLE_GANG_HOSTS'",
+    ],
+  )
+    .option("--queue <queue>", "the leaf queue to run in")
+    .option("--name <name>", "a name for the job (default: the command)")
+    .option("--count <tasks>", "how many tasks; each sees its HEDDLE_TASK_INDEX, from 0", integer(1), 1)
+    .option("--retries <times>", "how often a failed task is run again", integer(0), 0)
+    .option("--memory-mb <mb>", "memory for each task, which is killed if it uses more", integer(1), 1024)
+    .option("--vcores <count>", "virtual cores for each task", integer(1), 1)
+    .option("--gpus <count>", "GPUs for each task", integer(0))
+    .option("--resource <type=amount>", "another resource for each task; may be repeated", amounts)
+    .option("--priority <number>", "within the queue, higher goes first", integer(-(2 ** 31)))
+    .option("--label <label>", "the partition to run in")
+    .option("--constraint <expression>", "where tasks may go, such as os=linux or NOTIN,NODE,TAG")
+    .option("--tag <tags>", "tags for the job, and for constraints to refer to its tasks by", names)
+    .option("--gang", "start all tasks together or none")
+    .option("--env <name[=value]>", "a variable for the tasks; may be repeated", variables)
+    .option("--send <path>", "put a file, or a folder's contents, in the work directory; may be repeated", repeated)
+    .option("--exclude <name>", "a name or path not to send, besides .git; may be repeated", relativePaths)
+    .option("--output <path>", "a file or folder to bring back; may be repeated", relativePaths)
+    .option("--output-dir <folder>", "where outputs go, under task-INDEX if there are several tasks (default: .)")
+    .option("--time-limit <time>", "kill the job this long after its submission", duration)
+    .option("--grace <time>", "from SIGTERM to SIGKILL when a task is stopped (default: 5s)", duration)
+    .option("--prefix", "start each line with its task's index (default: for several tasks in a terminal)")
+    .option("--no-prefix", "never do that")
+    .option("--detach", "print the application's id and return")
+    .passThroughOptions()
+    .action(run);
+}

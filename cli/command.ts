@@ -17,3 +17,16 @@ export function command(usage: string, description: string, examples: readonly s
 export function reportCommand(usage: string, description: string, examples: readonly string[]): Command {
   return command(usage, description, examples).option("--json", "print JSON");
 }
+
+/** A command made of others. Named alone, it runs the first. */
+export function group(name: string, description: string, examples: readonly string[], members: Command[]): Command {
+  const made = command(name, description, examples).helpCommand(false);
+  for (const member of members) made.addCommand(member, { isDefault: member === members[0] });
+  // Commander would hand a misspelt name to the first member as an argument.
+  return made.hook("preSubcommand", () => {
+    const [word = "-"] = made.args;
+    const names = members.map((member) => member.name());
+    if (word.startsWith("-") || members.some((member) => [member.name(), ...member.aliases()].includes(word))) return;
+    made.error(`error: unknown command '${word}'. Give one of ${names.join(", ")}.`);
+  });
+}

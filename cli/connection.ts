@@ -28,7 +28,10 @@ function retryNotice(): (error: HeddleError) => void {
   };
 }
 
+export async function connectionOptions(): Promise<ConnectionOptions> {
+  return withRuntime({ ...await findConnection(), onRetry: retryNotice() }, { connectForMs: CONNECT_FOR_MS });
+}
+
 export async function connect(options: ConnectionOptions = {}): Promise<Client> {
-  const connection = { ...await findConnection(), onRetry: retryNotice(), ...options };
-  return new Client(withRuntime(connection, { connectForMs: CONNECT_FOR_MS }));
+  return new Client({ ...await connectionOptions(), ...options });
 }

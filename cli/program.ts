@@ -2,15 +2,47 @@ import type { Command } from "commander";
 import manifest from "../deno.json" with { type: "json" };
 import { command } from "./command.ts";
 import { agentCommand } from "./commands/agent.ts";
+import { appsCommand, explainCommand, inspectCommand, waitCommand } from "./commands/applications.ts";
+import { auditCommand, eventsCommand, preemptionsCommand } from "./commands/history.ts";
+import { labelsCommand } from "./commands/labels.ts";
+import { logsCommand } from "./commands/logs.ts";
+import { killCommand, moveCommand, priorityCommand } from "./commands/manage.ts";
+import { nodesCommand } from "./commands/nodes.ts";
+import { outputsCommand } from "./commands/outputs.ts";
+import { queuesCommand } from "./commands/queues.ts";
 import { runCommand } from "./commands/run.ts";
+import { dashboardCommand, envCommand, statusCommand } from "./commands/status.ts";
+import { tokensCommand } from "./commands/tokens.ts";
 import { note } from "./output.ts";
 
 /** Commands by their heading in the help. Their files import what is heavy inside their actions. */
 function commandGroups(): Record<string, Command[]> {
   return {
     "Start a pool:": [agentCommand()],
-    "Run and follow applications:": [runCommand()],
-    "Operate a pool:": [],
+    "Run and follow applications:": [
+      runCommand(),
+      appsCommand(),
+      inspectCommand(),
+      explainCommand(),
+      logsCommand(),
+      outputsCommand(),
+      waitCommand(),
+      killCommand(),
+      moveCommand(),
+      priorityCommand(),
+    ],
+    "Operate a pool:": [
+      statusCommand(),
+      dashboardCommand(),
+      queuesCommand(),
+      nodesCommand(),
+      labelsCommand(),
+      tokensCommand(),
+      auditCommand(),
+      preemptionsCommand(),
+      eventsCommand(),
+      envCommand(),
+    ],
     "Try things offline:": [],
   };
 }

@@ -29,3 +29,13 @@ export function facts(pairs: readonly (readonly [name: string, value: Cell])[]):
   const known = pairs.filter(([, value]) => value !== undefined && value !== "");
   return table([], known.map(([name, value]) => [name, String(value)]));
 }
+
+/** A table, or `otherwise` where it would have no rows. */
+export function tableOr(otherwise: string, ...[headings, rows]: Parameters<typeof table>): string | Promise<string> {
+  return rows.length === 0 ? otherwise : table(headings, rows);
+}
+
+/** Those of the parts that have text, with a blank line between them. */
+export async function paragraphs(...parts: (string | false | undefined | Promise<string>)[]): Promise<string> {
+  return (await Promise.all(parts)).filter((part) => part).join("\n\n");
+}

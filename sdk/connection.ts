@@ -39,7 +39,7 @@ function unusable(cause: string): HeddleError {
   return new HeddleError("bad-connection", `Cannot connect: ${cause}`);
 }
 
-function isLoopback(hostname: string): boolean {
+export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);
 }
 

@@ -1,0 +1,8 @@
+import { formatApplicationId } from "../engine/ids.ts";
+import type { Client } from "../sdk/client.ts";
+
+/** An application's id, from the id itself or from just the number at its end. */
+export async function applicationId(client: Client, text: string): Promise<string> {
+  const word = text.trim();
+  return /^\d{1,15}$/.test(word) ? formatApplicationId((await client.cluster()).id, Number(word)) : word;
+}

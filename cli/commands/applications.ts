@@ -1,0 +1,108 @@
+/** Looking at applications. */
+import { type Command, InvalidArgumentError } from "commander";
+import type { ApplicationState } from "../../engine/state/records.ts";
+import type { ApplicationQuery } from "../../protocol/applications.ts";
+import { applicationId } from "../application_id.ts";
+import { reportCommand, type ReportOptions } from "../command.ts";
+import { connect } from "../connection.ts";
+import { FAILURE } from "../exit.ts";
+import { integer, names } from "../options.ts";
+import { note, report } from "../output.ts";
+import { Progress } from "../progress.ts";
+import { formatPercent, plain } from "../text.ts";
+import { applicationDetails, applicationTable, containerCounts, outcomeOf } from "../views/applications.ts";
+import { explanationText } from "../views/explanation.ts";
+
+const ACTIVE: readonly ApplicationState[] = [
+  "NEW",
+  "NEW_SAVING",
+  "SUBMITTED",
+  "ACCEPTED",
+  "RUNNING",
+  "FINAL_SAVING",
+  "FINISHING",
+  "KILLING",
+];
+const STATES: readonly ApplicationState[] = [...ACTIVE, "FINISHED", "FAILED", "KILLED"];
+
+function states(text: string, earlier: readonly ApplicationState[] = []): ApplicationState[] {
+  const named = names(text.toUpperCase()).flatMap((name) => {
+    const found = name === "ACTIVE" ? ACTIVE : STATES.filter((state) => state === name);
+    if (found.length > 0) return found;
+    throw new InvalidArgumentError(`Give active, or any of ${STATES.join(", ")}.`);
+  });
+  return [...new Set([...earlier, ...named])];
+}
+
+type ListOptions = ReportOptions & Omit<ApplicationQuery, "states"> & { state?: ApplicationState[]; limit: number };
+
+export function appsCommand(): Command {
+  return reportCommand("apps", "List applications, newest first.", [
+    "heddle apps",
+    "heddle apps --state active --queue dev --user ada",
+    "heddle apps --search nightly --limit 500 --json",
+  ])
+    .alias("list")
+    .option("--state <states>", "only in these states; `active` is all that have not ended", states)
+    .option("--user <user>", "only this user's")
+    .option("--queue <queue>", "only in this queue or below it")
+    .option("--type <type>", "only of this type")
+    .option("--tag <tag>", "only with this tag")
+    .option("--search <text>", "only with this in the name or id")
+    .option("--limit <count>", "the most to list", integer(1), 100)
+    .action(async ({ json, state, limit, ...filter }: ListOptions) => {
+      const found = await (await connect()).applications({ ...filter, states: state, limit: limit + 1 });
+      await report({ json }, found.slice(0, limit), applicationTable);
+      if (found.length > limit) note(`These are the newest ${limit}; raise --limit for more.`);
+    });
+}
+
+export function inspectCommand(): Command {
+  return reportCommand("inspect <app>", "Show an application with its asks and containers. APP is its id or number.", [
+    "heddle inspect application_1700000000000_0007",
+    "heddle inspect 7 --json",
+  ])
+    .option("--limit <count>", "the most containers to list", integer(0), 100)
+    .action(async (app: string, options: ReportOptions & { limit: number }) => {
+      const client = await connect();
+      const application = await client.application(await applicationId(client, app));
+      const found = await client.containers(application.id, { limit: options.limit + 1 });
+      const containers = found.slice(0, options.limit);
+      await report(options, { application, containers }, () => applicationDetails(application, containers));
+      if (found.length > options.limit) {
+        note(`These are the oldest ${options.limit} containers; raise --limit for more.`);
+      }
+    });
+}
+
+export function explainCommand(): Command {
+  return reportCommand("explain <app>", "Say why an application waits, and what would start it.", [
+    "heddle explain application_1700000000000_0007",
+    "heddle explain 7 --json",
+  ]).action(async (app: string, options: ReportOptions) => {
+    const client = await connect();
+    const id = await applicationId(client, app);
+    await report(options, await client.explain(id), async (why) => explanationText(why, await client.application(id)));
+  });
+}
+
+export function waitCommand(): Command {
+  return reportCommand(
+    "wait <app>",
+    "Wait for an application to end. It exits with 0 on success, and otherwise with the failed task's status or 1.",
+    ['heddle wait "$(heddle run --detach -- sleep 5)"'],
+  ).action(async (app: string, options: ReportOptions) => {
+    const client = await connect();
+    using progress = new Progress();
+    let last;
+    for await (last of client.watch(await applicationId(client, app))) {
+      const parts = [last.state, formatPercent(last.progress * 100), containerCounts(last), last.waiting?.text];
+      if (last.endedAt === undefined) progress.show(parts.filter((part) => part).join("  "));
+    }
+    progress.clear();
+    const ended = last!;
+    await report(options, ended, () => `${ended.id} ${outcomeOf(ended)} ${plain(ended.diagnostics)}`.trim());
+    const { exitCode = FAILURE } = ended;
+    if (ended.finalStatus !== "SUCCEEDED") Deno.exitCode = exitCode > 0 && exitCode < 256 ? exitCode : FAILURE;
+  });
+}

@@ -1,0 +1,88 @@
+import type { Command } from "commander";
+import type { QueueInfo, QueueList, QueueSummary } from "../../protocol/cluster.ts";
+import { reportCommand, type ReportOptions } from "../command.ts";
+import { connect } from "../connection.ts";
+import { report } from "../output.ts";
+import { facts, paragraphs, table } from "../table.ts";
+import { formatMemory, formatPercent, formatSize } from "../text.ts";
+
+function treeRow(queue: QueueSummary): (string | number)[] {
+  return [
+    "  ".repeat(queue.path.split(".").length - 1) + queue.name,
+    queue.state,
+    formatPercent(queue.guaranteedPercent),
+    formatPercent(queue.maximumPercent),
+    formatPercent(queue.usedPercent),
+    formatMemory(queue.used.memoryMb),
+    queue.used.vcores,
+    formatMemory(queue.pending.memoryMb),
+    queue.containers,
+    queue.activeApplications,
+    queue.pendingApplications,
+  ];
+}
+
+function tree({ label, total, queues }: QueueList): Promise<string> {
+  const headings = ["QUEUE", "STATE", "GUARANTEED", "MAXIMUM", "USED", "MEMORY", "VCORES", "WANTED", "CONTAINERS"];
+  return paragraphs(
+    table([...headings, "APPS", "WAITING"], queues.map(treeRow)),
+    `Percentages are of ${label ? `the nodes labelled ${label}` : "the nodes without a label"}: ${formatSize(total)}.`,
+  );
+}
+
+function details(queue: QueueInfo): Promise<string> {
+  const ofLeaf = <T>(value: T): T | undefined => queue.leaf ? value : undefined;
+  return paragraphs(
+    facts([
+      ["Queue", queue.path],
+      ["State", queue.state],
+      ["Guaranteed", `${formatPercent(queue.guaranteedPercent)} (${formatSize(queue.guaranteed)})`],
+      ["Maximum", `${formatPercent(queue.maximumPercent)} (${formatSize(queue.maximum)})`],
+      ["Used", `${formatPercent(queue.usedPercent)} (${formatSize(queue.used)})`],
+      ["Wanted", formatSize(queue.pending)],
+      ["Reserved", formatSize(queue.reserved)],
+      ["Containers", queue.containers],
+      ["Applications", `${queue.activeApplications} active, ${queue.pendingApplications} waiting`],
+      ["Masters hold", ofLeaf(formatSize(queue.masterUsed))],
+      ["Masters' limit", ofLeaf(formatSize(queue.masterLimit))],
+      ["Most applications", queue.maxApplications],
+      ["Most for one user", queue.maxApplicationsPerUser],
+      ["Most at once", queue.maxParallelApplications],
+      ["User limit factor", ofLeaf(queue.userLimitFactor)],
+      ["Minimum user limit", ofLeaf(formatPercent(queue.minimumUserLimitPercent))],
+      ["Largest container", formatSize(queue.maximumAllocation)],
+      ["Ordering", queue.ordering],
+      ["Labels", queue.accessibleLabels.join(", ")],
+      ["Default label", queue.defaultLabel],
+      ["Default priority", ofLeaf(queue.defaultPriority)],
+      ["Preempted by other queues", queue.preemptable ? "yes" : "no"],
+      ["Preempted from within", ofLeaf(queue.intraQueuePreemptable ? "yes" : "no")],
+    ]),
+    queue.users.length > 0 && table(
+      ["USER", "USED", "LIMIT", "MASTERS HOLD", "APPS", "WAITING"],
+      queue.users.map((user) => [
+        user.user,
+        formatSize(user.used),
+        formatSize(user.limit),
+        formatSize(user.masterUsed),
+        user.activeApplications,
+        user.pendingApplications,
+      ]),
+    ),
+  );
+}
+
+export function queuesCommand(): Command {
+  return reportCommand("queues [queue]", "Show the queue tree, or one queue's limits and users.", [
+    "heddle queues",
+    "heddle queues root.dev.training",
+    "heddle queues --label gpu",
+  ])
+    .option("--label <label>", "on the nodes with this label")
+    .action(async (queue: string | undefined, options: ReportOptions & { label?: string }) => {
+      const { queues } = await connect();
+      const { label } = options;
+      if (queue === undefined) await report(options, await queues.list({ label }), tree);
+      else await report(options, await queues.get(queue, { label }), details);
+    });
+}

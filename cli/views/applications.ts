@@ -1,0 +1,108 @@
+import type { ApplicationInfo, ApplicationSummary, ContainerInfo } from "../../protocol/applications.ts";
+import { facts, paragraphs, table, tableOr } from "../table.ts";
+import { formatDuration, formatMemory, formatPercent, formatSize, formatTime, shellWord } from "../text.ts";
+
+const NAME_CHARACTERS = 40;
+
+/** A master that finishes says how the work went, and that is what a person wants to know. */
+export function outcomeOf({ state, finalStatus }: ApplicationSummary): string {
+  return state === "FINISHED" ? finalStatus : state;
+}
+
+function shortened(name: string): string {
+  const characters = [...name];
+  return characters.length > NAME_CHARACTERS ? `${characters.slice(0, NAME_CHARACTERS - 1).join("")}…` : name;
+}
+
+function elapsed(since: number, until: number = Date.now()): string {
+  return formatDuration(until - since);
+}
+
+export function applicationTable(applications: readonly ApplicationSummary[]): string | Promise<string> {
+  return tableOr(
+    "No applications.",
+    ["ID", "NAME", "USER", "QUEUE", "STATE", "PROGRESS", "RUNNING", "PENDING", "MEMORY", "TIME", "WAITS FOR"],
+    applications.map((app) => [
+      app.id,
+      shortened(app.name),
+      app.user,
+      app.queue,
+      outcomeOf(app),
+      formatPercent(Math.floor(app.progress * 100)),
+      app.containers.running,
+      app.containers.pending,
+      formatMemory(app.used.memoryMb),
+      elapsed(app.submittedAt, app.endedAt),
+      app.waiting?.code,
+    ]),
+  );
+}
+
+export function containerTable(containers: readonly ContainerInfo[]): Promise<string> {
+  return table(
+    ["CONTAINER", "TASK", "NODE", "SIZE", "STATE", "EXIT", "TIME", "NOTE"],
+    containers.map(({ id, master, ask, index, node, size, state, end, report, grantedAt, endedAt }) => [
+      id,
+      master ? "master" : `${ask}:${index}`,
+      node,
+      formatSize(size),
+      end && end.cause !== "exited" ? end.cause.toUpperCase() : state,
+      end?.exitCode,
+      elapsed(grantedAt, endedAt),
+      end ? end.diagnostics : report && `${formatPercent(report.progress * 100)} ${report.message}`.trim(),
+    ]),
+  );
+}
+
+export function containerCounts({ containers }: ApplicationSummary): string {
+  return Object.entries(containers).filter(([, count]) => count > 0).map(([stage, count]) => `${count} ${stage}`)
+    .join(", ");
+}
+
+function summaryFacts(app: ApplicationInfo): Promise<string> {
+  return facts([
+    ["Application", app.id],
+    ["Name", app.name],
+    ["User", app.user],
+    ["Queue", app.queue],
+    ["Priority", app.priority],
+    ["Type", app.type],
+    ["Tags", app.tags.join(", ")],
+    ["State", outcomeOf(app)],
+    ["Exit status", app.exitCode],
+    ["Progress", formatPercent(app.progress * 100)],
+    ["Containers", containerCounts(app)],
+    ["Holds", app.containers.running > 0 ? formatSize(app.used) : undefined],
+    ["Has used", `${Math.round(app.memorySeconds)} MiB-seconds, ${Math.round(app.vcoreSeconds)} vcore-seconds`],
+    ["Submitted", formatTime(app.submittedAt)],
+    ["Started", app.startedAt && formatTime(app.startedAt)],
+    ["Ended", app.endedAt && formatTime(app.endedAt)],
+    ["Tracking URL", app.attempts.at(-1)?.trackingUrl],
+    ["Waiting", app.waiting?.text],
+    ["Diagnostics", app.diagnostics],
+  ]);
+}
+
+export function applicationDetails(app: ApplicationInfo, containers: readonly ContainerInfo[]): Promise<string> {
+  return paragraphs(
+    summaryFacts(app),
+    app.attempts.length > 1 && table(
+      ["ATTEMPT", "STATE", "STARTED", "NOTE"],
+      app.attempts.map((each) => [each.id, each.state, formatTime(each.startedAt), each.diagnostics]),
+    ),
+    app.asks.length > 0 && table(
+      ["ASK", "COUNT", "SIZE", "LABEL", "PENDING", "SUCCEEDED", "FAILED", "COMMAND"],
+      app.asks.map((ask) => [
+        ask.gang ? `${ask.id} (gang)` : ask.id,
+        ask.count,
+        formatSize(ask.size),
+        ask.label,
+        ask.pending,
+        ask.succeeded,
+        ask.failed,
+        ask.launch?.command.map(shellWord).join(" "),
+      ]),
+    ),
+    containers.length > 0 && containerTable(containers),
+  );
+}

@@ -1,0 +1,52 @@
+import type { ContainerInfo } from "../../protocol/applications.ts";
+import type { NodeInfo } from "../../protocol/cluster.ts";
+import { facts, paragraphs, tableOr } from "../table.ts";
+import { formatMemory, formatSize, formatTime } from "../text.ts";
+import { containerTable } from "./applications.ts";
+
+export function attributesOf({ attributes }: NodeInfo): string {
+  return Object.entries(attributes).map(([name, value]) => `${name}=${value}`).join(", ");
+}
+
+function otherResources({ size, used }: NodeInfo): string {
+  const inUse = new Map(Object.entries(used.resources ?? {}));
+  return Object.entries(size.resources ?? {}).map(([type, total]) => `${inUse.get(type) ?? 0} / ${total} ${type}`)
+    .join(", ");
+}
+
+export function nodeTable(nodes: readonly NodeInfo[]): string | Promise<string> {
+  return tableOr(
+    'No nodes. "heddle nodes add" prints the command that adds one.',
+    ["NODE", "STATE", "LABEL", "RACK", "CONTAINERS", "MEMORY", "VCORES", "OTHER", "HEALTH"],
+    nodes.map((node) => [
+      node.id,
+      node.state,
+      node.label,
+      node.rack,
+      node.containers,
+      `${formatMemory(node.used.memoryMb)} / ${formatMemory(node.size.memoryMb)}`,
+      `${node.used.vcores} / ${node.size.vcores}`,
+      otherResources(node),
+      node.healthReport,
+    ]),
+  );
+}
+
+export function nodeDetails(node: NodeInfo, containers: readonly ContainerInfo[]): Promise<string> {
+  const { usage } = node;
+  return paragraphs(
+    facts([
+      ["Node", node.id],
+      ["State", `${node.state} since ${formatTime(node.changedAt)}`],
+      ["Health", node.healthReport],
+      ["Host", node.host],
+      ["Rack", node.rack],
+      ["Label", node.label],
+      ["Attributes", attributesOf(node)],
+      ["Offers", formatSize(node.size)],
+      ["Granted", formatSize(node.used)],
+      ["In real use", usage && `${formatMemory(usage.memoryMb)}, ${usage.vcores.toFixed(1)} cores`],
+    ]),
+    containers.length > 0 && containerTable(containers),
+  );
+}

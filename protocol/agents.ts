@@ -24,6 +24,8 @@ export interface EnrolResponse {
 export interface RegisterNodeRequest extends Omit<NodeInput, "id"> {
   /** A random text, chosen once per process. */
   readonly session: string;
+  /** Names the agent's data folder and counts its starts, so that a late call of an earlier start is `fenced`. */
+  readonly lineage?: { readonly id: string; readonly starts: number };
   /** The containers in the agent's journal. Running ones that it does not name are lost. */
   readonly known: readonly number[];
 }
@@ -161,6 +163,6 @@ export interface UploadLogsRequest {
 
 /** The server has stored what it will. */
 export interface UploadLogsResponse {
-  /** Containers whose logs it takes no more of: they are at the limit, or no longer this node's. */
+  /** Containers whose logs it takes no more of: they have ended, or are not this node's. */
   readonly closed: readonly number[];
 }

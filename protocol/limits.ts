@@ -8,16 +8,17 @@ export const LIMITS = {
   /** A heartbeat, a sync, an upload of logs or a configuration. */
   batchBodyBytes: 4 * MIB,
   jsonDepth: 32,
+  jsonValues: 250_000,
   fileBytes: 64 * MIB,
   /** A launch as JSON: its command, environment and file names. */
   launchBytes: 256 * KIB,
+  /** The launches of one heartbeat, each counted once for every container that it is for. */
+  launchBytesPerCall: 8 * MIB,
   filesPerLaunch: 1000,
-  outputsPerApplication: 10_000,
-  /** Of each of a container's two streams. */
-  logBytesPerStream: 16 * MIB,
-  logBytesPerApplication: 256 * MIB,
+  outputsPerApplication: 50_000,
+  /** What an agent ships of each of a container's two streams. */
+  logBytesPerStream: 64 * MIB,
   asksPerCall: 1000,
-  asksPerApplication: 10_000,
   containersPerAsk: 1_000_000_000,
   /** Each list in a heartbeat, a sync or a node's registration. */
   itemsPerCall: 20_000,

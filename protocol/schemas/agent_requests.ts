@@ -27,6 +27,7 @@ export const registerNodeRequest = tolerantObject<api.RegisterNodeRequest>({
   label: line.optional(),
   attributes: attributes.optional(),
   session: name,
+  lineage: z.object({ id: name, starts: natural }).optional(),
   known: serials,
 });
 

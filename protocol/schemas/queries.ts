@@ -51,7 +51,7 @@ export const containerQuery = tolerantObject<api.ContainerQuery>({
   live: fromText((text) => /^(true|false)$/i.test(text) ? /^t/i.test(text) : text, z.boolean()),
 });
 export const logQuery = tolerantObject<api.LogQuery>({
-  cursor: z.string().optional(),
+  cursor: page.cursor,
   container: word,
   stream: logStream.optional(),
   waitMs,

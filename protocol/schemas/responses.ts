@@ -1,0 +1,219 @@
+/** What the server replies. Only the OpenAPI document and the tests use these. */
+import { z } from "zod";
+import type { Problem } from "../../engine/config/types.ts";
+import type * as explain from "../../engine/explain/types.ts";
+import type { Size } from "../../engine/resources.ts";
+import type { ContainerEnd } from "../../engine/state/records.ts";
+import { type ErrorCode, STATUS_OF } from "../errors.ts";
+import type * as api from "../mod.ts";
+import { endCause, logStream, nodeSessionShape } from "./agent_requests.ts";
+import { object, type Shape, sizeShape } from "./parts.ts";
+import { applicationState } from "./queries.ts";
+import { launch, taskReport } from "./requests.ts";
+
+export const string = z.string();
+export const integer = z.int();
+export const number = z.number();
+export const boolean = z.boolean();
+export const strings = z.array(string);
+export const size = object<Size>(sizeShape);
+export const finalStatus = z.enum(["UNDEFINED", "SUCCEEDED", "FAILED", "KILLED"]);
+export const nodeState = z.enum([
+  "NEW",
+  "RUNNING",
+  "UNHEALTHY",
+  "DECOMMISSIONING",
+  "DECOMMISSIONED",
+  "LOST",
+  "REBOOTED",
+  "SHUTDOWN",
+]);
+
+export const problem = object<Problem>({
+  severity: z.enum(["error", "warning", "info"]),
+  message: string,
+  property: string.optional(),
+  file: string.optional(),
+  line: integer.optional(),
+});
+
+const errorShape: Shape<api.ErrorInfo> = {
+  code: z.enum(Object.keys(STATUS_OF) as ErrorCode[]),
+  message: string,
+  problems: z.array(problem).optional(),
+};
+export const errorResponse = object<api.ErrorResponse>({ error: object<api.ErrorInfo>(errorShape) });
+export const done = object<api.Done>({ ok: z.literal(true) });
+
+export const waitReason = object<explain.WaitReason>({
+  code: string,
+  text: string,
+  property: string.optional(),
+  queue: string.optional(),
+  resource: string.optional(),
+  limit: number.optional(),
+  used: number.optional(),
+  needed: number.optional(),
+  holders: z.array(object<explain.Holder>({ application: string, name: string, user: string, queue: string, size })),
+  waitingHelps: boolean,
+  remedy: object<explain.Remedy>({ text: string, properties: z.record(string, string).optional() }).optional(),
+});
+
+export const explanation = object<explain.Explanation>({
+  application: string,
+  reason: waitReason.optional(),
+  history: z.array(z.object({ at: number, code: string, text: string })),
+});
+
+export const submitResponse = object<api.SubmitResponse>({ id: string, queue: string });
+
+const summaryShape: Shape<api.ApplicationSummary> = {
+  id: string,
+  name: string,
+  user: string,
+  queue: string,
+  priority: integer,
+  type: string,
+  tags: strings,
+  kind: z.enum(["managed", "unmanaged", "masterless"]),
+  state: applicationState,
+  finalStatus,
+  progress: number,
+  diagnostics: string,
+  exitCode: integer.optional(),
+  submittedAt: number,
+  startedAt: number.optional(),
+  endedAt: number.optional(),
+  used: size,
+  containers: object<api.ContainerCounts>({
+    pending: integer,
+    running: integer,
+    succeeded: integer,
+    failed: integer,
+    preempted: integer,
+  }),
+  waiting: waitReason.optional(),
+};
+
+export const applicationSummary = object<api.ApplicationSummary>(summaryShape);
+export const applicationPage = object<api.ApplicationPage>({
+  applications: z.array(applicationSummary),
+  next: string.optional(),
+});
+
+export const applicationInfo = object<api.ApplicationInfo>({
+  ...summaryShape,
+  version: string,
+  transitions: z.array(z.object({ state: applicationState, at: number })),
+  attempts: z.array(object<api.AttemptInfo>({
+    id: string,
+    number: integer,
+    state: z.enum(["SCHEDULED", "ALLOCATED", "LAUNCHED", "RUNNING", "FINISHING", "FINISHED", "FAILED", "KILLED"]),
+    container: string.optional(),
+    host: string,
+    trackingUrl: string,
+    diagnostics: string,
+    startedAt: number,
+    endedAt: number.optional(),
+  })),
+  asks: z.array(object<api.AskInfo>({
+    id: string,
+    master: boolean,
+    count: integer,
+    size,
+    priority: integer,
+    label: string,
+    gang: boolean,
+    pending: integer,
+    succeeded: integer,
+    failed: integer,
+    launch: launch.optional(),
+  })),
+  memorySeconds: number,
+  vcoreSeconds: number,
+});
+
+const containerShape = {
+  id: string,
+  ask: string,
+  index: integer,
+  node: string,
+  size,
+  state: z.enum(["ALLOCATED", "ACQUIRED", "RUNNING", "STOPPING", "COMPLETED", "EXPIRED", "RELEASED", "KILLED"]),
+  end: object<ContainerEnd>({ cause: endCause, exitCode: integer, diagnostics: string }).optional(),
+  report: taskReport.optional(),
+};
+
+export const containerPage = object<api.ContainerPage>({
+  containers: z.array(object<api.ContainerInfo>({
+    ...containerShape,
+    application: string,
+    failures: integer,
+    master: boolean,
+    grantedAt: number,
+    endedAt: number.optional(),
+  })),
+  next: string.optional(),
+});
+
+const fileShape: Shape<api.FileInfo> = { id: string, sizeBytes: integer };
+const origin = { container: string, ask: string, index: integer };
+export const fileInfo = object<api.FileInfo>(fileShape);
+export const outputInfo = object<api.OutputInfo>({ ...fileShape, ...origin, path: string });
+export const outputList = object<api.OutputList>({ outputs: z.array(outputInfo) });
+export const logPage = object<api.LogPage>({
+  chunks: z.array(object<api.LogChunk>({ ...origin, stream: logStream, offset: integer, data: string })),
+  cursor: string,
+  more: boolean,
+  complete: boolean,
+});
+
+export const containerNews = object<api.ContainerNews>({
+  ...containerShape,
+  serial: integer,
+  revision: integer,
+  fromAttempt: integer.optional(),
+  host: string.optional(),
+  preemptInMs: number.optional(),
+});
+
+export const registerMasterResponse = object<api.RegisterMasterResponse>({
+  attempt: integer,
+  queue: string,
+  maximumAllocation: size,
+  expiryMs: number,
+  kept: z.array(containerNews),
+});
+
+export const heartbeatResponse = object<api.HeartbeatResponse>({
+  news: z.array(containerNews),
+  headroom: size,
+  refused: z.array(object<api.RefusedPart>({ ...errorShape, ask: string.optional(), serial: integer.optional() }))
+    .optional(),
+});
+
+export const enrolResponse = object<api.EnrolResponse>({ token: string, cluster: integer });
+export const uploadLogsResponse = object<api.UploadLogsResponse>({ closed: z.array(integer) });
+export const registerNodeResponse = object<api.RegisterNodeResponse>({
+  ...nodeSessionShape,
+  disowned: z.array(integer),
+  expiryMs: number,
+  waitMs: number,
+});
+
+export const syncResponse = object<api.SyncResponse>({
+  state: nodeState,
+  launch: z.array(object<api.LaunchOrder>({
+    application: string,
+    attempt: integer,
+    user: string,
+    ask: string,
+    count: integer,
+    master: boolean,
+    size,
+    hosts: strings.optional(),
+    launch,
+    containers: z.array(object<api.LaunchedContainer>({ serial: integer, id: string, index: integer })),
+  })),
+  stop: z.array(object<api.StopOrder>({ serial: integer, cause: endCause, diagnostics: string })),
+});

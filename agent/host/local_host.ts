@@ -127,17 +127,25 @@ export class LocalHost implements Host {
     return usage;
   }
 
-  readLog(id: string, stream: LogStream, offset: number, maxBytes: number): Uint8Array {
-    const path = `${this.#place(id).folder}/${stream}`;
+  logLength(id: string, stream: LogStream): number {
     try {
-      const length = Math.min(Deno.statSync(path).size - offset, maxBytes);
-      if (length <= 0) return NO_BYTES;
-      using file = Deno.openSync(path);
+      return Deno.statSync(`${this.#place(id).folder}/${stream}`).size;
+    } catch {
+      // Someone has removed the folder.
+      return 0;
+    }
+  }
+
+  readLog(id: string, stream: LogStream, offset: number, maxBytes: number): Uint8Array {
+    const length = Math.min(this.logLength(id, stream) - offset, maxBytes);
+    if (length <= 0) return NO_BYTES;
+    try {
+      using file = Deno.openSync(`${this.#place(id).folder}/${stream}`);
       file.seekSync(offset, Deno.SeekMode.Start);
       const bytes = new Uint8Array(length);
       return bytes.subarray(0, file.readSync(bytes) ?? 0);
     } catch {
-      // The container never got a folder, or has taken its logs away.
+      // The container has made its log unreadable.
       return NO_BYTES;
     }
   }

@@ -170,9 +170,7 @@ export class Container {
       // A task whose results are lost has not succeeded.
       exitCode ||= 1;
     }
-    for (const stream of await logs.finish(serial)) {
-      notes.push(`Its ${stream} is cut short at the limit for logs; for a while the node has all of it.`);
-    }
+    await logs.finish(serial);
     return { ...end, exitCode, diagnostics: notes.filter((note) => note !== "").join(" ") };
   }
 

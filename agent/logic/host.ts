@@ -76,6 +76,7 @@ export interface Host {
   adopt(id: string, handle: string): ContainerProcess;
   /** What each container uses now. A figure above its limit is exact; one below may count shared memory twice. */
   measure(limitsMb: ReadonlyMap<string, number>): Map<string, NodeUsage>;
+  logLength(id: string, stream: LogStream): number;
   readLog(id: string, stream: LogStream, offset: number, maxBytes: number): Uint8Array;
   /** Adds a line of the agent's to the container's standard error. */
   remark(id: string, text: string): void;

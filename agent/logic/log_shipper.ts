@@ -6,7 +6,8 @@ import type { Host } from "./host.ts";
 import type { ServerLink } from "./server_link.ts";
 
 const STREAMS: readonly LogStream[] = ["stdout", "stderr"];
-const BATCH_BYTES = 512 * 1024;
+const PIECE_BYTES = 256 * 1024;
+const SAMPLE_MS = 1000;
 const BATCH_CHUNKS = 500;
 /** Logs are looked at often while they grow, and less and less while they do not. */
 const SHORTEST_PAUSE_MS = 50;
@@ -16,9 +17,10 @@ interface Followed {
   readonly serial: number;
   readonly id: string;
   readonly shipped: Record<LogStream, number>;
+  readonly sampledMs: Record<LogStream, number>;
   closed: boolean;
   /** Set once the container has ended. */
-  finish?: (cut: LogStream[]) => void;
+  finish?: () => void;
 }
 
 /** Sends all containers' output to the server, one call at a time. */
@@ -37,23 +39,24 @@ export class LogShipper {
 
   /** After a restart the output is sent from its beginning again, and the server drops what it has. */
   follow(serial: number, id: string): void {
-    this.#followed.set(serial, { serial, id, shipped: { stdout: 0, stderr: 0 }, closed: false });
+    const sampledMs = { stdout: -Infinity, stderr: -Infinity };
+    this.#followed.set(serial, { serial, id, shipped: { stdout: 0, stderr: 0 }, sampledMs, closed: false });
     this.#pauseMs = SHORTEST_PAUSE_MS;
     this.#bell.ring();
   }
 
-  /** Ships the rest, and names the streams that were too long for the server. */
-  finish(serial: number): Promise<LogStream[]> {
+  /** Resolves once the rest is on the server. */
+  finish(serial: number): Promise<void> {
     return new Promise((resolve) => {
       const followed = this.#followed.get(serial);
-      if (!followed) return resolve([]);
+      if (!followed) return resolve();
       followed.finish = resolve;
       this.#bell.ring();
     });
   }
 
   drop(serial: number): void {
-    this.#followed.get(serial)?.finish?.([]);
+    this.#followed.get(serial)?.finish?.();
     this.#followed.delete(serial);
   }
 
@@ -77,29 +80,42 @@ export class LogShipper {
 
   #gather(): { chunks: LogUpload[]; full: boolean } {
     const chunks: LogUpload[] = [];
-    let room = BATCH_BYTES;
+    let bytes = 0;
     for (const followed of Array.from(this.#followed.values())) {
-      const { serial, id, shipped } = followed;
+      const { serial } = followed;
       const before = chunks.length;
       for (const stream of followed.closed ? [] : STREAMS) {
-        const offset = shipped[stream];
-        const bytes = this.#host.readLog(id, stream, offset, Math.min(room, LIMITS.logBytesPerStream - offset));
-        if (bytes.length === 0) continue;
-        const data = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+        const { offset, piece } = this.#next(followed, stream);
+        if (piece.length === 0) continue;
+        const data = Buffer.from(piece.buffer, piece.byteOffset, piece.length).toString("base64");
         chunks.push({ serial, stream, offset, data });
-        shipped[stream] += bytes.length;
-        room -= bytes.length;
+        followed.shipped[stream] = offset + piece.length;
+        bytes += piece.length;
       }
-      if (chunks.length === before && !followed.finish) continue;
-      this.#followed.delete(serial);
       if (chunks.length === before) {
-        followed.finish?.(STREAMS.filter((stream) => this.#host.readLog(id, stream, shipped[stream], 1).length > 0));
+        if (followed.finish) this.drop(serial);
         continue;
       }
       // It goes to the back, so that one talkative container cannot hold the others up.
+      this.#followed.delete(serial);
       this.#followed.set(serial, followed);
-      if (room === 0 || chunks.length >= BATCH_CHUNKS) return { chunks, full: true };
+      if (bytes >= PIECE_BYTES || chunks.length >= BATCH_CHUNKS) return { chunks, full: true };
     }
     return { chunks, full: false };
+  }
+
+  /** Past the limit only the newest piece goes, once a second: a slow log stays whole, and a flood keeps its end. */
+  #next(followed: Followed, stream: LogStream): { offset: number; piece: Uint8Array } {
+    const { id, shipped, sampledMs, finish } = followed;
+    let offset = shipped[stream];
+    let length = Math.min(PIECE_BYTES, LIMITS.logBytesPerStream - offset);
+    if (length <= 0) {
+      const nowMs = this.#link.runtime.clock.nowMs();
+      if (!finish && nowMs - sampledMs[stream] < SAMPLE_MS) return { offset, piece: new Uint8Array() };
+      sampledMs[stream] = nowMs;
+      length = PIECE_BYTES;
+      offset = Math.max(offset, this.#host.logLength(id, stream) - length);
+    }
+    return { offset, piece: this.#host.readLog(id, stream, offset, length) };
   }
 }

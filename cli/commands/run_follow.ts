@@ -63,7 +63,16 @@ export async function follow(client: Client, id: string, output: TaskOutput): Pr
     for await (const application of client.watch(id)) latest = application;
   }
   async function stream(): Promise<void> {
-    for await (const piece of client.logs(id, { follow: true })) output.add(piece);
+    const passed = new Map<string, number>();
+    for await (const piece of client.logs(id, { follow: true })) {
+      const { container, stream, index, offset, data } = piece;
+      const missing = offset - (passed.get(container + stream) ?? 0);
+      if (missing > 0) {
+        note(`heddle: Task ${index} is past the limit for logs: ${missing} bytes of its ${stream} are left out.`);
+      }
+      passed.set(container + stream, offset + data.length);
+      output.add(piece);
+    }
     output.flush();
   }
   try {

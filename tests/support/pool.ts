@@ -52,6 +52,10 @@ function toXml(properties: object): string {
   return `<configuration>\n${entries.join("\n")}\n</configuration>\n`;
 }
 
+export function isGone(pid: number): boolean {
+  return openProcessTable().get(pid) === undefined;
+}
+
 export class Pool {
   readonly folder = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "heddle-pool-" }));
   readonly token = ADMIN_TOKEN;

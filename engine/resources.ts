@@ -54,3 +54,12 @@ export function fits(need: ReadonlyVector, room: ReadonlyVector, counted: number
   for (let type = 0; type < counted; type++) if (need[type] > room[type] && need[type] > 0) return false;
   return true;
 }
+
+/** The largest fraction of `total` that `amount` takes in any counted type. */
+export function dominantShare(amount: ReadonlyVector, total: ReadonlyVector, counted: number): number {
+  let largest = 0;
+  for (let type = 0; type < counted; type++) {
+    if (total[type] > 0 && amount[type] / total[type] > largest) largest = amount[type] / total[type];
+  }
+  return largest;
+}

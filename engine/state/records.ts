@@ -117,6 +117,8 @@ export interface NodeRecord {
   readonly incarnation: number;
   /** Chosen by the agent at each start, so that a repeated registration is recognised. */
   readonly session: string;
+  /** The agent's data folder and how often it has started there, so that a late message from an earlier start is known. */
+  readonly lineage?: { readonly id: string; readonly starts: number };
   /** Empty while healthy. */
   readonly healthReport: string;
   readonly lastSeenMs: number;
@@ -259,6 +261,8 @@ export interface ContainerRecord {
   readonly seen: number;
   /** Given by the master, where the ask has none. */
   readonly launch?: Launch;
+  /** When the master gave it, from which the node has its time to start it. */
+  readonly orderedMs?: number;
   /** The task's latest word to its master. */
   readonly report?: { readonly sequence: number; readonly progress: number; readonly message: string };
   /** The warning: it is stopped at `killAtMs` so that the ask `forAsk` can start. */

@@ -1,0 +1,21 @@
+import { allows } from "../config/acl.ts";
+import type { Queue } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+
+function anyUp(leaf: Queue, test: (queue: Queue) => boolean): boolean {
+  for (let queue: Queue | undefined = leaf; queue; queue = queue.parent) if (test(queue)) return true;
+  return false;
+}
+
+export function maySubmit(state: State, leaf: Queue, user: string, groups: readonly string[]): boolean {
+  return !state.config.aclEnabled ||
+    anyUp(leaf, ({ config }) => allows(config.submitAcl, user, groups) || allows(config.administerAcl, user, groups));
+}
+
+/** Hadoop's default for `yarn.admin.acl` is everyone, which would undo every queue's list; it counts only with names. */
+export function mayAdminister(state: State, leaf: Queue, user: string, groups: readonly string[]): boolean {
+  const { aclEnabled, adminAcl } = state.config;
+  if (!aclEnabled) return false;
+  if (!adminAcl.everyone && allows(adminAcl, user, groups)) return true;
+  return anyUp(leaf, ({ config }) => allows(config.administerAcl, user, groups));
+}

@@ -1,0 +1,151 @@
+import { Refusal } from "../errors.ts";
+import type { Submission } from "../inputs.ts";
+import { amend, conclude, passing, startAttempt } from "../lifecycle/applications.ts";
+import { releaseHolds } from "../lifecycle/holds.ts";
+import { tidyQueue } from "../lifecycle/queues.ts";
+import { finishIfDone } from "../lifecycle/tasks.ts";
+import { attemptKey } from "../state/entities.ts";
+import type { Queue } from "../state/queue.ts";
+import type { ApplicationRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { putAsks } from "./asks.ts";
+import { MAX_INT32, requireApplication, requireInteger, requireName, requireUnfinished } from "./lookup.ts";
+import { enterQueue, placeInQueue, type Requester } from "./queue_entry.ts";
+import { grantableSize, usableLabel } from "./sizes.ts";
+
+export function reserveApplicationId(state: State): number {
+  state.saveCounter();
+  const cluster = state.clusters.get(0)!;
+  state.clusters.put(0, { ...cluster, nextApplication: cluster.nextApplication + 1 });
+  return cluster.nextApplication;
+}
+
+export function submitApplication(state: State, submission: Submission & { id?: number }): number {
+  const kind = kindOf(submission);
+  const user = requireName("user", submission.user);
+  const { groups = [user], name = "N/A", master, asks } = submission;
+  const queue = placeInQueue(state, { user, groups, queue: submission.queue, name });
+  enterQueue(state, queue, user, { user, groups });
+  const { maximumApplications, maxAttempts } = state.config;
+  if (state.queues.root.applications >= maximumApplications.value) {
+    const limit = `${maximumApplications.value} applications, the limit (${maximumApplications.property})`;
+    throw new Refusal("limit-exceeded", `Cannot submit an application: the pool already has ${limit}`);
+  }
+  const id = submission.id === undefined ? reserveApplicationId(state) : requireReserved(state, submission.id);
+  const lifetimeMs = lifetimeIn(queue, submission.lifetimeMs);
+  const attempts = requireInteger("maxAttempts", submission.maxAttempts ?? maxAttempts, 1);
+  const { state: accepted, transitions } = passing(
+    { state: "NEW", transitions: [["NEW", state.wallMs]] },
+    ["start", "saved", "accept"],
+    state.wallMs,
+  );
+  const app = state.applications.add(id, {
+    id,
+    name,
+    user,
+    groups,
+    queue: queue.path,
+    priority: cappedPriority(state, submission.priority ?? queue.config.defaultApplicationPriority),
+    type: submission.type ?? "YARN",
+    tags: submission.tags ?? [],
+    kind,
+    maxAttempts: kind === "managed" ? Math.min(attempts, maxAttempts) : 1,
+    keepContainers: submission.keepContainers ?? false,
+    state: accepted,
+    transitions,
+    stage: "queued",
+    attempt: 1,
+    failures: 0,
+    blacklist: [],
+    progress: 0,
+    finalStatus: "UNDEFINED",
+    diagnostics: "",
+    submittedMs: state.nowMs,
+    ...(master && {
+      master: {
+        size: grantableSize(state, queue, master),
+        label: usableLabel(state, queue, master.label),
+        ...(master.launch && { launch: master.launch }),
+      },
+    }),
+    ...(lifetimeMs < Infinity && { killAtMs: state.nowMs + lifetimeMs }),
+  });
+  startAttempt(state, app);
+  if (kind === "masterless") {
+    putAsks(state, app, asks!);
+    if (app.asks.size < asks!.length) throw new Refusal("invalid-request", "Cannot submit two asks with the same id");
+    finishIfDone(state, app);
+  }
+  return id;
+}
+
+function kindOf({ master, unmanaged, asks }: Submission): ApplicationRecord["kind"] {
+  if ([master, unmanaged, asks?.length].filter(Boolean).length !== 1) {
+    throw new Refusal("invalid-request", "Cannot submit an application: give one of master, unmanaged and asks");
+  }
+  return master ? "managed" : unmanaged ? "unmanaged" : "masterless";
+}
+
+function requireReserved(state: State, id: number): number {
+  if (state.applications.get(id)) throw new Refusal("conflict", `Cannot submit application ${id}: it exists`);
+  return requireInteger("the application number", id, 1, state.clusters.get(0)!.nextApplication - 1);
+}
+
+function lifetimeIn({ config }: Queue, askedMs: number | undefined): number {
+  const lifetimeMs = askedMs === undefined ? config.defaultLifetimeMs : requireInteger("lifetimeMs", askedMs, 1);
+  return Math.min(lifetimeMs, config.maximumLifetimeMs);
+}
+
+function cappedPriority(state: State, priority: number): number {
+  return Math.min(requireInteger("priority", priority, -MAX_INT32, MAX_INT32), state.config.maximumApplicationPriority);
+}
+
+export function killApplication(state: State, id: number, diagnostics: string): void {
+  const app = requireApplication(state, id);
+  if (!app.over && app.record.state !== "FINISHING") conclude(state, app, "kill", "KILLED", diagnostics);
+}
+
+/** Without `requester` the target's ACLs are not consulted. */
+export function moveApplication(state: State, id: number, queueName: string, requester?: Requester): void {
+  const app = requireUnfinished(state, id, "move the application");
+  const source = app.queue;
+  const target = state.queues.find(queueName);
+  if (target === source) return;
+  enterQueue(state, target, app.record.user, requester);
+  for (const ask of app.allAsks) {
+    releaseHolds(state, ask);
+    if (ask.pending > 0 || ask.live > 0) usableLabel(state, target, ask.record.label);
+    if (ask.pending > 0) grantableSize(state, target, ask.record.size);
+  }
+  const started = app.containers.length > 0 || app.record.state === "RUNNING";
+  amend(state, app, { queue: target.path, stage: started ? app.record.stage : "queued" });
+  tidyQueue(state, source);
+}
+
+export function setPriority(state: State, id: number, priority: number): void {
+  const app = requireUnfinished(state, id, "change the priority");
+  const capped = cappedPriority(state, priority);
+  if (capped !== app.record.priority) amend(state, app, { priority: capped });
+}
+
+/** The queue's maximum lifetime still applies. */
+export function setKillTime(state: State, id: number, killAtMs: number): void {
+  const app = requireUnfinished(state, id, "change the lifetime");
+  if (!(killAtMs > state.nowMs && Number.isFinite(killAtMs))) {
+    throw new Refusal("invalid-request", "Cannot change the lifetime: it must end in the future");
+  }
+  amend(state, app, { killAtMs: Math.min(killAtMs, app.record.submittedMs + app.queue.config.maximumLifetimeMs) });
+}
+
+export function forgetApplication(state: State, id: number): void {
+  const app = state.applications.get(id);
+  if (!app) return;
+  if (!app.over || app.containers.length > 0) throw new Refusal("conflict", "Cannot forget a running application");
+  for (const container of [...app.ended]) state.containers.delete(container.record.id);
+  for (const { record } of app.allAsks.toReversed()) {
+    state.tallies.delete(record.id);
+    state.asks.delete(record.id);
+  }
+  for (let number = 1; number <= app.record.attempt; number++) state.attempts.delete(attemptKey(id, number));
+  state.applications.delete(id);
+}

@@ -1,0 +1,122 @@
+import { transitionProblems } from "../config/transition.ts";
+import type { ClusterConfig, ConfigSource, Problem, QueueConfig } from "../config/types.ts";
+import { Refusal } from "../errors.ts";
+import { releaseHolds } from "../lifecycle/holds.ts";
+import type { Queue } from "../state/queue.ts";
+import type { ConfigVersionRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+
+export interface ConfigChange {
+  readonly author: string;
+  readonly note?: string;
+  /** Refuses the change if the configuration is no longer at this version. */
+  readonly ifVersion?: number;
+}
+
+const isBusy = (queue: Queue | undefined): boolean => !!queue && (queue.applications > 0 || queue.containers > 0);
+
+/** What `configure` would say of `source`, without changing anything. */
+export function checkChange(state: State, source: ConfigSource): { config?: ClusterConfig; problems: Problem[] } {
+  const { config, problems } = state.compile(source);
+  if (!config || !state.configs.get(0)) return { config, problems };
+  const all = [...problems, ...transitionProblems(state.config, config, (path) => isBusy(state.queues.get(path)))];
+  const listed = queuesOf(config.root);
+  for (const queue of state.queues.values()) {
+    const next = listed.get(queue.path);
+    if (!next || next.leaf === queue.config.leaf || !isBusy(queue) || !state.queueRecords.get(queue.path)) continue;
+    all.push({
+      severity: "error",
+      message: `Cannot change ${queue.path} between leaf and parent: it has applications`,
+    });
+  }
+  return { config: all.some(({ severity }) => severity === "error") ? undefined : config, problems: all };
+}
+
+/** Replaces the configuration, whole or not at all. One that equals the current one makes no new version. */
+export function configure(
+  state: State,
+  source: ConfigSource,
+  { author, note = "", ifVersion }: ConfigChange,
+): { version: number; problems: Problem[] } {
+  const current = state.configs.get(0);
+  if (ifVersion !== undefined && ifVersion !== current?.version) {
+    const cause = `it is at version ${current?.version}, and this change was made against ${ifVersion}`;
+    throw new Refusal("conflict", `Cannot change the configuration: ${cause}`);
+  }
+  const { config, problems } = checkChange(state, source);
+  if (!config) {
+    const errors = problems.filter(({ severity }) => severity === "error").map(({ message }) => message);
+    throw new Refusal("invalid-configuration", errors.join("\n"));
+  }
+  const wayBack = current ? difference(current, source) : { previous: {} };
+  if (current && Object.keys(wayBack.previous).length === 0 && !("previousFairAllocations" in wayBack)) {
+    return { version: current.version, problems };
+  }
+  const version = (current?.version ?? 0) + 1;
+  const listed = queuesOf(config.root);
+  if (current) prepareQueues(state, listed);
+  const { fairAllocations: _, ...kept } = current ?? {};
+  const { properties, fairAllocations } = source;
+  state.configs.put(0, { ...kept, version, properties, ...(fairAllocations !== undefined && { fairAllocations }) });
+  for (const { path } of [...state.queueRecords.values()]) if (listed.has(path)) state.queueRecords.delete(path);
+  state.configVersions.put(version, { version, changedAt: state.wallMs, author, note, ...wayBack });
+  for (const old of [...state.configVersions.values()]) {
+    if (old.version <= version - config.versionsKept) state.configVersions.delete(old.version);
+  }
+  return { version, problems };
+}
+
+function queuesOf(queue: QueueConfig, into = new Map<string, QueueConfig>()): Map<string, QueueConfig> {
+  into.set(queue.path, queue);
+  for (const child of queue.children) queuesOf(child, into);
+  return into;
+}
+
+/** Queues that the new configuration drops stay as draining ones while they are busy. */
+function prepareQueues(state: State, listed: ReadonlyMap<string, QueueConfig>): void {
+  // Space that was held under the old limits is held again if the new ones allow it.
+  for (const { ask, record } of [...state.holds.values()]) {
+    if (record.purpose !== "preemption") releaseHolds(state, ask);
+  }
+  const survives = (queue: Queue): boolean =>
+    listed.has(queue.path) || isBusy(queue) ||
+    (state.queueRecords.get(queue.path)?.origin === "created" && survives(queue.parent!) &&
+      !listed.get(queue.parent!.path)?.leaf);
+  for (const queue of [...state.queues.values()].reverse()) {
+    if (listed.has(queue.path)) continue;
+    const { path, config: { leaf } } = queue;
+    if (!survives(queue)) state.queueRecords.delete(path);
+    else if (!state.queueRecords.get(path)) state.queueRecords.put(path, { path, leaf, origin: "draining" });
+  }
+}
+
+function difference(
+  before: ConfigSource,
+  after: ConfigSource,
+): Pick<ConfigVersionRecord, "previous" | "previousFairAllocations"> {
+  const old = new Map(Object.entries(before.properties));
+  const next = new Map(Object.entries(after.properties));
+  const changed = [...new Set([...old.keys(), ...next.keys()])].filter((name) => old.get(name) !== next.get(name));
+  const previous = Object.fromEntries(changed.map((name) => [name, old.get(name) ?? null]));
+  if (before.fairAllocations === after.fairAllocations) return { previous };
+  return { previous, previousFairAllocations: before.fairAllocations ?? null };
+}
+
+/** A kept version, rebuilt by walking back from the current one. */
+export function sourceAtVersion(state: State, version: number): ConfigSource {
+  const current = state.configRecord;
+  if (!state.configVersions.get(version)) {
+    throw new Refusal("not-found", `Cannot find version ${version} of the configuration: it is not kept`);
+  }
+  const properties = new Map(Object.entries(current.properties));
+  let { fairAllocations } = current;
+  for (let undone = current.version; undone > version; undone--) {
+    const { previous, previousFairAllocations } = state.configVersions.get(undone)!;
+    for (const [name, value] of Object.entries(previous)) {
+      if (value === null) properties.delete(name);
+      else properties.set(name, value);
+    }
+    if (previousFairAllocations !== undefined) fairAllocations = previousFairAllocations ?? undefined;
+  }
+  return { properties: Object.fromEntries(properties), ...(fairAllocations !== undefined && { fairAllocations }) };
+}

@@ -1,0 +1,42 @@
+import { advanceAttempt } from "../lifecycle/applications.ts";
+import { amendContainer, end, isCurrentMaster, stop } from "../lifecycle/containers.ts";
+import { advance, CONTAINER } from "../lifecycle/states.ts";
+import type { Container } from "../state/entities.ts";
+import type { ContainerEnd, ContainerRecord, EndCause } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { requireProgress } from "./masters.ts";
+
+/** Reports may be repeated or late, so one about a container that has ended is no error. */
+function liveOn(state: State, nodeId: string, id: number): Container | undefined {
+  const container = state.containers.get(id);
+  return container?.live && container.record.node === nodeId ? container : undefined;
+}
+
+export function containerStarted(state: State, nodeId: string, id: number): void {
+  const container = liveOn(state, nodeId, id);
+  if (!container || container.record.state === "RUNNING" || container.record.state === "STOPPING") return;
+  amendContainer(state, container, { state: advance(CONTAINER, container.record.state, "start") });
+  const { attempt } = container.app;
+  if (isCurrentMaster(container) && attempt!.record.state === "ALLOCATED") advanceAttempt(state, attempt!, "launch");
+}
+
+export function containerEnded(state: State, nodeId: string, id: number, outcome: ContainerEnd): void {
+  const container = liveOn(state, nodeId, id);
+  if (!container) return;
+  const ordered = container.record.stop;
+  // A task that succeeded before the order to stop reached it must not run again.
+  const finishedFirst = outcome.cause === "exited" && outcome.exitCode === 0;
+  end(state, container, ordered && !finishedFirst ? { ...ordered, exitCode: outcome.exitCode } : outcome);
+}
+
+export function reportTask(state: State, id: number, report: NonNullable<ContainerRecord["report"]>): void {
+  const container = state.containers.get(id);
+  requireProgress(report.progress);
+  if (!container?.live || container.app.over || report.sequence <= (container.record.report?.sequence ?? -1)) return;
+  amendContainer(state, container, { report, revision: container.record.revision + 1 });
+}
+
+export function stopContainer(state: State, id: number, cause: EndCause, diagnostics: string): void {
+  const container = state.containers.get(id);
+  if (container) stop(state, container, cause, diagnostics);
+}

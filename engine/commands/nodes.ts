@@ -1,0 +1,147 @@
+import { Refusal } from "../errors.ts";
+import type { NodeInput } from "../inputs.ts";
+import { abort } from "../lifecycle/containers.ts";
+import { advanceNode, amendNode, evict, finishDraining, loseNode } from "../lifecycle/nodes.ts";
+import { advance, isPresent, NODE } from "../lifecycle/states.ts";
+import type { Node } from "../state/entities.ts";
+import type { NodeRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { rackPath } from "./asks.ts";
+import { addLabel } from "./labels.ts";
+import { requireInteger, requireName, requireNode } from "./lookup.ts";
+import { STALE_FRACTION } from "./masters.ts";
+
+export interface Registration extends NodeInput {
+  readonly session: string;
+  readonly lineage?: NodeRecord["lineage"];
+  /** The containers in the agent's journal. */
+  readonly known: readonly number[];
+}
+
+/** Keeps the sums over a large pool exact. */
+const MAX_AMOUNT = 2 ** 40;
+
+const NO_ATTRIBUTES = {};
+
+/** A label that the pool does not have yet is added, as an exclusive one. */
+export function registerNode(state: State, input: Registration): { incarnation: number; disowned: number[] } {
+  let node = state.nodes.get(requireName("node name", input.id));
+  const repeated = node !== undefined && node.record.session === input.session && takesReports(node.record);
+  if (node === undefined) {
+    const running = advance(NODE, "NEW", "register");
+    node = state.nodes.add(input.id, { ...describe(state, input, undefined), state: running, healthReport: "" });
+  } else if (!repeated) {
+    rejoin(state, node, input);
+  }
+  const disowned = input.known.filter((id) => {
+    const container = state.containers.get(id);
+    return !container?.live || container.node !== node;
+  });
+  return { incarnation: node.record.incarnation, disowned };
+}
+
+/** A decommissioned node's agent keeps reporting, so that the node can be put back to work. */
+const takesReports = ({ state }: NodeRecord): boolean => isPresent(state) || state === "DECOMMISSIONED";
+
+function describe(
+  state: State,
+  input: Registration,
+  before: NodeRecord | undefined,
+): Omit<NodeRecord, "state" | "healthReport"> {
+  const { id, session, lineage, resources } = input;
+  const label = input.label ?? before?.label ?? "";
+  if (label !== "" && !state.labels.get(label)) addLabel(state, label, true);
+  for (const name in resources) requireInteger(name, resources[name], 0, MAX_AMOUNT);
+  const memoryMb = requireInteger("memoryMb", input.memoryMb, 0, MAX_AMOUNT);
+  const vcores = requireInteger("vcores", input.vcores, 0, MAX_AMOUNT);
+  return {
+    id,
+    host: input.host ?? id,
+    rack: rackPath(input.rack ?? "/default-rack"),
+    size: resources ? { memoryMb, vcores, resources: { ...resources } } : { memoryMb, vcores },
+    label,
+    attributes: input.attributes ? { ...before?.attributes, ...input.attributes } : before?.attributes ?? NO_ATTRIBUTES,
+    incarnation: (before?.incarnation ?? 0) + 1,
+    session,
+    lastSeenMs: state.nowMs,
+    changedAt: state.wallMs,
+    ...(lineage && { lineage }),
+  };
+}
+
+function rejoin(state: State, node: Node, input: Registration): void {
+  const before = node.record;
+  if (input.lineage && input.lineage.id === before.lineage?.id && input.lineage.starts < before.lineage.starts) {
+    throw new Refusal("fenced", `Cannot register ${input.id}: its agent has started again since`);
+  }
+  const known = new Set(input.known);
+  const lost = node.containers.filter(({ record }) => record.state === "RUNNING" && !known.has(record.id));
+  const rebooted = lost.length > 0 && known.size === 0 && before.state !== "DECOMMISSIONING";
+  if (rebooted) advanceNode(state, node, "reboot");
+  const facts = describe(state, input, before);
+  if (takesReports(node.record)) amendNode(state, node, facts);
+  else advanceNode(state, node, "register", { ...facts, healthReport: "" });
+  for (const container of lost) abort(state, container, "node-lost", `Node ${input.id} restarted without it`);
+}
+
+/** `healthReport` is empty while the node is healthy. An unhealthy node's containers are stopped, as in Hadoop. */
+export function hearNode(state: State, id: string, incarnation: number, healthReport: string): void {
+  const node = requireNode(state, id);
+  const { record } = node;
+  if (record.incarnation !== incarnation) throw new Refusal("fenced", `Cannot report for ${id}: a newer agent has it`);
+  if (!takesReports(record)) throw new Refusal("conflict", `Cannot report for ${id}: it is ${record.state}`);
+  const news = { healthReport, lastSeenMs: state.nowMs };
+  if (healthReport !== "" && record.state === "RUNNING") {
+    advanceNode(state, node, "sicken", news);
+    evict(state, node, `Node ${id} is unhealthy: ${healthReport}`);
+  } else if (healthReport === "" && record.state === "UNHEALTHY") {
+    advanceNode(state, node, "recover", news);
+  } else if (
+    healthReport !== record.healthReport ||
+    state.nowMs - record.lastSeenMs >= state.config.nodeExpiryMs * STALE_FRACTION
+  ) {
+    amendNode(state, node, news);
+  }
+}
+
+/** The node takes no new containers, and those that outlast the timeout are stopped. */
+export function drainNode(state: State, id: string, timeoutMs: number = state.config.drainTimeoutMs): void {
+  const node = requireNode(state, id);
+  if (!(timeoutMs >= 0)) throw new Refusal("invalid-request", `Cannot drain ${id}: the timeout is ${timeoutMs}`);
+  const deadline = timeoutMs < Infinity ? { drainByMs: state.nowMs + timeoutMs } : {};
+  if (node.record.state === "DECOMMISSIONING") amendNode(state, node, deadline);
+  else if (node.record.state !== "DECOMMISSIONED") advanceNode(state, node, "drain", deadline);
+  finishDraining(state, node);
+}
+
+export function recommissionNode(state: State, id: string): void {
+  const node = requireNode(state, id);
+  const { state: current, lastSeenMs, healthReport } = node.record;
+  if (current !== "DECOMMISSIONING" && current !== "DECOMMISSIONED") return;
+  const silent = !state.embedded && state.nowMs - lastSeenMs >= state.config.nodeExpiryMs;
+  if (current === "DECOMMISSIONED" && silent) return advanceNode(state, node, "shut-down");
+  advanceNode(state, node, "recommission");
+  if (healthReport !== "") advanceNode(state, node, "sicken");
+}
+
+export function shutdownNode(state: State, id: string): void {
+  const node = requireNode(state, id);
+  if (isPresent(node.record.state)) loseNode(state, node, "shut-down", `Node ${id} was shut down`);
+}
+
+export function removeNode(state: State, id: string): void {
+  shutdownNode(state, id);
+  state.nodes.delete(id);
+}
+
+export function labelNode(state: State, id: string, label: string): void {
+  const node = requireNode(state, id);
+  if (label !== "" && !state.labels.get(label)) {
+    throw new Refusal("not-found", `Cannot label ${id}: the pool has no label "${label}"`);
+  }
+  if (label !== node.record.label) amendNode(state, node, { label });
+}
+
+export function setNodeAttributes(state: State, id: string, attributes: Readonly<Record<string, string>>): void {
+  amendNode(state, requireNode(state, id), { attributes: { ...attributes } });
+}

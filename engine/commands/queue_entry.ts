@@ -1,0 +1,53 @@
+import { applicationLimits } from "../config/entitlements.ts";
+import { placeApplication } from "../config/placement.ts";
+import type { Setting } from "../config/types.ts";
+import { Refusal } from "../errors.ts";
+import { wakeQueue } from "../lifecycle/queues.ts";
+import type { Queue } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+import { maySubmit } from "./access.ts";
+
+export interface Requester {
+  readonly user: string;
+  readonly groups: readonly string[];
+}
+
+/** The leaf that the placement rules choose, created if they say so. */
+export function placeInQueue(state: State, request: Requester & { queue?: string; name: string }): Queue {
+  const { path, create } = placeApplication(state.config, request, state.queues);
+  for (const each of create) state.queueRecords.put(each, { path: each, leaf: each === path, origin: "created" });
+  return state.queues.get(path)!;
+}
+
+export function limitsOf(state: State, leaf: Queue): { queue: Setting<number>; user: Setting<number> } {
+  const labels = ["", ...Array.from(state.labels.values(), ({ name }) => name)];
+  const partitions = labels.map((label) => state.partition(label));
+  state.refreshEntitlements();
+  return applicationLimits(
+    state.config,
+    leaf,
+    (label) => partitions[labels.indexOf(label)].share(leaf).entitlement,
+    labels,
+  );
+}
+
+/** Checks that a leaf takes one more application of `owner`. Without `requester` its ACLs are not consulted. */
+export function enterQueue(state: State, leaf: Queue, owner: string, requester: Requester | undefined): void {
+  const action = `Cannot put an application in ${leaf.path}`;
+  if (!leaf.config.leaf) throw new Refusal("unknown-queue", `${action}: it is not a leaf queue`);
+  if (requester && !maySubmit(state, leaf, requester.user, requester.groups)) {
+    throw new Refusal("forbidden", `${action}: its ACLs do not let ${requester.user} submit`);
+  }
+  for (let queue: Queue | undefined = leaf; queue; queue = queue.parent) {
+    if (queue.config.state !== "STOPPED") continue;
+    throw new Refusal("queue-stopped", `${action}: ${queue === leaf ? "it" : queue.path} is STOPPED`);
+  }
+  const limits = limitsOf(state, leaf);
+  const requireBelow = (count: number, { value, property }: Setting<number>, who: string): void => {
+    if (count < value) return;
+    throw new Refusal("limit-exceeded", `${action}: ${who} already has ${count} applications, the limit (${property})`);
+  };
+  requireBelow(leaf.applications, limits.queue, "it");
+  requireBelow(leaf.users.get(owner)?.applications ?? 0, limits.user, owner);
+  wakeQueue(state, leaf);
+}

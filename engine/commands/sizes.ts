@@ -1,0 +1,67 @@
+import { Refusal } from "../errors.ts";
+import { MEMORY, type Size, toVector, VCORES } from "../resources.ts";
+import type { Queue } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+
+const DEFAULT_MEMORY_MB = 1024;
+
+function invalid(cause: string): Refusal {
+  return new Refusal("invalid-resource-request", `InvalidResourceRequestException: Invalid resource request: ${cause}`);
+}
+
+/** Checks a container's size against the queue's bounds, and rounds it up as Hadoop does. */
+export function grantableSize(state: State, queue: Queue, asked: Partial<Size>): Size {
+  const { resourceTypes, minimumAllocation, allocationStep, dominant } = state.config;
+  const { memoryMb = DEFAULT_MEMORY_MB, vcores = 1, resources } = asked;
+  if (resources) requireDeclared(state, resources);
+  const vector = toVector({ memoryMb, vcores, resources }, resourceTypes);
+  for (let type = 0; type < vector.length; type++) {
+    const amount = vector[type];
+    const most = queue.config.maximumAllocation[type];
+    const { name } = resourceTypes[type];
+    if (!Number.isSafeInteger(amount) || amount < 0) throw invalid(`${name} is ${amount}, not a whole number from 0`);
+    if (amount > most) {
+      throw invalid(
+        `${amount} of ${name} is more than the maximum allocation of ${most} in ${queue.path} ` +
+          `(${maximumProperty(state, queue, type)})`,
+      );
+    }
+    const step = allocationStep[type];
+    const atLeast = Math.max(amount, minimumAllocation[type], type === MEMORY ? 1 : 0);
+    vector[type] = Math.min(step > 0 ? Math.ceil(atLeast / step) * step : atLeast, most);
+  }
+  // Where only memory counts, Hadoop reports one vcore a container, whatever was asked.
+  if (!dominant) vector[VCORES] = 1;
+  return state.toSize(vector);
+}
+
+function requireDeclared(state: State, resources: Readonly<Record<string, number>>): void {
+  for (const [name, amount] of Object.entries(resources)) {
+    if (amount === 0 || state.config.resourceTypes.slice(2).some((type) => type.name === name)) continue;
+    throw invalid(`the resource type "${name}" is not declared in yarn.resource-types`);
+  }
+}
+
+function maximumProperty(state: State, queue: Queue, type: number): string {
+  const ownLimit = queue.config.maximumAllocation[type] !== state.config.maximumAllocation[type];
+  const suffix = type === MEMORY ? "-mb" : type === VCORES ? "-vcores" : "";
+  if (ownLimit && queue.config.fair) return "maxContainerAllocation";
+  if (ownLimit) return `yarn.scheduler.capacity.${queue.path}.maximum-allocation${suffix}`;
+  if (suffix) return `yarn.scheduler.maximum-allocation${suffix}`;
+  return `yarn.resource-types.${state.config.resourceTypes[type].name}.maximum-allocation`;
+}
+
+export function mayUseLabel(queue: Queue, label: string): boolean {
+  const { accessibleLabels } = queue.config;
+  return label === "" || accessibleLabels === "*" || accessibleLabels.has(label);
+}
+
+export function usableLabel(state: State, queue: Queue, asked: string | undefined): string {
+  const label = asked?.trim() ?? queue.config.defaultLabel;
+  if (!mayUseLabel(queue, label)) {
+    const property = `yarn.scheduler.capacity.${queue.path}.accessible-node-labels`;
+    throw invalid(`the queue ${queue.path} may not use the label "${label}" (${property})`);
+  }
+  if (label !== "" && !state.labels.get(label)) throw invalid(`the pool has no label "${label}"`);
+  return label;
+}

@@ -1,0 +1,170 @@
+import { type Application, type Attempt, attemptKey } from "../state/entities.ts";
+import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { stop } from "./containers.ts";
+import { releaseHolds } from "./holds.ts";
+import { tidyQueue } from "./queues.ts";
+import { advance, APPLICATION, type ApplicationEvent, ATTEMPT, type AttemptEvent, isAttemptOver } from "./states.ts";
+
+/** Preemption can restart a master without end, so only the first and the newest transitions are kept. */
+const TRANSITIONS_KEPT = 100;
+
+export function amend(state: State, app: Application, changes: Partial<ApplicationRecord>): void {
+  state.applications.update(app.record.id, app, { ...app.record, ...changes });
+}
+
+/** The state and history that the events lead to. */
+export function passing(
+  record: Pick<ApplicationRecord, "state" | "transitions">,
+  events: readonly ApplicationEvent[],
+  at: number,
+): Pick<ApplicationRecord, "state" | "transitions"> {
+  let { state } = record;
+  const transitions = record.transitions.slice();
+  for (const event of events) {
+    const next = advance(APPLICATION, state, event);
+    if (next !== state) transitions.push([state = next, at]);
+  }
+  if (transitions.length > TRANSITIONS_KEPT) transitions.splice(TRANSITIONS_KEPT / 2, 2);
+  return { state, transitions };
+}
+
+export function advanceApplication(
+  state: State,
+  app: Application,
+  events: readonly ApplicationEvent[],
+  changes?: Partial<ApplicationRecord>,
+): void {
+  amend(state, app, { ...passing(app.record, events, state.wallMs), ...changes });
+}
+
+export function amendAttempt(state: State, attempt: Attempt, changes: Partial<AttemptRecord>): void {
+  state.attempts.update(attemptKey(attempt.record.app, attempt.record.number), attempt, {
+    ...attempt.record,
+    ...changes,
+  });
+}
+
+export function advanceAttempt(
+  state: State,
+  attempt: Attempt,
+  event: AttemptEvent,
+  changes?: Partial<AttemptRecord>,
+): void {
+  const next = advance(ATTEMPT, attempt.record.state, event);
+  const endedAt = isAttemptOver(next) ? { endedAt: state.wallMs } : undefined;
+  amendAttempt(state, attempt, { state: next, lastSeenMs: state.nowMs, ...endedAt, ...changes });
+}
+
+/** Starts the attempt that the application's record names, and asks for its master. */
+export function startAttempt(state: State, app: Application): void {
+  const { id, attempt: number, kind, master } = app.record;
+  state.attempts.add(attemptKey(id, number), {
+    app: id,
+    number,
+    state: kind === "managed" ? "SCHEDULED" : kind === "unmanaged" ? "LAUNCHED" : "RUNNING",
+    host: "",
+    trackingUrl: "",
+    diagnostics: "",
+    lastSeenMs: state.nowMs,
+    startedAt: state.wallMs,
+  });
+  if (!master) return;
+  const ask = state.takeId();
+  state.asks.add(ask, {
+    id: ask,
+    app: id,
+    attempt: number,
+    name: "master",
+    revision: 0,
+    count: 1,
+    size: master.size,
+    priority: 0,
+    label: master.label,
+    master: true,
+    gang: false,
+    retries: 0,
+    createdMs: state.nowMs,
+    ...(master.launch && { launch: master.launch }),
+  });
+}
+
+/** Restarts the master, or fails the application once it has failed too often. */
+export function failAttempt(state: State, app: Application, diagnostics: string, counts: boolean): void {
+  const { record } = app;
+  advanceAttempt(state, app.attempt!, "fail", { diagnostics });
+  const failures = record.failures + (counts ? 1 : 0);
+  if (failures >= record.maxAttempts) {
+    const times = failures === 1 ? "" : ` ${failures} times, the last time`;
+    return conclude(state, app, "fail", "FAILED", `The master failed${times}: ${diagnostics}`, { failures });
+  }
+  for (const ask of app.allAsks) releaseHolds(state, ask);
+  advanceApplication(state, app, ["retry"], { failures, attempt: record.attempt + 1, blacklist: [] });
+  for (const container of app.containers.slice()) {
+    if (container.ask.record.master || !record.keepContainers) stop(state, container, "killed", "Its master has ended");
+  }
+  if (!record.keepContainers) dropNews(state, app);
+  startAttempt(state, app);
+}
+
+export function masterEnded(state: State, app: Application, { cause, exitCode, diagnostics }: ContainerEnd): void {
+  if (app.record.state === "FINISHING") return completeFinishing(state, app);
+  const words = cause === "exited"
+    ? `It exited with status ${exitCode} before it finished the application`
+    : diagnostics;
+  failAttempt(state, app, words, cause !== "preempted" && cause !== "node-lost" && cause !== "expired");
+}
+
+/** The master has reported the outcome. Its own container may take a moment more to exit. */
+export function unregister(state: State, app: Application, finalStatus: FinalStatus, diagnostics: string): void {
+  const outcome = { finalStatus, diagnostics, progress: 1 };
+  advanceAttempt(state, app.attempt!, "unregister");
+  advanceApplication(state, app, ["conclude", "await-master"], outcome);
+  for (const ask of app.asks.values()) {
+    releaseHolds(state, ask);
+    if (ask.pending > 0) state.asks.update(ask.record.id, ask, { ...ask.record, count: ask.tally.granted });
+  }
+  if (state.embedded || app.record.kind === "unmanaged") return completeFinishing(state, app);
+  for (const container of app.containers.slice()) {
+    if (!container.ask.record.master) stop(state, container, "killed", "Its application has finished");
+  }
+}
+
+export function completeFinishing(state: State, app: Application): void {
+  end(state, app, ["finish"], "finish", {});
+}
+
+export function conclude(
+  state: State,
+  app: Application,
+  how: "finish" | "fail" | "kill",
+  finalStatus: FinalStatus,
+  diagnostics: string,
+  changes?: Partial<ApplicationRecord>,
+): void {
+  const events: ApplicationEvent[] = how === "kill" ? ["kill", "conclude", "killed"] : ["conclude", how];
+  end(state, app, events, how, { finalStatus, diagnostics, ...changes });
+}
+
+function end(
+  state: State,
+  app: Application,
+  events: readonly ApplicationEvent[],
+  attemptEvent: AttemptEvent,
+  changes: Partial<ApplicationRecord>,
+): void {
+  if (!isAttemptOver(app.attempt!.record.state)) advanceAttempt(state, app.attempt!, attemptEvent);
+  for (const ask of app.allAsks) releaseHolds(state, ask);
+  advanceApplication(state, app, events, { ...changes, endedMs: state.nowMs });
+  const words = attemptEvent === "kill" ? app.record.diagnostics : "Its application has ended";
+  for (const container of app.containers.slice()) stop(state, container, "killed", words);
+  dropNews(state, app);
+  tidyQueue(state, app.queue);
+}
+
+/** News that no master will come for would keep its containers for ever. */
+function dropNews(state: State, app: Application): void {
+  for (const container of [...app.news]) {
+    state.containers.update(container.record.id, container, { ...container.record, seen: container.record.revision });
+  }
+}

@@ -1,0 +1,115 @@
+import type { Ask, Container, Node } from "../state/entities.ts";
+import type { ContainerEnd, ContainerRecord, EndCause } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { advanceApplication, advanceAttempt, masterEnded } from "./applications.ts";
+import { finishDraining } from "./nodes.ts";
+import { tidyQueue } from "./queues.ts";
+import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "./states.ts";
+import { settleTask, tallyEnd } from "./tasks.ts";
+
+const DEFAULT_ENDED_KEPT = 1000;
+const ENDED_KEPT_IN_ALL = 20_000;
+/** Ended containers are forgotten in batches, once there are this many times the number to keep. */
+const SLACK = 1.1;
+
+/** How each cause ends a container, and Hadoop's exit status for when no process gave one. */
+const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: number }>> = {
+  "exited": { event: "exit", exitCode: 0 },
+  "out-of-memory": { event: "exit", exitCode: -104 },
+  "launch-failed": { event: "exit", exitCode: -1000 },
+  "released": { event: "release", exitCode: -105 },
+  "killed": { event: "kill", exitCode: -106 },
+  "preempted": { event: "kill", exitCode: -102 },
+  "node-lost": { event: "kill", exitCode: -100 },
+  "expired": { event: "expire", exitCode: -100 },
+};
+
+/** Writes a grant. Only the committer calls this, after its checks. */
+export function grant(state: State, ask: Ask, node: Node): Container {
+  const { record, tally, app } = ask;
+  const again = tally.again.length > 0 ? tally.again[0] : undefined;
+  const id = state.takeId();
+  const container = state.containers.add(id, {
+    id,
+    ask: record.id,
+    app: record.app,
+    attempt: record.attempt,
+    node: node.record.id,
+    label: node.record.label,
+    index: again === undefined ? tally.granted : again[0],
+    failures: again === undefined ? 0 : again[1],
+    state: state.embedded ? "RUNNING" : "ALLOCATED",
+    grantedMs: state.nowMs,
+    grantedAt: state.wallMs,
+    revision: 1,
+    seen: 0,
+  });
+  const counted = { ...tally };
+  if (again === undefined) counted.granted++;
+  else counted.again = tally.again.slice(1);
+  state.tallies.put(record.id, counted);
+  if (record.master) advanceAttempt(state, app.attempt!, "allocate", { masterContainer: id, host: node.record.host });
+  else if (app.record.state === "ACCEPTED" && app.record.kind === "masterless") advanceApplication(state, app, ["run"]);
+  return container;
+}
+
+export function amendContainer(state: State, container: Container, changes: Partial<ContainerRecord>): void {
+  state.containers.update(container.record.id, container, { ...container.record, ...changes });
+}
+
+/** A container that may have a process keeps its space until its node says that the process is gone. */
+export function stop(state: State, container: Container, cause: EndCause, diagnostics: string): void {
+  const { record } = container;
+  if (!container.live || record.state === "STOPPING") return;
+  if (state.embedded || !container.launch || !isPresent(container.node.record.state)) {
+    return abort(state, container, cause, diagnostics);
+  }
+  amendContainer(state, container, { state: advance(CONTAINER, record.state, "stop"), stop: { cause, diagnostics } });
+}
+
+/** Ends a container whose process, if it has one, is out of reach. */
+export function abort(state: State, container: Container, cause: EndCause, diagnostics: string): void {
+  const why = container.record.stop ?? { cause, diagnostics };
+  if (container.live) end(state, container, { ...why, exitCode: ENDINGS[why.cause].exitCode });
+}
+
+export function end(state: State, container: Container, outcome: ContainerEnd): void {
+  const { record, ask, app, node } = container;
+  const kept = state.options.endedKept ?? DEFAULT_ENDED_KEPT;
+  if (kept === 0) {
+    state.containers.delete(record.id);
+  } else {
+    const revision = record.revision + 1;
+    const unheard = app.over || (record.attempt !== app.record.attempt && !app.record.keepContainers);
+    amendContainer(state, container, {
+      state: advance(CONTAINER, record.state, ENDINGS[outcome.cause].event),
+      end: outcome,
+      endedAt: state.wallMs,
+      revision,
+      seen: unheard ? revision : record.seen,
+    });
+    forgetOldest(state, app.ended, kept);
+    forgetOldest(state, state.ended, ENDED_KEPT_IN_ALL);
+  }
+  if (app.record.kind === "masterless" && !app.over) {
+    settleTask(state, container, outcome);
+  } else {
+    state.tallies.put(record.ask, tallyEnd(state, container, outcome));
+    if (app.over) tidyQueue(state, app.queue);
+    else if (ask.record.master && isCurrentMaster(container)) masterEnded(state, app, outcome);
+  }
+  if (node.record.state === "DECOMMISSIONING") finishDraining(state, node);
+}
+
+export function isCurrentMaster({ app, record }: Container): boolean {
+  return app.attempt?.record.masterContainer === record.id && !isAttemptOver(app.attempt.record.state);
+}
+
+/** Stops at news that a master has yet to hear. */
+function forgetOldest(state: State, ended: ReadonlySet<Container>, kept: number): void {
+  if (ended.size <= kept * SLACK) return;
+  for (const container of ended) {
+    if (ended.size <= kept || container.app.news.has(container)) return;
+    state.containers.delete(container.record.id);
+  }
+}

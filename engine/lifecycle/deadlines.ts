@@ -1,0 +1,59 @@
+import { Application, Attempt, Container, Hold, Node, type Timed } from "../state/entities.ts";
+import type { State } from "../state/state.ts";
+import { completeFinishing, conclude, failAttempt } from "./applications.ts";
+import { stop } from "./containers.ts";
+import { abandonHold } from "./holds.ts";
+import { amendNode, evict, loseNode } from "./nodes.ts";
+import { expireQueue } from "./queues.ts";
+
+/** After a hold has timed out, others get this long to take the space before its ask may hold again. */
+const HOLD_PAUSE_MS = 5000;
+
+const seconds = (ms: number): string => `${Math.round(ms / 1000)} s`;
+
+/** Each handler changes the record that set the deadline, which moves or clears it. */
+export function fireDeadlines(state: State): void {
+  for (let due; (due = state.timers.due(state.nowMs));) fire(state, due);
+}
+
+function fire(state: State, due: Timed): void {
+  if (due instanceof Node) expireNode(state, due);
+  else if (due instanceof Application) expireApplication(state, due);
+  else if (due instanceof Attempt) expireAttempt(state, due);
+  else if (due instanceof Container) expireContainer(state, due);
+  else if (due instanceof Hold) expireHold(state, due);
+  else expireQueue(state, due);
+}
+
+function expireNode(state: State, node: Node): void {
+  const { id, drainByMs } = node.record;
+  if (drainByMs === undefined || drainByMs > state.nowMs) {
+    return loseNode(state, node, "expire", `Node ${id} was silent for ${seconds(state.config.nodeExpiryMs)}`);
+  }
+  amendNode(state, node, { drainByMs: undefined });
+  evict(state, node, `Node ${id} was drained`);
+}
+
+function expireApplication(state: State, app: Application): void {
+  const { state: current, killAtMs, submittedMs } = app.record;
+  if (current === "FINISHING") return completeFinishing(state, app);
+  conclude(state, app, "kill", "KILLED", `It exceeded its lifetime of ${seconds(killAtMs! - submittedMs)}`);
+}
+
+function expireAttempt(state: State, { app, record }: Attempt): void {
+  if (record.state === "FINISHING") completeFinishing(state, app);
+  else failAttempt(state, app, `It was silent for ${seconds(state.config.masterExpiryMs)}`, true);
+}
+
+function expireContainer(state: State, container: Container): void {
+  const { preemption } = container.record;
+  if (preemption && preemption.killAtMs <= state.nowMs) {
+    return stop(state, container, "preempted", "Preempted to give a waiting application its share");
+  }
+  stop(state, container, "expired", `It was not launched within ${seconds(state.config.launchExpiryMs)}`);
+}
+
+function expireHold(state: State, hold: Hold): void {
+  hold.ask.mayHoldFromMs = state.nowMs + HOLD_PAUSE_MS;
+  abandonHold(state, hold);
+}

@@ -1,0 +1,64 @@
+/** What a master would do for its tasks, done by the engine for an application that has none. */
+import { MEMORY, VCORES } from "../resources.ts";
+import type { Application, Container } from "../state/entities.ts";
+import type { ContainerEnd, EndCause, TallyRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { amend, conclude } from "./applications.ts";
+import { stop } from "./containers.ts";
+
+type Draft = { -readonly [Field in keyof TallyRecord]: TallyRecord[Field] };
+
+const succeeded = ({ cause, exitCode }: ContainerEnd): boolean => cause === "exited" && exitCode === 0;
+
+/** What the pool did to a task costs it no retry. */
+const isBlameless = (cause: EndCause): boolean => cause === "preempted" || cause === "node-lost" || cause === "expired";
+
+export function tallyEnd(state: State, { ask, record }: Container, outcome: ContainerEnd): Draft {
+  const tally = { ...ask.tally };
+  const seconds = (state.nowMs - record.grantedMs) / 1000;
+  tally.memorySeconds += Math.round(ask.size[MEMORY] * seconds);
+  tally.vcoreSeconds += Math.round(ask.size[VCORES] * seconds);
+  if (succeeded(outcome)) tally.succeeded++;
+  else if (outcome.cause === "preempted") tally.preempted++;
+  return tally;
+}
+
+export function settleTask(state: State, container: Container, outcome: ContainerEnd): void {
+  const { ask, app, record } = container;
+  const { gang, count, retries } = ask.record;
+  const tally = tallyEnd(state, container, outcome);
+  const gangAlreadyBroken = gang && (tally.again.length > 0 || tally.failed > 0);
+  if (gangAlreadyBroken) tally.succeeded = ask.tally.succeeded;
+  if (succeeded(outcome) || gangAlreadyBroken) {
+    state.tallies.put(record.ask, tally);
+    return finishIfDone(state, app);
+  }
+  const failures = record.failures + (isBlameless(outcome.cause) ? 0 : 1);
+  if (failures > retries) {
+    tally.failed++;
+    if (app.record.exitCode === undefined) amend(state, app, failureOf(record.index, outcome));
+  } else if (gang) {
+    tally.succeeded = 0;
+    tally.again = Array.from({ length: count }, (_, rank) => [rank, failures]);
+  } else {
+    tally.again = [...tally.again, [record.index, failures]];
+  }
+  state.tallies.put(record.ask, tally);
+  if (gang) {
+    for (const peer of app.containers.filter((other) => other.ask === ask)) {
+      stop(state, peer, "released", `Member ${record.index} of its gang has ended`);
+    }
+  }
+  finishIfDone(state, app);
+}
+
+function failureOf(index: number, { exitCode, diagnostics }: ContainerEnd): { exitCode: number; diagnostics: string } {
+  const words = diagnostics ? `failed: ${diagnostics}` : `exited with status ${exitCode}`;
+  return { exitCode: exitCode > 0 ? exitCode : 1, diagnostics: `Task ${index} ${words}` };
+}
+
+export function finishIfDone(state: State, app: Application): void {
+  if (app.over || app.pending > 0 || app.containers.length > 0) return;
+  if (app.record.exitCode === undefined) conclude(state, app, "finish", "SUCCEEDED", "", { progress: 1 });
+  else conclude(state, app, "fail", "FAILED", app.record.diagnostics, { progress: 1 });
+}

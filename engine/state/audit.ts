@@ -1,0 +1,98 @@
+import { isPresent } from "../lifecycle/states.ts";
+import { addTimes, type ReadonlyVector, zeros } from "../resources.ts";
+import type { Container, Timed } from "./entities.ts";
+import type { State } from "./state.ts";
+
+/** Compares the indexes that were kept by deltas with those `rebuilt` from the records, and checks the invariants. */
+export function audit(state: State, rebuilt: State): string[] {
+  const kept = describeIndexes(state);
+  const fresh = describeIndexes(rebuilt);
+  const differences = [...new Set([...kept.keys(), ...fresh.keys()])]
+    .filter((name) => kept.get(name) !== fresh.get(name))
+    .map((name) => `The index of ${name} is ${kept.get(name)}, but its records give ${fresh.get(name)}`);
+  return [...differences, ...brokenInvariants(state)];
+}
+
+const ids = (containers: Iterable<Container>): number[] =>
+  Array.from(containers, ({ record }) => record.id).sort((a, b) => a - b);
+const due = ({ timer }: Timed): number | undefined => timer?.first;
+const rounded = (value: number): number => Math.round(value * 1e6 + 0.123);
+const isZero = (...vectors: ReadonlyVector[]): boolean => vectors.every((vector) => vector.every((value) => !value));
+
+function describeIndexes(state: State): Map<string, string> {
+  state.refreshEntitlements();
+  const facts = new Map<string, string>();
+  const note = (name: string, ...values: unknown[]): void => void facts.set(name, JSON.stringify(values));
+  note("the pool", state.clusterTotal, ids(state.ended), ids(state.warned), [...state.runnableByUser].sort());
+  for (const node of state.nodes.values()) {
+    const { record, used, free, usable, partition, containers, orders, holds } = node;
+    const held = holds.map((hold) => hold.record.id);
+    note(`node ${record.id}`, used, free, usable, partition.label, ids(containers), ids(orders), held, due(node));
+    for (const [key, counts] of state.tags.counts) {
+      if (counts.has(node)) note(`tag ${key} on ${record.id}`, counts.get(node), counts.get(record.rack));
+    }
+  }
+  for (const app of state.applications.values()) {
+    const { record, used, held, wanted, pending, over, containers, ended, news, asks, attempt } = app;
+    const members = [ids(containers), ids(ended), ids(news), [...asks.keys()].sort(), attempt?.record.number];
+    note(`application ${record.id}`, used, held, wanted, pending, over, members, due(app), attempt && due(attempt));
+  }
+  for (const { record, pending, demand, held, live, member } of state.asks.values()) {
+    note(`ask ${record.id}`, pending, demand, held, live, member?.share.queue.path);
+  }
+  for (const container of state.containers.values()) {
+    note(`container ${container.record.id}`, container.member?.share.queue.path, due(container));
+  }
+  for (const queue of state.queues.values()) {
+    const { path, applications, runnable, admitted, containers, activeUsers, activeWeight, apps, draining } = queue;
+    const counts = [applications, runnable, admitted, containers, activeUsers, rounded(activeWeight), apps.size];
+    note(`queue ${path}`, counts, draining, due(queue));
+    for (const { name, members, applications, runnable, admitted, demand, charges } of queue.users.values()) {
+      note(`user ${name} in ${path}`, applications, runnable, admitted, demand, charges);
+      for (const { share, used, masterUsed } of members) {
+        if (!isZero(used, masterUsed)) note(`user ${name} in ${path} on "${share.partition.label}"`, used, masterUsed);
+      }
+    }
+  }
+  for (const { label, total, tree, holders, gangHolder, shares } of state.partitions.values()) {
+    const holding = [...holders.values()].flatMap((asks) => [...asks].map(({ record }) => record.id)).sort();
+    if (tree.size > 0 || !isZero(total)) note(`partition "${label}"`, total, tree.size, holding, gangHolder?.record.id);
+    for (const { queue, used, held, pending, masterUsed, activeUsed, usageRatio, entitlement } of shares.values()) {
+      if (isZero(used, held, pending, masterUsed, activeUsed)) continue;
+      const vectors = [used, held, pending, masterUsed, activeUsed, entitlement.guaranteed, entitlement.maximum];
+      note(`queue ${queue.path} on "${label}"`, vectors, rounded(usageRatio));
+    }
+  }
+  return facts;
+}
+
+/** Reads the records alone, so that a fault in the indexers cannot hide here too. */
+function brokenInvariants(state: State): string[] {
+  const broken: string[] = [];
+  const require = (holds: boolean, what: string): void => void (holds || broken.push(what));
+  const usedByNode = new Map(Array.from(state.nodes.values(), ({ record }) => [record.id, zeros(state.counted)]));
+  const tasks = new Set<string>();
+  for (const { record, ask, app } of state.containers.values()) {
+    if (record.end) continue;
+    const node = state.nodes.get(record.node);
+    require(!!node && isPresent(node.record.state), `Container ${record.id} is live on a node that is gone`);
+    require(!app.over || record.state === "STOPPING", `Container ${record.id} runs for an application that has ended`);
+    require(!tasks.has(`${record.ask}.${record.index}`), `Task ${record.index} of ask ${record.ask} runs twice`);
+    tasks.add(`${record.ask}.${record.index}`);
+    if (node) addTimes(usedByNode.get(record.node)!, state.vectorOf(ask.record.size), 1);
+  }
+  for (const node of state.nodes.values()) {
+    const { id } = node.record;
+    const agrees = usedByNode.get(id)!.every((amount, type) => amount === node.used[type]);
+    require(agrees, `Node ${id} is charged for something other than its containers`);
+    require(node.usable || node.holds.length === 0, `Node ${id} takes no containers but has space held`);
+  }
+  for (const { record, held, demand } of state.asks.values()) {
+    require(held <= demand, `Ask ${record.id} holds more than it wants`);
+    require(!record.gang || held === 0 || held === demand, `The gang of ask ${record.id} holds space for only a part`);
+  }
+  for (const { record, over, queue } of state.applications.values()) {
+    require(over || (!queue.detached && queue.config.leaf), `Application ${record.id} is in no leaf queue`);
+  }
+  return broken;
+}

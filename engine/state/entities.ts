@@ -1,0 +1,189 @@
+/** Each entity pairs a record with what is derived from it. Only the indexers in `indexes/` write to them. */
+import type { Place } from "../collections/heap.ts";
+import type { Launch } from "../inputs.ts";
+import { type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import type { Constraint } from "../scheduling/placement/constraint_syntax.ts";
+import type { Partition } from "./partition.ts";
+import type { Member, Queue, QueueUser } from "./queue.ts";
+import type {
+  ApplicationRecord,
+  AskRecord,
+  AttemptRecord,
+  ContainerRecord,
+  HoldRecord,
+  NodeRecord,
+  TallyRecord,
+} from "./records.ts";
+
+/** Whatever can have a deadline. */
+export type Timed = Node | Application | Attempt | Container | Hold | Queue;
+
+export class Node {
+  record: NodeRecord;
+  capacity: ReadonlyVector;
+  partition: Partition;
+  readonly used: Vector;
+  /** Capacity less what is used or held; negative where a hold still waits for space. */
+  readonly free: Vector;
+  /** The live ones, in no order. */
+  readonly containers: Container[] = [];
+  /** Oldest first, which is the order in which they are served. */
+  readonly holds: Hold[] = [];
+  /** Containers that its agent has yet to launch or stop. */
+  readonly orders = new Set<Container>();
+  /** Its leaf in the partition's tree, or -1 while it takes no new containers. */
+  treeSlot = -1;
+  timer: Place<Timed> | undefined = undefined;
+  dirty = false;
+
+  constructor(record: NodeRecord, capacity: ReadonlyVector, partition: Partition) {
+    this.record = record;
+    this.capacity = capacity;
+    this.partition = partition;
+    this.used = zeros(capacity.length);
+    this.free = capacity.slice();
+  }
+
+  get usable(): boolean {
+    return this.treeSlot >= 0;
+  }
+}
+
+export class Application {
+  record: ApplicationRecord;
+  queue: Queue;
+  /** Whether it has ended. Containers that are still stopping keep their space. */
+  over = false;
+  attempt: Attempt | undefined = undefined;
+  /** The current attempt's asks by name, without its master's. */
+  readonly asks = new Map<string, Ask>();
+  readonly allAsks: Ask[] = [];
+  /** The live ones, in no order. */
+  readonly containers: Container[] = [];
+  readonly ended = new Set<Container>();
+  /** Containers with news that its master has not acknowledged. */
+  readonly news = new Set<Container>();
+  /** Resources of its live containers, of its holds, and of what it still asks for. */
+  readonly used: Vector;
+  readonly held: Vector;
+  readonly wanted: Vector;
+  /** Containers that it still asks for. */
+  pending = 0;
+  blacklist: ReadonlySet<string> | undefined = undefined;
+  /** Where it is counted, and where its master's share is. */
+  countedIn: QueueUser | undefined = undefined;
+  masterChargedTo: Member | undefined = undefined;
+  masterSize: ReadonlyVector | undefined = undefined;
+  timer: Place<Timed> | undefined = undefined;
+  dirty = false;
+
+  constructor(record: ApplicationRecord, queue: Queue, types: number) {
+    this.record = record;
+    this.queue = queue;
+    this.used = zeros(types);
+    this.held = zeros(types);
+    this.wanted = zeros(types);
+  }
+}
+
+export class Attempt {
+  record: AttemptRecord;
+  readonly app: Application;
+  timer: Place<Timed> | undefined = undefined;
+
+  constructor(record: AttemptRecord, app: Application) {
+    this.record = record;
+    this.app = app;
+  }
+}
+
+export const attemptKey = (app: number, attempt: number): string => `${app}.${attempt}`;
+
+const NO_TASKS: TallyRecord["again"] = [];
+
+export function emptyTally(ask: number): TallyRecord {
+  return { ask, granted: 0, succeeded: 0, failed: 0, preempted: 0, again: NO_TASKS, memorySeconds: 0, vcoreSeconds: 0 };
+}
+
+export class Ask {
+  record: AskRecord;
+  tally: TallyRecord;
+  readonly app: Application;
+  /** Equal sizes are one array, so that they can key a map. */
+  readonly size: ReadonlyVector;
+  constraint: Constraint | undefined = undefined;
+  /** Containers still to grant. */
+  pending = 0;
+  /** The part of `pending` that its queue counts as demand: none until the application is admitted. */
+  demand = 0;
+  /** Where `demand` is counted. */
+  member: Member | undefined = undefined;
+  readonly holds: Hold[] = [];
+  /** Containers that its holds stand for. */
+  held = 0;
+  live = 0;
+  /** Soft state, which may be lost: chances passed up for locality, since when, and when it may hold space again. */
+  missedOpportunities = 0;
+  missingSinceMs = -1;
+  mayHoldFromMs = 0;
+  dirty = false;
+
+  constructor(record: AskRecord, app: Application, size: ReadonlyVector) {
+    this.record = record;
+    this.tally = emptyTally(record.id);
+    this.app = app;
+    this.size = size;
+  }
+}
+
+export class Tally {
+  record: TallyRecord;
+  readonly ask: Ask;
+
+  constructor(record: TallyRecord, ask: Ask) {
+    this.record = record;
+    this.ask = ask;
+  }
+}
+
+export class Container {
+  record: ContainerRecord;
+  readonly ask: Ask;
+  readonly app: Application;
+  node: Node;
+  /** Where it is charged; undefined once it has ended. */
+  member: Member | undefined = undefined;
+  nodeSlot = -1;
+  appSlot = -1;
+  timer: Place<Timed> | undefined = undefined;
+
+  constructor(record: ContainerRecord, ask: Ask, node: Node) {
+    this.record = record;
+    this.ask = ask;
+    this.app = ask.app;
+    this.node = node;
+  }
+
+  get live(): boolean {
+    return this.member !== undefined;
+  }
+
+  get launch(): Launch | undefined {
+    return this.record.launch ?? this.ask.record.launch;
+  }
+}
+
+export class Hold {
+  record: HoldRecord;
+  readonly ask: Ask;
+  readonly node: Node;
+  member: Member;
+  timer: Place<Timed> | undefined = undefined;
+
+  constructor(record: HoldRecord, ask: Ask, node: Node, member: Member) {
+    this.record = record;
+    this.ask = ask;
+    this.node = node;
+    this.member = member;
+  }
+}

@@ -1,0 +1,133 @@
+import { countInto } from "../../collections/lists.ts";
+import { isAttemptOver, isOver } from "../../lifecycle/states.ts";
+import { addTimes } from "../../resources.ts";
+import { Application, Attempt, attemptKey } from "../entities.ts";
+import type { Queue, Share } from "../queue.ts";
+import type { ApplicationRecord, AttemptRecord } from "../records.ts";
+import type { State } from "../state.ts";
+import type { Indexer } from "../table.ts";
+import { chargeHold } from "./asks.ts";
+import { forgetIfIdle, memberOf, recountAsk, setPending, userOf } from "./charges.ts";
+import { chargeContainer } from "./containers.ts";
+
+/** How long a master that has said it is finished may take to exit. */
+const FINISHING_MS = 10_000;
+
+export function applicationIndexer(state: State): Indexer<ApplicationRecord, Application> {
+  return {
+    add(record: ApplicationRecord): Application {
+      const app = new Application(record, state.queues.home(record.queue), state.config.resourceTypes.length);
+      derive(state, app);
+      count(state, app, record, 1);
+      return app;
+    },
+    update(app: Application, before: ApplicationRecord): void {
+      const { record } = app;
+      const wasOver = app.over;
+      const moved = before.queue !== record.queue;
+      derive(state, app);
+      if (before.blacklist !== record.blacklist) app.allAsks.forEach((ask) => state.dirt.ask(ask));
+      if (before.priority !== record.priority) {
+        state.dirt.app(app);
+        state.dirt.restaged.add(app);
+      }
+      if (before.attempt !== record.attempt) switchAttempt(state, app);
+      if (!moved && wasOver === app.over && before.stage === record.stage && before.attempt === record.attempt) return;
+      if (moved) chargeAll(state, app, -1);
+      count(state, app, before, -1);
+      if (moved) app.queue = state.queues.home(record.queue);
+      count(state, app, record, 1);
+      if (moved) chargeAll(state, app, 1);
+      for (const ask of app.allAsks) recountAsk(state, ask);
+      if (before.stage !== "queued" && (moved || app.over || record.stage === "queued")) state.dirt.runningFell = true;
+    },
+    remove(app: Application): void {
+      if (!app.over) state.dirt.runningFell = true;
+      app.over = true;
+      count(state, app, app.record, -1);
+      state.timers.set(app, Infinity);
+    },
+  };
+}
+
+export function attemptIndexer(state: State): Indexer<AttemptRecord, Attempt> {
+  const schedule = (attempt: Attempt): void => state.timers.set(attempt, attemptDeadlineMs(state, attempt));
+  return {
+    add(record: AttemptRecord): Attempt {
+      const attempt = new Attempt(record, state.applications.get(record.app)!);
+      if (attempt.app.record.attempt === record.number) attempt.app.attempt = attempt;
+      schedule(attempt);
+      return attempt;
+    },
+    update: schedule,
+    remove(attempt: Attempt): void {
+      if (attempt.app.attempt === attempt) attempt.app.attempt = undefined;
+      state.timers.set(attempt, Infinity);
+    },
+  };
+}
+
+function attemptDeadlineMs(state: State, { record, app }: Attempt): number {
+  if (state.embedded || app.record.kind === "masterless" || isAttemptOver(record.state)) return Infinity;
+  if (record.state === "FINISHING") return record.lastSeenMs + FINISHING_MS;
+  // Until the master is launched, its container's own deadline applies.
+  const launched = record.state === "LAUNCHED" || record.state === "RUNNING";
+  return launched ? record.lastSeenMs + state.config.masterExpiryMs : Infinity;
+}
+
+function derive(state: State, app: Application): void {
+  const { record } = app;
+  app.over = isOver(record.state);
+  app.blacklist = record.blacklist.length > 0 ? new Set(record.blacklist) : undefined;
+  app.masterSize ??= record.master && state.vectorOf(record.master.size);
+  state.timers.set(app, app.over ? Infinity : record.killAtMs ?? Infinity);
+}
+
+function switchAttempt(state: State, app: Application): void {
+  app.attempt = state.attempts.get(attemptKey(app.record.id, app.record.attempt));
+  app.asks.clear();
+  for (const ask of app.allAsks) {
+    if (ask.record.attempt === app.record.attempt && !ask.record.master) app.asks.set(ask.record.name, ask);
+  }
+}
+
+function chargeAll(state: State, app: Application, sign: 1 | -1): void {
+  for (const container of app.containers) chargeContainer(state, container, sign);
+  for (const ask of app.allAsks) {
+    for (const hold of ask.holds) chargeHold(state, hold, hold.record, sign);
+    if (sign < 0) setPending(state, ask, 0);
+  }
+}
+
+/** Counts the application in its queue at the stage of `record`, or takes it out again. */
+function count(state: State, app: Application, record: ApplicationRecord, sign: 1 | -1): void {
+  state.dirt.restaged.add(app);
+  const user = sign < 0 ? app.countedIn : app.over ? undefined : userOf(state, app);
+  if (user === undefined) return;
+  app.countedIn = sign > 0 ? user : undefined;
+  const runnable = record.stage === "queued" ? 0 : sign;
+  const admitted = record.stage === "admitted" ? sign : 0;
+  user.applications += sign;
+  user.runnable += runnable;
+  user.admitted += admitted;
+  for (let queue: Queue | undefined = user.queue; queue; queue = queue.parent) {
+    queue.applications += sign;
+    queue.runnable += runnable;
+    queue.admitted += admitted;
+  }
+  if (sign > 0) user.queue.apps.add(app);
+  else user.queue.apps.delete(app);
+  if (runnable !== 0) countInto(state.runnableByUser, user.name, runnable);
+  if (admitted !== 0 && record.master) chargeMaster(state, app, record.master.label, sign);
+  state.dirt.admissions.add(user.queue);
+  forgetIfIdle(user);
+}
+
+function chargeMaster(state: State, app: Application, label: string, sign: 1 | -1): void {
+  const member = sign > 0 ? memberOf(state, app, label) : app.masterChargedTo!;
+  app.masterChargedTo = sign > 0 ? member : undefined;
+  addTimes(member.masterUsed, app.masterSize!, sign);
+  for (let share: Share | undefined = member.share; share; share = share.parent) {
+    addTimes(share.masterUsed, app.masterSize!, sign);
+  }
+}

@@ -1,0 +1,108 @@
+import { addToGroup, removeFrom, removeFromGroup } from "../../collections/lists.ts";
+import { addTimes } from "../../resources.ts";
+import { parseConstraint } from "../../scheduling/placement/constraint_syntax.ts";
+import { Ask, emptyTally, Hold, Tally } from "../entities.ts";
+import type { Share } from "../queue.ts";
+import type { AskRecord, HoldRecord, TallyRecord } from "../records.ts";
+import type { State } from "../state.ts";
+import type { Indexer } from "../table.ts";
+import { chargeUse, memberOf, recountAsk, setPending, takeSpace } from "./charges.ts";
+
+export function askIndexer(state: State): Indexer<AskRecord, Ask> {
+  return {
+    add(record: AskRecord): Ask {
+      const app = state.applications.get(record.app)!;
+      const ask = new Ask(record, app, state.vectorOf(record.size));
+      if (record.constraint) ask.constraint = parseConstraint(record.constraint, record.app);
+      app.allAsks.push(ask);
+      if (record.attempt === app.record.attempt && !record.master) app.asks.set(record.name, ask);
+      recountAsk(state, ask);
+      return ask;
+    },
+    update(ask: Ask): void {
+      state.dirt.ask(ask);
+      recountAsk(state, ask);
+    },
+    remove(ask: Ask): void {
+      const { app, record } = ask;
+      setPending(state, ask, 0);
+      // Asks go newest first, so the search ends at once.
+      app.allAsks.splice(app.allAsks.lastIndexOf(ask), 1);
+      if (app.asks.get(record.name) === ask) app.asks.delete(record.name);
+    },
+  };
+}
+
+export function tallyIndexer(state: State): Indexer<TallyRecord, Tally> {
+  const adopt = (ask: Ask, record: TallyRecord): void => {
+    ask.tally = record;
+    recountAsk(state, ask);
+  };
+  return {
+    add(record: TallyRecord): Tally {
+      const tally = new Tally(record, state.asks.get(record.ask)!);
+      adopt(tally.ask, record);
+      return tally;
+    },
+    update: ({ ask, record }: Tally): void => adopt(ask, record),
+    remove: ({ ask }: Tally): void => adopt(ask, emptyTally(ask.record.id)),
+  };
+}
+
+export function holdIndexer(state: State): Indexer<HoldRecord, Hold> {
+  return {
+    add(record: HoldRecord): Hold {
+      const ask = state.asks.get(record.ask)!;
+      const hold = new Hold(record, ask, state.nodes.get(record.node)!, memberOf(state, ask.app, record.label));
+      insertByAge(hold.node.holds, hold);
+      insertByAge(ask.holds, hold);
+      const { partition } = hold.member.share;
+      addToGroup(partition.holders, ask.size, ask);
+      if (ask.record.gang) partition.gangHolder = ask;
+      occupy(state, hold, record, 1);
+      // The space may be there already.
+      state.dirt.node(hold.node);
+      state.timers.set(hold, record.sinceMs + state.config.reservationTimeoutMs);
+      return hold;
+    },
+    update(hold: Hold, before: HoldRecord): void {
+      occupy(state, hold, before, -1);
+      occupy(state, hold, hold.record, 1);
+    },
+    remove(hold: Hold): void {
+      const { ask, member: { share: { partition } } } = hold;
+      removeFrom(hold.node.holds, hold);
+      removeFrom(ask.holds, hold);
+      occupy(state, hold, hold.record, -1);
+      state.timers.set(hold, Infinity);
+      if (ask.holds.some((other) => other.member.share.partition === partition)) return;
+      removeFromGroup(partition.holders, ask.size, ask);
+      if (partition.gangHolder === ask) partition.gangHolder = undefined;
+    },
+  };
+}
+
+function insertByAge(holds: Hold[], hold: Hold): void {
+  let index = holds.length;
+  while (index > 0 && holds[index - 1].record.id > hold.record.id) index--;
+  holds.splice(index, 0, hold);
+}
+
+function occupy(state: State, hold: Hold, record: HoldRecord, sign: 1 | -1): void {
+  const { ask } = hold;
+  ask.held += sign * record.count;
+  addTimes(ask.app.held, ask.size, sign * record.count);
+  takeSpace(state, hold.node, ask.size, sign * record.count);
+  chargeHold(state, hold, record, sign);
+  state.dirt.ask(ask);
+  state.dirt.app(ask.app);
+}
+
+export function chargeHold(state: State, hold: Hold, { count, label }: HoldRecord, sign: 1 | -1): void {
+  const { ask } = hold;
+  if (sign > 0) hold.member = memberOf(state, ask.app, label);
+  for (let share: Share | undefined = hold.member.share; share; share = share.parent) {
+    addTimes(share.held, ask.size, sign * count);
+  }
+  chargeUse(state, hold.member, ask.size, sign * count);
+}

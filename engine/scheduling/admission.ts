@@ -1,0 +1,113 @@
+import { Heap, Place } from "../collections/heap.ts";
+import { addToGroup, removeFromGroup } from "../collections/lists.ts";
+import { amend } from "../lifecycle/applications.ts";
+import type { Application } from "../state/entities.ts";
+import type { Queue } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+import { runningLimit } from "./limits.ts";
+
+/** Waiting applications that one limit blocks alike: same leaf, user and stage, and the same size of master. */
+class Line {
+  readonly key: string;
+  readonly queue: Queue;
+  readonly queued: boolean;
+  readonly apps = new Heap<Application>();
+  readonly place: Place<Line> = new Place(this);
+
+  constructor(key: string, queue: Queue, queued: boolean) {
+    this.key = key;
+    this.queue = queue;
+    this.queued = queued;
+  }
+}
+
+/** Lets applications start: first past the limits on running applications, then past the scheduler's own. */
+export class Admission {
+  private readonly state: State;
+  private readonly admits: (app: Application) => boolean;
+  private readonly lines = new Map<string, Line>();
+  private readonly waiting = new Map<Application, { line: Line; place: Place<Application> }>();
+  private readonly awake = new Heap<Line>();
+  private readonly atRunningLimit = new Set<Line>();
+  private readonly atSchedulerLimit = new Map<Queue, Set<Line>>();
+
+  constructor(state: State, admits: (app: Application) => boolean) {
+    this.state = state;
+    this.admits = admits;
+    for (const app of state.applications.values()) state.dirt.restaged.add(app);
+  }
+
+  run(): void {
+    const { state } = this;
+    state.refreshEntitlements();
+    for (this.takeIn(); this.awake.size > 0; this.takeIn()) {
+      const line = this.awake.top()!.item;
+      const app = line.apps.top()!.item;
+      if (line.queued && runningLimit(state, app)) {
+        this.awake.remove(line.place);
+        this.atRunningLimit.add(line);
+      } else if (line.queued) {
+        const alone = app.queue.runnable === app.queue.admitted && this.awake.size === 1 && line.apps.size === 1;
+        amend(state, app, { stage: alone && this.admits(app) ? "admitted" : "runnable" });
+      } else if (this.admits(app)) {
+        amend(state, app, { stage: "admitted" });
+      } else {
+        this.awake.remove(line.place);
+        addToGroup(this.atSchedulerLimit, line.queue, line);
+      }
+    }
+  }
+
+  /** For a scheduler whose limit may move with anything. */
+  reconsiderAll(): void {
+    for (const queue of this.atSchedulerLimit.keys()) this.state.dirt.admissions.add(queue);
+  }
+
+  private takeIn(): void {
+    const { dirt } = this.state;
+    if (dirt.restaged.size > 0) {
+      for (const app of dirt.restaged) this.requeue(app);
+      dirt.restaged.clear();
+    }
+    if (dirt.runningFell) { for (const line of this.atRunningLimit) this.wake(line); }
+    dirt.runningFell = false;
+    if (dirt.admissions.size === 0) return;
+    for (const queue of dirt.admissions) for (const line of this.atSchedulerLimit.get(queue) ?? []) this.wake(line);
+    dirt.admissions.clear();
+  }
+
+  private requeue(app: Application): void {
+    const before = this.waiting.get(app);
+    if (before) {
+      this.waiting.delete(app);
+      before.line.apps.remove(before.place);
+      this.wake(before.line);
+    }
+    const { stage, id, priority, user, master } = app.record;
+    if (app.over || stage === "admitted") return;
+    const queued = stage === "queued";
+    const key = `${queued ? "" : `${app.masterSize} ${master?.label}`}\n${app.queue.path}\n${user}`;
+    let line = this.lines.get(key);
+    if (!line) this.lines.set(key, line = new Line(key, app.queue, queued));
+    const place = new Place(app);
+    place.first = queued ? 0 : 1;
+    place.second = queued ? 0 : -priority;
+    place.third = id;
+    line.apps.set(place);
+    this.waiting.set(app, { line, place });
+    this.wake(line);
+  }
+
+  private wake(line: Line): void {
+    if (line.queued) this.atRunningLimit.delete(line);
+    else removeFromGroup(this.atSchedulerLimit, line.queue, line);
+    const head = line.apps.top();
+    if (head) {
+      line.place.copyKeys(head);
+      this.awake.set(line.place);
+    } else {
+      this.awake.remove(line.place);
+      this.lines.delete(line.key);
+    }
+  }
+}

@@ -1,0 +1,181 @@
+import { getOrCreate, removeFrom } from "../../collections/lists.ts";
+import type { Application, Ask } from "../../state/entities.ts";
+import { memberOf } from "../../state/indexes/charges.ts";
+import type { Partition } from "../../state/partition.ts";
+import type { Member, Queue, Share } from "../../state/queue.ts";
+import type { State } from "../../state/state.ts";
+import type { Policy } from "../policy.ts";
+import { Branch, Claim, Entry, Lane } from "./parts.ts";
+import { Sleepers } from "./sleepers.ts";
+
+/** The asks that wait for one partition, kept in the order in which they are served. Nothing here is ever sorted. */
+export class Agenda {
+  readonly state: State;
+  readonly policy: Policy;
+  readonly partition: Partition;
+  /** Whether these are asks that name no label, waiting for idle nodes of a shared one. */
+  readonly borrowing: boolean;
+  readonly root: Branch;
+  readonly sleepers: Sleepers = new Sleepers(this);
+  /** Set when a walk finds nothing, until something changes. */
+  settled = false;
+  private readonly order: ReadonlyMap<Queue, number>;
+  private readonly branches = new Map<Share, Branch>();
+  private readonly lanes = new Map<Member, Lane[]>();
+  private readonly claims = new Map<Application, Claim[]>();
+  private readonly entries = new Map<Ask, Entry>();
+
+  constructor(state: State, policy: Policy, partition: Partition, borrowing: boolean) {
+    this.state = state;
+    this.policy = policy;
+    this.partition = partition;
+    this.borrowing = borrowing;
+    this.order = new Map(Array.from(state.queues.values(), (queue, index) => [queue, index]));
+    this.root = this.branchOf(partition.share(state.queues.root));
+  }
+
+  entryOf(ask: Ask): Entry | undefined {
+    return this.entries.get(ask);
+  }
+
+  branchOf(share: Share): Branch {
+    let branch = this.branches.get(share);
+    if (branch === undefined) {
+      branch = new Branch(share, share.parent && this.branchOf(share.parent), this.order.get(share.queue) ?? 0);
+      this.policy.rankQueue(share, branch.place);
+      this.branches.set(share, branch);
+    }
+    return branch;
+  }
+
+  /** Takes in a change to an ask: it joins, leaves, changes lane, or only wakes. */
+  updateAsk(ask: Ask): void {
+    let entry = this.entries.get(ask);
+    const open = ask.demand > ask.held;
+    const gang = ask.record.gang ? ask.demand : 0;
+    if (entry !== undefined) {
+      const { lane } = entry.claim;
+      const stays = open && lane.member.user === ask.member!.user && lane.gang === gang;
+      if (stays && entry.wakers === undefined && entry.place.first === ask.record.priority) return;
+      if (!stays) this.remove(entry);
+      else return this.wake(entry);
+    }
+    if (!open) return;
+    const member = this.borrowing ? memberOf(this.state, ask.app, this.partition.label) : ask.member!;
+    entry = new Entry(ask, this.claimIn(this.laneFor(member, ask, gang), ask.app));
+    entry.claim.size++;
+    entry.claim.lane.entries++;
+    this.entries.set(ask, entry);
+    this.wake(entry);
+  }
+
+  updateApplication(app: Application): void {
+    const claims = this.claims.get(app);
+    if (claims === undefined) return;
+    for (const claim of claims) {
+      const { place } = claim;
+      const { first, second } = place;
+      this.policy.rankApplication(app, place);
+      if (place.first !== first || place.second !== second) this.placeClaim(claim);
+    }
+  }
+
+  /** Takes in a change of use or demand in a leaf. */
+  updateMember(member: Member): void {
+    const leaf = this.branchOf(member.share);
+    if (leaf.limited.size > 0) this.sleepers.wakeLimited(leaf, member);
+    for (let branch: Branch | undefined = leaf; branch !== undefined; branch = branch.parent) {
+      if (member.eased) this.sleepers.wakeUnderMaximum(branch);
+      if (branch.parent === undefined) return;
+      this.policy.rankQueue(branch.share, branch.place);
+      if (branch.awake) branch.parent.children.set(branch.place);
+    }
+  }
+
+  wake(entry: Entry): void {
+    if (entry.wakers !== undefined) this.sleepers.forget(entry);
+    entry.place.first = entry.ask.record.priority;
+    entry.claim.entries.set(entry.place);
+    this.placeClaim(entry.claim);
+  }
+
+  /** Takes an entry out of the order without forgetting it. */
+  lift(entry: Entry): void {
+    entry.claim.entries.remove(entry.place);
+    this.placeClaim(entry.claim);
+  }
+
+  /** Puts a lane where its head belongs, or takes it out if it sleeps or has no entry awake. */
+  placeLane(lane: Lane): void {
+    const { branch, place } = lane;
+    const head = lane.claims.top();
+    if (head === undefined || lane.bed !== undefined) {
+      branch.lanes.remove(place);
+    } else {
+      place.copyKeys(head);
+      branch.lanes.set(place);
+    }
+    this.link(branch);
+  }
+
+  /** Keeps each branch in its parent's heap exactly while it is awake. */
+  link(from: Branch): void {
+    this.settled = false;
+    for (let branch = from; branch.parent !== undefined; branch = branch.parent) {
+      if (branch.awake === branch.place.slot >= 0) return;
+      if (branch.awake) branch.parent.children.set(branch.place);
+      else branch.parent.children.remove(branch.place);
+    }
+  }
+
+  private placeClaim(claim: Claim): void {
+    const { lane, place } = claim;
+    const head = claim.entries.top();
+    if (head === undefined) {
+      lane.claims.remove(place);
+    } else {
+      place.fourth = head.first;
+      place.fifth = head.second;
+      lane.claims.set(place);
+    }
+    this.placeLane(lane);
+  }
+
+  private laneFor(member: Member, ask: Ask, gang: number): Lane {
+    const lanes = getOrCreate(this.lanes, member, newList<Lane>);
+    const { size, record: { master } } = ask;
+    for (const lane of lanes) if (lane.size === size && lane.master === master && lane.gang === gang) return lane;
+    const lane = new Lane(this.branchOf(member.share), member, size, master, gang);
+    lanes.push(lane);
+    return lane;
+  }
+
+  private claimIn(lane: Lane, app: Application): Claim {
+    const claims = getOrCreate(this.claims, app, newList<Claim>);
+    for (const claim of claims) if (claim.lane === lane) return claim;
+    const claim = new Claim(app, lane);
+    this.policy.rankApplication(app, claim.place);
+    claims.push(claim);
+    return claim;
+  }
+
+  private remove(entry: Entry): void {
+    const { claim } = entry;
+    const { lane } = claim;
+    if (entry.wakers !== undefined) this.sleepers.forget(entry);
+    this.entries.delete(entry.ask);
+    this.lift(entry);
+    if (--claim.size === 0) removeListed(this.claims, claim.app, claim);
+    if (--lane.entries > 0) return;
+    lane.bed?.delete(lane);
+    removeListed(this.lanes, lane.member, lane);
+  }
+}
+
+const newList = <T>(): T[] => [];
+
+function removeListed<K, V>(lists: Map<K, V[]>, key: K, item: V): void {
+  const list = lists.get(key)!;
+  if (list.length === 1) lists.delete(key);
+  else removeFrom(list, item);
+}

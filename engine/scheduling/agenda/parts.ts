@@ -1,0 +1,101 @@
+/** The levels of an agenda, from the top: branches, lanes, claims and entries. Each is a heap of the next. */
+import { Heap, Place } from "../../collections/heap.ts";
+import { type ReadonlyVector, type Vector, zeros } from "../../resources.ts";
+import type { Application, Ask } from "../../state/entities.ts";
+import type { Member, Share } from "../../state/queue.ts";
+
+/** A queue. It is in its parent's heap while something below it is awake. */
+export class Branch {
+  readonly share: Share;
+  readonly parent: Branch | undefined;
+  readonly leaf: boolean;
+  readonly place: Place<Branch> = new Place(this);
+  readonly children = new Heap<Branch>();
+  readonly lanes = new Heap<Lane>();
+  /** Asleep at its maximum, until its use falls. */
+  full = false;
+  /** Lanes below it that its maximum leaves no room for, by what they need. */
+  readonly tooBig = new Map<ReadonlyVector, Set<Lane>>();
+  /** Lanes at a limit of the policy, and the policy's stamp when they met it. */
+  readonly limited = new Set<Lane>();
+  limitStamp = 0;
+  /** Scratch for the walk: what is left to it, and how much of that an ask in line withholds. */
+  readonly room: Vector;
+  readonly withheld: Vector;
+  withholding = false;
+
+  constructor(share: Share, parent: Branch | undefined, order: number) {
+    this.share = share;
+    this.parent = parent;
+    this.leaf = share.queue.config.leaf;
+    this.place.fifth = order;
+    this.room = zeros(share.used.length);
+    this.withheld = zeros(share.used.length);
+  }
+
+  get awake(): boolean {
+    return !this.full && (this.leaf ? this.lanes : this.children).places.length > 0;
+  }
+}
+
+/** One user's asks of one size in one leaf. What blocks one blocks all, so they sleep and wake as one. */
+export class Lane {
+  readonly branch: Branch;
+  readonly member: Member;
+  readonly size: ReadonlyVector;
+  readonly master: boolean;
+  /** The members of each gang in it; 0 for asks that are no gang. */
+  readonly gang: number;
+  readonly place: Place<Lane> = new Place(this);
+  readonly claims = new Heap<Claim>();
+  /** Entries in it, asleep or awake. */
+  entries = 0;
+  /** Whether it has passed the check for asks that can never be granted. */
+  possible = false;
+  /** The set that it sleeps in. */
+  bed: Set<Lane> | undefined = undefined;
+
+  constructor(branch: Branch, member: Member, size: ReadonlyVector, master: boolean, gang: number) {
+    this.branch = branch;
+    this.member = member;
+    this.size = size;
+    this.master = master;
+    this.gang = gang;
+  }
+
+  /** Only for a lane that has an entry awake. */
+  get head(): Entry {
+    return this.claims.places[0].item.entries.places[0].item;
+  }
+}
+
+/** One application's asks in one lane, so that a change of its rank moves them all at once. */
+export class Claim {
+  readonly app: Application;
+  readonly lane: Lane;
+  readonly place: Place<Claim> = new Place(this);
+  readonly entries = new Heap<Entry>();
+  size = 0;
+
+  constructor(app: Application, lane: Lane) {
+    this.app = app;
+    this.lane = lane;
+    this.place.third = app.record.id;
+  }
+}
+
+/** One ask. It sleeps alone when it has found no node that it would take. */
+export class Entry {
+  readonly ask: Ask;
+  readonly claim: Claim;
+  readonly place: Place<Entry> = new Place(this);
+  /** While it sleeps: what wakes it, and when at the latest. */
+  wakers: readonly unknown[] | undefined = undefined;
+  alarm: Place<Entry> | undefined = undefined;
+
+  constructor(ask: Ask, claim: Claim) {
+    this.ask = ask;
+    this.claim = claim;
+    this.place.second = ask.record.id;
+  }
+}

@@ -1,0 +1,137 @@
+import { Heap, Place } from "../../collections/heap.ts";
+import { addToGroup, getOrCreate, removeFromGroup } from "../../collections/lists.ts";
+import { fits, type ReadonlyVector } from "../../resources.ts";
+import type { Node } from "../../state/entities.ts";
+import type { Member } from "../../state/queue.ts";
+import { tagKeysOf } from "../placement/constraint_syntax.ts";
+import { isEligible } from "../placement/eligibility.ts";
+import { shortage } from "../reasons.ts";
+import type { Agenda } from "./agenda.ts";
+import type { Branch, Entry, Lane } from "./parts.ts";
+
+/** An ask that would take more nodes than this wakes for space on any node, rather than listing them. */
+const LISTED_NODES = 16;
+const ANY_NODE = Symbol("any node");
+
+const newBed = (): Set<Lane> => new Set();
+
+/** What is blocked sleeps under the limit that blocked it, costs nothing meanwhile, and wakes when that limit moves. */
+export class Sleepers {
+  private readonly agenda: Agenda;
+  /** By size: lanes that wait for a node with room, and those that would also reserve one. */
+  private readonly forRoom = new Map<ReadonlyVector, Set<Lane>>();
+  private readonly forReservation = new Map<ReadonlyVector, Set<Lane>>();
+  /** Nothing wakes these: the agenda is made anew when the nodes or queues change. */
+  private readonly hopeless = new Set<Lane>();
+  /** By node, by tag key, or under `ANY_NODE`. */
+  private readonly entries = new Map<unknown, Set<Entry>>();
+  private readonly alarms = new Heap<Entry>();
+
+  constructor(agenda: Agenda) {
+    this.agenda = agenda;
+  }
+
+  get nextAlarmMs(): number {
+    return this.alarms.top()?.first ?? Infinity;
+  }
+
+  untilReshaped(lane: Lane): void {
+    this.put(lane, this.hopeless);
+  }
+
+  untilLimitMoves(lane: Lane): void {
+    const { branch } = lane;
+    branch.limitStamp = this.agenda.policy.limitStamp(branch.share, this.agenda.borrowing);
+    this.put(lane, branch.limited);
+  }
+
+  untilUnderMaximum(lane: Lane, binding: Branch): void {
+    this.put(lane, getOrCreate(binding.tooBig, lane.size, newBed));
+  }
+
+  untilRoom(lane: Lane, wouldReserve: boolean): void {
+    this.put(lane, getOrCreate(wouldReserve ? this.forReservation : this.forRoom, lane.size, newBed));
+  }
+
+  /** For an ask that cares which node it gets. */
+  untilEligibleRoom(entry: Entry, atLatestMs: number): void {
+    const { state, partition } = this.agenda;
+    const { ask } = entry;
+    const nodes: Node[] = [];
+    for (const node of partition.tree.nodes()) {
+      if (fits(ask.size, node.capacity, state.counted) && isEligible(state, ask, node)) nodes.push(node);
+      if (nodes.length > LISTED_NODES) break;
+    }
+    const anywhere = nodes.length > LISTED_NODES || ask.record.gang;
+    entry.wakers = [...anywhere ? [ANY_NODE] : nodes, ...ask.constraint ? tagKeysOf(ask.constraint) : []];
+    for (const waker of entry.wakers) addToGroup(this.entries, waker, entry);
+    if (atLatestMs < Infinity) {
+      (entry.alarm ??= new Place(entry)).first = atLatestMs;
+      this.alarms.set(entry.alarm);
+    }
+    this.agenda.lift(entry);
+  }
+
+  forget(entry: Entry): void {
+    for (const waker of entry.wakers!) removeFromGroup(this.entries, waker, entry);
+    if (entry.alarm) this.alarms.remove(entry.alarm);
+    entry.wakers = undefined;
+  }
+
+  wakeLimited(leaf: Branch, member: Member): void {
+    const stamp = this.agenda.policy.limitStamp(leaf.share, this.agenda.borrowing);
+    const moved = stamp !== leaf.limitStamp;
+    leaf.limitStamp = stamp;
+    if (!moved && !member.eased) return;
+    for (const lane of leaf.limited) if (moved || lane.member === member) this.wakeLane(lane);
+  }
+
+  wakeUnderMaximum(branch: Branch): void {
+    if (branch.full) {
+      branch.full = false;
+      this.agenda.link(branch);
+    }
+    if (branch.tooBig.size === 0) return;
+    const { used, entitlement: { maximum } } = branch.share;
+    this.wakeSizes(branch.tooBig, (size) => !shortage(used, size, maximum, this.agenda.state.counted));
+  }
+
+  wakeForNode(node: Node): void {
+    const { counted } = this.agenda.state;
+    if (this.forRoom.size > 0) this.wakeSizes(this.forRoom, (size) => fits(size, node.free, counted));
+    if (this.forReservation.size > 0) {
+      const room = node.holds.length === 0 ? node.capacity : node.free;
+      this.wakeSizes(this.forReservation, (size) => fits(size, room, counted));
+    }
+    if (this.entries.size === 0) return;
+    this.wakeFor(node);
+    this.wakeFor(ANY_NODE);
+  }
+
+  wakeFor(waker: unknown): void {
+    for (const entry of this.entries.get(waker) ?? []) this.agenda.wake(entry);
+  }
+
+  ringAlarms(nowMs: number): void {
+    while (this.nextAlarmMs <= nowMs) this.agenda.wake(this.alarms.top()!.item);
+  }
+
+  private wakeSizes(beds: Map<ReadonlyVector, Set<Lane>>, wakes: (size: ReadonlyVector) => boolean): void {
+    for (const [size, bed] of beds) {
+      if (bed.size > 0 && !wakes(size)) continue;
+      beds.delete(size);
+      for (const lane of bed) this.wakeLane(lane);
+    }
+  }
+
+  private put(lane: Lane, bed: Set<Lane>): void {
+    lane.bed = bed.add(lane);
+    this.agenda.placeLane(lane);
+  }
+
+  private wakeLane(lane: Lane): void {
+    lane.bed!.delete(lane);
+    lane.bed = undefined;
+    this.agenda.placeLane(lane);
+  }
+}

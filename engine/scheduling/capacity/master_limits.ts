@@ -1,0 +1,58 @@
+/** The share of a leaf that its application masters may take together, and that one user's may. */
+import { fits, MEMORY, type ReadonlyVector } from "../../resources.ts";
+import type { Application } from "../../state/entities.ts";
+import { memberOf } from "../../state/indexes/charges.ts";
+import type { Share } from "../../state/queue.ts";
+import type { State } from "../../state/state.ts";
+import { compareShares, roundUp } from "../calculator.ts";
+import { type Reason, shortage } from "../reasons.ts";
+
+const { fround } = Math;
+
+/** Hadoop's two calculators round this product differently. */
+function fractionOf(state: State, amount: ReadonlyVector, fraction: number): ReadonlyVector {
+  const { dominant, minimumAllocation } = state.config;
+  return amount.map((value, type) =>
+    roundUp(
+      dominant ? Math.ceil(fround(value * fraction)) : Math.floor(value * fraction + 0.5),
+      minimumAllocation[type],
+    )
+  );
+}
+
+const percentOf = ({ queue, partition }: Share): number =>
+  fround(queue.config.partition(partition.label).maximumAmPercent.value);
+
+/** Among the unlabelled nodes the share is of the queue's maximum; in a labelled partition, of its guarantee. */
+export function queueMasterLimit(state: State, leaf: Share): ReadonlyVector {
+  const { guaranteed, maximum } = leaf.entitlement;
+  const usable = leaf.partition.label === "" && fits(guaranteed, maximum, state.counted) ? maximum : guaranteed;
+  return fractionOf(state, usable, percentOf(leaf));
+}
+
+export function userMasterLimit(state: State, leaf: Share, weight: number): ReadonlyVector {
+  const { config, activeUsers } = leaf.queue;
+  const factor = config.userLimitFactor.value;
+  const even = Math.max(fround(config.minimumUserLimitPercent.value / 100), fround(1 / Math.max(activeUsers, 1)));
+  const part = Math.min(fround(even * weight), 1);
+  const fraction = factor === -1 ? percentOf(leaf) : fround(fround(percentOf(leaf) * part) * fround(factor));
+  const own = fractionOf(state, leaf.entitlement.guaranteed, fraction);
+  const queue = queueMasterLimit(state, leaf);
+  return compareShares(own, queue, state.clusterTotal, state.counted) <= 0 ? own : queue;
+}
+
+export function masterShareLimit(state: State, app: Application): Reason | undefined {
+  const { master } = app.record;
+  if (!master) return undefined;
+  const member = memberOf(state, app, master.label);
+  const { share } = member;
+  state.refreshEntitlements();
+  if (state.clusterTotal[MEMORY] === 0) return { code: "no-usable-node", label: master.label };
+  // A queue's first master always starts.
+  if (share.masterUsed[MEMORY] === 0) return undefined;
+  const inQueue = shortage(share.masterUsed, app.masterSize!, queueMasterLimit(state, share), state.counted);
+  if (inQueue) return { code: "master-share", share, ...inQueue };
+  const limit = userMasterLimit(state, share, member.user.weight);
+  const ofUser = shortage(member.masterUsed, app.masterSize!, limit, state.counted);
+  return ofUser && { code: "user-master-share", member, ...ofUser };
+}

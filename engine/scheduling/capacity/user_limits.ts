@@ -1,0 +1,116 @@
+import { dominantShare, type ReadonlyVector, type Vector, zeros } from "../../resources.ts";
+import type { Ask } from "../../state/entities.ts";
+import type { Member, Share } from "../../state/queue.ts";
+import type { State } from "../../state/state.ts";
+import { compareShares, roundDown, roundUp } from "../calculator.ts";
+import type { Reason } from "../reasons.ts";
+
+/** Absorbs the error of summing ratios, which would otherwise round a whole number of containers up by one. */
+const EPSILON = 1e-6;
+
+/**
+ * How much of a leaf one user may take: an even share among the users with demand, but at least
+ * `minimum-user-limit-percent` of the queue as it has grown, and at most `user-limit-factor` times its guarantee.
+ * Worked out when asked for, in vectors that are used again: a result is good until the next call.
+ */
+export class UserLimits {
+  private readonly state: State;
+  private readonly even: Vector;
+  private readonly floor: Vector;
+  private readonly ceiling: Vector;
+  private readonly result: Vector;
+  private byFactor = false;
+
+  constructor(state: State) {
+    const types = state.config.resourceTypes.length;
+    this.state = state;
+    this.even = zeros(types);
+    this.floor = zeros(types);
+    this.ceiling = zeros(types);
+    this.result = zeros(types);
+  }
+
+  /** As in Hadoop, a user at the limit still gets a container, and only one above it does not. */
+  check(ask: Ask, member: Member): Reason | undefined {
+    const { counted, clusterTotal } = this.state;
+    const borrowing = member.share.partition.label !== ask.record.label;
+    // A gang is within the limit if its last member would be.
+    const others = ask.record.gang && ask.pending > 1
+      ? ask.size.map((amount) => amount * (ask.pending - 1))
+      : undefined;
+    if (others === undefined && member.usageRatio === 0) return undefined;
+    const used = others ? member.used.map((amount, type) => amount + others[type]) : member.used;
+    const limit = this.limitOf(member, borrowing, others);
+    if (compareShares(used, limit, clusterTotal, counted) <= 0) return undefined;
+    let type = 0;
+    for (let each = 1; each < counted; each++) {
+      if ((used[each] - limit[each]) / clusterTotal[each] > (used[type] - limit[type]) / clusterTotal[type]) {
+        type = each;
+      }
+    }
+    const { byFactor } = this;
+    const hopeless = others !== undefined && byFactor && compareShares(others, limit, clusterTotal, counted) > 0;
+    const needed = ask.size[type] + (others?.[type] ?? 0);
+    return {
+      code: "user-limit",
+      member,
+      byFactor,
+      hopeless,
+      type,
+      limit: limit[type],
+      used: member.used[type],
+      needed,
+    };
+  }
+
+  stamp(leaf: Share, borrowing: boolean): number {
+    const limit = this.unweighted(leaf, borrowing, undefined);
+    let stamp = 0;
+    for (let type = 0; type < this.state.counted; type++) stamp += limit[type];
+    return stamp;
+  }
+
+  /** `added` is use that the limit should count as granted already. */
+  limitOf(member: Member, borrowing: boolean, added?: ReadonlyVector): ReadonlyVector {
+    const limit = this.unweighted(member.share, borrowing, added);
+    const { weight } = member.user;
+    if (weight === 1) return limit;
+    const step = this.state.config.minimumAllocation;
+    for (let type = 0; type < limit.length; type++) {
+      limit[type] = roundDown(Math.floor(limit[type] * weight), step[type]);
+    }
+    return limit;
+  }
+
+  private unweighted(leaf: Share, borrowing: boolean, added: ReadonlyVector | undefined): Vector {
+    const { counted, config: { minimumAllocation: step } } = this.state;
+    const { even, floor, ceiling, result } = this;
+    const { partition: { total }, entitlement: { guaranteed, maximum }, queue: { config, activeWeight } } = leaf;
+    const factor = config.userLimitFactor.value;
+    const owed = compareShares(guaranteed, step, total, counted) >= 0 ? guaranteed : step;
+    const ratio = leaf.usageRatio + (added ? dominantShare(added, total, counted) : 0);
+    let unguaranteed = true;
+    for (let type = 0; type < counted; type++) {
+      floor[type] = roundUp(
+        Math.max(0, Math.ceil(total[type] * ratio - EPSILON * (1 + total[type] * 1e-6))),
+        step[type],
+      );
+      if (guaranteed[type] > 0) unguaranteed = false;
+    }
+    const grown = compareShares(floor, owed, total, counted) >= 0;
+    for (let type = 0; type < counted; type++) {
+      const current = grown ? floor[type] + step[type] : owed[type];
+      floor[type] = Math.ceil(Math.floor(current * config.minimumUserLimitPercent.value) / 100);
+      const shared = leaf.activeUsed[type] + (added?.[type] ?? 0) + step[type];
+      even[type] = activeWeight > 0 ? Math.ceil(Math.fround(shared / activeWeight)) : 0;
+      if (borrowing) ceiling[type] = total[type];
+      else if (factor === -1 || unguaranteed) ceiling[type] = roundDown(maximum[type], step[type]);
+      else ceiling[type] = Math.floor(owed[type] * Math.fround(factor));
+    }
+    const fair = compareShares(even, floor, total, counted) >= 0 ? even : floor;
+    this.byFactor = compareShares(fair, ceiling, total, counted) >= 0;
+    const limit = this.byFactor ? ceiling : fair;
+    for (let type = 0; type < counted; type++) result[type] = roundUp(limit[type], step[type]);
+    return result;
+  }
+}

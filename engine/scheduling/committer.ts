@@ -1,0 +1,107 @@
+/** The only way from a proposal to a record. Every proposal is checked again here, whoever made it. */
+import { countInto } from "../collections/lists.ts";
+import { mayUseLabel } from "../commands/sizes.ts";
+import { amendContainer, grant } from "../lifecycle/containers.ts";
+import { addHold, releaseHolds, shrinkHold, trimHolds } from "../lifecycle/holds.ts";
+import { fits, type ReadonlyVector, scaled } from "../resources.ts";
+import type { Ask, Container, Hold, Node } from "../state/entities.ts";
+import type { HoldRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { queueMaximum } from "./limits.ts";
+import { isChoosy, isEligible, mayBorrow } from "./placement/eligibility.ts";
+import { roomFor } from "./placement/held_space.ts";
+import type { Proposal } from "./plugin.ts";
+
+/** Unwinds a proposal of several parts when a later part fails its checks. */
+const DROPPED = new Error("The proposal was dropped");
+
+/** Carries out the proposal, adding its grants to `granted`, or returns false and changes nothing. */
+export function commit(state: State, proposal: Proposal, granted: Container[]): boolean {
+  const ask = state.asks.get(proposal.ask);
+  const { length } = proposal.nodes;
+  if (ask === undefined || length === 0 || length > ask.demand) return false;
+  if (ask.record.gang && length !== ask.demand) return false;
+  state.refreshEntitlements();
+  if (proposal.type === "allocate" && length === 1 && !ask.record.gang) {
+    return allocate(state, ask, state.nodes.get(proposal.nodes[0]), granted);
+  }
+  const before = granted.length;
+  try {
+    state.atomically(() => {
+      if (!commitParts(state, ask, proposal, granted)) throw DROPPED;
+    });
+    return true;
+  } catch (error) {
+    granted.length = before;
+    if (error === DROPPED) return false;
+    throw error;
+  }
+}
+
+function commitParts(state: State, ask: Ask, proposal: Proposal, granted: Container[]): boolean {
+  const found = proposal.nodes.map((id) => state.nodes.get(id));
+  if (!found.every((node) => isOpenTo(state, ask, node))) return false;
+  const nodes = found as Node[];
+  if (ask.record.gang && nodes.some(({ partition }) => partition !== nodes[0].partition)) return false;
+  if (proposal.type === "preempt") return preempt(state, ask, nodes, proposal.containers, proposal.waitMs);
+  if (proposal.type === "reserve") return hold(state, ask, nodes, ask.record.gang ? "gang" : "reservation");
+  if (!nodes.every((node) => allocate(state, ask, node, granted))) return false;
+  if (ask.record.gang) {
+    releaseHolds(state, ask);
+    state.tallies.put(ask.record.id, { ...ask.tally, hosts: nodes.map(({ record }) => record.host) });
+  }
+  return true;
+}
+
+function isOpenTo(state: State, ask: Ask, node: Node | undefined): boolean {
+  if (node === undefined || !node.usable) return false;
+  const { label } = node.record;
+  return label === ask.record.label ? mayUseLabel(ask.app.queue, label) : mayBorrow(state, ask, label);
+}
+
+/** Borrowed nodes count against no maximum, as in Hadoop. */
+function withinMaximum(state: State, ask: Ask, node: Node, need: ReadonlyVector): boolean {
+  return node.record.label !== ask.record.label || queueMaximum(state, ask.member!.share, need, false) === undefined;
+}
+
+function allocate(state: State, ask: Ask, node: Node | undefined, granted: Container[]): boolean {
+  if (node === undefined || !isOpenTo(state, ask, node)) return false;
+  const own = ask.held > 0 ? node.holds.find((each) => each.ask === ask) : undefined;
+  if (!fits(ask.size, own ? roomFor(own) : node.free, state.counted)) return false;
+  if (!withinMaximum(state, ask, node, ask.size)) return false;
+  if (isChoosy(ask) && !isEligible(state, ask, node)) return false;
+  const spent = own ?? (ask.held > 0 ? ask.holds.findLast(isReservation) : undefined);
+  if (spent) shrinkHold(state, spent);
+  granted.push(grant(state, ask, node));
+  if (ask.held > 0 && !ask.record.gang) trimHolds(state, ask);
+  return true;
+}
+
+const isReservation = ({ record }: Hold): boolean => record.purpose === "reservation";
+
+function hold(state: State, ask: Ask, nodes: readonly Node[], purpose: HoldRecord["purpose"]): boolean {
+  if (ask.held + nodes.length > ask.demand) return false;
+  if (ask.record.gang && nodes[0].partition.gangHolder !== undefined) return false;
+  const counts = new Map<Node, number>();
+  for (const node of nodes) countInto(counts, node, 1);
+  for (const [node, count] of counts) {
+    if (!fits(scaled(ask.size, count), node.capacity, state.counted)) return false;
+    // A preemption's victims may be what its constraint objects to; the grant is checked when it comes.
+    if (purpose !== "preemption" && !isEligible(state, ask, node)) return false;
+    addHold(state, ask, node, count, purpose);
+  }
+  return true;
+}
+
+function preempt(state: State, ask: Ask, nodes: readonly Node[], victims: readonly number[], waitMs: number): boolean {
+  if (!(waitMs >= 0 && waitMs < Infinity)) return false;
+  for (const id of victims) {
+    const victim = state.containers.get(id);
+    if (!victim?.live || victim.app === ask.app || victim.record.preemption || victim.record.stop) return false;
+    amendContainer(state, victim, {
+      preemption: { killAtMs: state.nowMs + waitMs, forAsk: ask.record.id },
+      revision: victim.record.revision + 1,
+    });
+  }
+  return hold(state, ask, nodes, "preemption");
+}

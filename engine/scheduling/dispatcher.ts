@@ -1,0 +1,78 @@
+import { releaseHolds } from "../lifecycle/holds.ts";
+import type { Container } from "../state/entities.ts";
+import type { State } from "../state/state.ts";
+import { Admission } from "./admission.ts";
+import { BUILT_IN } from "./built_in.ts";
+import { commit } from "./committer.ts";
+import { guardedPlanner } from "./guarded_planner.ts";
+import { HeldSpace } from "./placement/held_space.ts";
+import type { Planner, Proposal } from "./plugin.ts";
+import { poolOf } from "./pool.ts";
+import { TreePlanner } from "./tree_planner.ts";
+
+/** A planner that proposes this many impossible things in one step has had its say. */
+const MAX_DROPS_A_STEP = 1000;
+
+/** Joins the configured planner to the committer. All of it is soft state, made anew with the state's entities. */
+export class Dispatcher {
+  readonly generation: number;
+  readonly planner: Planner;
+  /** The same planner, where it is a built-in one. */
+  readonly tree: TreePlanner | undefined;
+  private readonly state: State;
+  private readonly admission: Admission;
+  private readonly heldSpace: HeldSpace;
+  private drops = 0;
+
+  constructor(state: State) {
+    this.state = state;
+    this.generation = state.generation;
+    const plugin = state.options.schedulers?.find(({ name }) => name === state.config.scheduler);
+    const builtIn = BUILT_IN.find(({ name }) => name === state.config.scheduler);
+    this.planner = builtIn ? builtIn.start(Object.assign(poolOf(state), { state })) : guardedPlanner(state, plugin!);
+    this.tree = this.planner instanceof TreePlanner ? this.planner : undefined;
+    this.admission = new Admission(state, ({ record }) => this.planner.admits?.(record.id) ?? true);
+    this.heldSpace = new HeldSpace(state);
+  }
+
+  admit(): void {
+    this.admission.run();
+  }
+
+  beginStep(): void {
+    this.drops = 0;
+    if (!this.tree) this.admission.reconsiderAll();
+    this.admit();
+    this.takeIn();
+    this.tree?.ringAlarms();
+  }
+
+  /** Brings the planner up to date with the state. */
+  takeIn(): void {
+    const { state } = this;
+    if (!state.dirt.any) return;
+    state.refreshEntitlements();
+    this.heldSpace.takeIn();
+    this.tree?.takeIn();
+    state.dirt.clear();
+    if (state.tags.changed.size > 0) state.tags.changed.clear();
+  }
+
+  /** Commits one proposal and returns it, or nothing if there is none to be had. */
+  dispatch(granted: Container[], node?: string): Proposal | undefined {
+    while (this.drops < MAX_DROPS_A_STEP) {
+      this.takeIn();
+      const held = this.heldSpace.next();
+      const proposal = held ?? this.planner.next(node);
+      if (proposal === undefined || commit(this.state, proposal, granted)) return proposal;
+      this.drops++;
+      if (held) releaseHolds(this.state, this.state.asks.get(held.ask)!);
+      else this.planner.dropped?.(proposal);
+    }
+    return undefined;
+  }
+
+  preempt(granted: Container[]): void {
+    for (const proposal of this.planner.preempt?.() ?? []) commit(this.state, proposal, granted);
+  }
+}

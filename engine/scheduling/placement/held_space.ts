@@ -1,0 +1,108 @@
+/** Turns holds into grants. They are served before any ordering, since each had its turn when it was made. */
+import { addTimes, fits, type ReadonlyVector, scaled } from "../../resources.ts";
+import type { Ask, Hold, Node } from "../../state/entities.ts";
+import type { Partition } from "../../state/partition.ts";
+import type { State } from "../../state/state.ts";
+import { needOf, queueMaximum } from "../limits.ts";
+import type { Proposal } from "../plugin.ts";
+import { isChoosy, isEligible } from "./eligibility.ts";
+import { placeGang } from "./gangs.ts";
+import { findNode } from "./locality.ts";
+
+/** The space that a hold can draw on: older holds on its node come first, and younger ones wait. */
+export function roomFor(hold: Hold): ReadonlyVector {
+  const { holds, free } = hold.node;
+  const room = free.slice();
+  for (let index = holds.indexOf(hold); index < holds.length; index++) {
+    addTimes(room, holds[index].ask.size, holds[index].record.count);
+  }
+  return room;
+}
+
+export class HeldSpace {
+  private readonly state: State;
+  /** Where space has appeared since the holds were last looked at. */
+  private readonly nodes = new Set<Node>();
+  private readonly partitions = new Set<Partition>();
+  /** Asks whose space is there but whose queue is at its maximum. */
+  private readonly atMaximum = new Set<Ask>();
+
+  constructor(state: State) {
+    this.state = state;
+  }
+
+  /** Reads the state's dirt, before the planner clears it. */
+  takeIn(): void {
+    const { dirt, holds } = this.state;
+    if (holds.size === 0) return;
+    if (dirt.reshaped) { for (const { node } of holds.values()) this.note(node); }
+    for (const node of dirt.nodes) this.note(node);
+    if (dirt.nodes.length === 0) return;
+    for (const ask of this.atMaximum) for (const { node } of ask.holds) this.note(node);
+    this.atMaximum.clear();
+  }
+
+  private note(node: Node): void {
+    if (node.holds.length > 0) this.nodes.add(node);
+    if (node.partition.holders.size > 0) this.partitions.add(node.partition);
+  }
+
+  /** Returns the same grant until it has been committed, or its holds have been released. */
+  next(): Proposal | undefined {
+    if (this.nodes.size + this.partitions.size === 0) return undefined;
+    for (const node of this.nodes) {
+      const ready = node.holds.find((hold) => !hold.ask.record.gang && this.isReady(hold));
+      if (ready) return allocate(ready.ask, [node]);
+      this.nodes.delete(node);
+    }
+    for (const partition of this.partitions) {
+      const proposal = this.startGang(partition) ?? this.moveReservation(partition);
+      if (proposal) return proposal;
+      this.partitions.delete(partition);
+    }
+    return undefined;
+  }
+
+  private isReady(hold: Hold): boolean {
+    const { ask, node } = hold;
+    return fits(ask.size, roomFor(hold), this.state.counted) && this.isWithinMaximum(ask, node.partition) &&
+      isEligible(this.state, ask, node);
+  }
+
+  private isWithinMaximum(ask: Ask, { label }: Partition): boolean {
+    if (label !== ask.record.label || !queueMaximum(this.state, ask.member!.share, needOf(ask), false)) return true;
+    this.atMaximum.add(ask);
+    return false;
+  }
+
+  private startGang(partition: Partition): Proposal | undefined {
+    const { state } = this;
+    const gang = partition.gangHolder;
+    if (!gang || !this.isWithinMaximum(gang, partition)) return undefined;
+    const arrived = gang.holds.every((hold) =>
+      fits(scaled(gang.size, hold.record.count), roomFor(hold), state.counted)
+    );
+    const nodes = arrived && !isChoosy(gang)
+      ? gang.holds.flatMap(({ node, record }) => Array.from({ length: record.count }, () => node))
+      : placeGang(state, gang, partition);
+    return nodes && allocate(gang, nodes);
+  }
+
+  private moveReservation(partition: Partition): Proposal | undefined {
+    for (const [size, asks] of partition.holders) {
+      if (partition.tree.find(size) === undefined) continue;
+      for (const ask of asks) {
+        // While it wants more than its victims will free, other space is no reason to spare them.
+        const movable = ask.held === ask.demand || ask.holds.some(({ record }) => record.purpose === "reservation");
+        if (ask.record.gang || !movable || !this.isWithinMaximum(ask, partition)) continue;
+        const node = findNode(this.state, ask, partition, "any");
+        if (node) return allocate(ask, [node]);
+      }
+    }
+    return undefined;
+  }
+}
+
+function allocate(ask: Ask, nodes: readonly Node[]): Proposal {
+  return { type: "allocate", ask: ask.record.id, nodes: nodes.map(({ record }) => record.id) };
+}

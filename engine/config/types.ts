@@ -59,6 +59,8 @@ export interface FairQueueConfig {
   readonly weight: number;
   readonly minResources: FairAmount;
   readonly maxResources?: FairAmount;
+  /** The maximum of the queues that are made under this one. */
+  readonly maxChildResources?: FairAmount;
   readonly policy: "fair" | "fifo" | "drf";
   /** -1 lifts it. */
   readonly maxAmShare: number;
@@ -105,6 +107,73 @@ export interface QueueConfig {
   /** How long a created queue may stay empty before it is removed; Infinity keeps it. */
   readonly idleExpiryMs: number;
   readonly fair?: FairQueueConfig;
+  /** Made for an application, not declared. */
+  readonly created: boolean;
+  /** Set on a parent under which queues are made on demand. */
+  readonly creation?: QueueCreation;
+  /** The labels that it has settings for, without "". */
+  readonly labels: readonly string[];
+  /** -1 where it follows from the queue's share: see `applicationLimits`. */
+  readonly maximumApplications: Setting<number>;
+  /** Whether it or an ancestor sets a default lifetime, which its children then inherit. */
+  readonly setsDefaultLifetime: boolean;
+  /** `intra-queue-preemption.disable_preemption` alone, which is what its children inherit. */
+  readonly optsOutOfIntraQueuePreemption: boolean;
+}
+
+export interface QueueCreation {
+  /** `legacy` makes leaves only, and only for a mapping rule. */
+  readonly kind: "legacy" | "flexible";
+  readonly maxQueues: Setting<number>;
+  /** How many levels may be made below this queue. */
+  readonly maxDepth: Setting<number>;
+  /** Refuses a leaf whose guarantee no longer fits, instead of giving it none. */
+  readonly failWhenFull: boolean;
+}
+
+/** A rule of the capacity scheduler, from `queue-mappings` or from JSON. */
+export interface MappingRule {
+  readonly subject: "anyone" | "user" | "group" | "application";
+  readonly matches: string;
+  readonly action: "place" | "reject" | "set-default";
+  /** A queue path whose parts may be variables, such as `%user`. */
+  readonly target: string;
+  readonly create: boolean;
+  readonly fallback: "skip" | "placeDefault" | "reject";
+  readonly property: string;
+}
+
+/** A rule of the Fair scheduler's `queuePlacementPolicy`. */
+export interface FairRule {
+  readonly name: "specified" | "user" | "primaryGroup" | "secondaryGroupExistingQueue" | "default" | "reject";
+  readonly create: boolean;
+  /** Where `default` places. */
+  readonly queue?: string;
+  /** The rule that picks the parent queue. */
+  readonly parent?: FairRule;
+}
+
+export type PlacementConfig =
+  | { readonly kind: "capacity"; readonly rules: readonly MappingRule[]; readonly override: boolean }
+  | { readonly kind: "fair"; readonly rules: readonly FairRule[] }
+  | { readonly kind: "fifo" };
+
+/** The Fair scheduler's own settings. Its preemption switch, wait and interval are in `ClusterConfig.preemption`. */
+export interface FairConfig {
+  readonly sizeBasedWeight: boolean;
+  /** The share of the cluster in use above which preemption starts. */
+  readonly preemptionUtilizationThreshold: number;
+  /** Missed opportunities to wait for, as a fraction of the nodes; -1 does not wait. */
+  readonly nodeLocalityThreshold: number;
+  readonly rackLocalityThreshold: number;
+  /** The fraction of the nodes that one application may reserve. */
+  readonly reservableNodes: number;
+}
+
+/** Where the parts of a source came from, for problems to point at. */
+export interface Origins {
+  readonly properties: ReadonlyMap<string, { readonly file: string; readonly line: number }>;
+  readonly fairFile?: string;
 }
 
 export type SchedulingMode =
@@ -156,6 +225,8 @@ export interface ClusterConfig {
   /** -1 derives it from the number of nodes asked for. */
   readonly rackLocalityAdditionalDelay: number;
   readonly reservationTimeoutMs: number;
+  /** Whether an ask that does not fit its queue's headroom holds up the applications and sibling queues behind it. */
+  readonly headOfLineBlocking: boolean;
   readonly preemption: PreemptionConfig;
   readonly maxAttempts: number;
   readonly masterExpiryMs: number;
@@ -163,6 +234,15 @@ export interface ClusterConfig {
   readonly launchExpiryMs: number;
   readonly drainTimeoutMs: number;
   readonly versionsKept: number;
+  /** What it was compiled from. */
+  readonly source: ConfigSource;
+  /** `global-queue-max-application`; -1 where there is none. */
+  readonly queueMaximumApplications: number;
+  readonly placement: PlacementConfig;
+  /** Set under the Fair scheduler. */
+  readonly fair?: FairConfig;
+  /** Settings for a queue that is not declared. Call it through dynamic_queues.ts. */
+  undeclaredQueue(parent: QueueConfig, name: string, leaf: boolean): QueueConfig;
 }
 
 /** A queue of the live tree, which also holds created and draining queues. */
@@ -182,4 +262,25 @@ export interface Entitlement {
   readonly absoluteMaximumCapacity: number;
   readonly guaranteed: ReadonlyVector;
   readonly maximum: ReadonlyVector;
+}
+
+/** The live tree, as placement looks at it. */
+export interface QueueTree {
+  get(path: string): LiveQueue | undefined;
+  /** The queues whose path ends in this name. */
+  named(shortName: string): readonly LiveQueue[];
+}
+
+export interface PlacementRequest {
+  readonly user: string;
+  /** The primary group comes first. */
+  readonly groups: readonly string[];
+  readonly queue?: string;
+  readonly name: string;
+}
+
+export interface Placement {
+  readonly path: string;
+  /** The paths of the queues to make first, from the top down. */
+  readonly create: readonly string[];
 }

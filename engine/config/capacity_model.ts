@@ -1,0 +1,196 @@
+import type { ReadonlyVector } from "../resources.ts";
+import { type QueueDefaults, readCreation, readQueue } from "./capacity_queue.ts";
+import { CAPACITY_PREFIX, CLUSTER } from "./cluster_properties.ts";
+import { CAPACITY } from "./scheduler_properties.ts";
+import { LIMITS } from "./limits.ts";
+import { readMappingRules } from "./mapping_rules.ts";
+import type { PropertyIndex } from "./property_index.ts";
+import type { QueueModel } from "./queue_model.ts";
+import { nameFault } from "./queue_names.ts";
+import { EVERYTHING, LEGACY_TEMPLATE_PART, NOTHING, QUEUE, TEMPLATE_PARTS } from "./queue_properties.ts";
+import type { ReadContext, Settings } from "./settings.ts";
+import { checkSiblings } from "./siblings.ts";
+import type { PreemptionConfig, QueueConfig, Setting } from "./types.ts";
+import { quote } from "./values.ts";
+
+const USER_LIMIT_KEY = /^yarn\.scheduler\.capacity\.user\.(.+)\.max-parallel-apps$/;
+
+/** Reads the capacity scheduler's queues: the declared tree, and the ones made on demand. */
+class TreeReader {
+  readonly #index: PropertyIndex;
+  readonly #context: ReadContext;
+  readonly #defaults: QueueDefaults;
+  readonly #strict: boolean;
+
+  constructor(index: PropertyIndex, context: ReadContext, defaults: QueueDefaults, strict: boolean) {
+    this.#index = index;
+    this.#context = context;
+    this.#defaults = defaults;
+    this.#strict = strict;
+  }
+
+  declared(parent: QueueConfig | undefined, name: string, depth: number): QueueConfig {
+    const path = parent ? `${parent.path}.${name}` : name;
+    const settings = this.#index.settings(path, this.#context);
+    const names = this.#childNames(settings, depth);
+    const creation = readCreation(settings, this.#defaults);
+    const children: QueueConfig[] = [];
+    const shape = { path, name, leaf: parent !== undefined && names.length === 0 && !creation, children, creation };
+    const queue = readQueue(settings, parent, shape, this.#defaults);
+    const errorsBefore = this.#context.problems.length;
+    for (const child of names) children.push(this.declared(queue, child, depth + 1));
+
+    if (creation) this.#checkTemplates(settings, queue);
+    if (!parent && names.length === 0 && !creation) children.push(this.#defaultQueue(settings, queue));
+    else if (names.length > 0 && !this.#hasBadCapacity(children, errorsBefore)) {
+      const shadow = checkSiblings(settings, queue, { strict: this.#strict, dominant: this.#defaults.dominant });
+      if (shadow) children.push(shadow);
+    }
+    return queue;
+  }
+
+  created(parent: QueueConfig, name: string, leaf: boolean, context: ReadContext): QueueConfig {
+    const path = `${parent.path}.${name}`;
+    const legacy = parent.creation?.kind === "legacy";
+    const templates = legacy
+      ? [this.#index.settings(parent.path, context).under(LEGACY_TEMPLATE_PART)]
+      : this.#templates(parent, leaf, context);
+    const settings = this.#index.settings(path, context).backedBy(templates);
+    // A created queue's share shrinks as siblings appear, so by default neither users nor masters are held to it.
+    const capacity = legacy ? NOTHING : { mode: "weight", weight: 1 } as const;
+    const defaults = { ...this.#defaults, created: true, capacity, userLimitFactor: -1, amPercent: 1 };
+    const creation = leaf ? undefined : readCreation(settings, defaults);
+    return readQueue(settings, parent, { path, name, leaf, children: [], creation }, defaults);
+  }
+
+  /** The parent's own templates, then those of its path with more and more of its end as wildcards. */
+  #templates(parent: QueueConfig, leaf: boolean, context: ReadContext): Settings[] {
+    const parts = parent.path.split(".");
+    const holders = [this.#index.settings(parent.path, context)];
+    const wildcards = Math.min(parts.length - 1, parent.creation?.maxDepth.value ?? 0);
+    for (let level = 1; level <= wildcards; level++) {
+      parts[parts.length - level] = "*";
+      holders.push(this.#index.settings(parts.join("."), context));
+    }
+    const kinds = [leaf ? TEMPLATE_PARTS.leaf : TEMPLATE_PARTS.parent, TEMPLATE_PARTS.both];
+    return kinds.flatMap((part) => holders.map((holder) => holder.under(part)));
+  }
+
+  /** Makes sample queues, so that a bad template is refused now and not at some later submission. */
+  #checkTemplates(settings: Settings, parent: QueueConfig): void {
+    const { mode } = this.created(parent, "*", true, this.#context).partition("").capacity.value;
+    if (parent.creation?.kind === "legacy") {
+      if (parent.children.length > 0) {
+        settings.refuse(
+          QUEUE.legacy,
+          "the queue has declared children; use auto-queue-creation-v2.enabled to have both",
+        );
+      }
+      if (mode === "absolute" && parent.path !== "root" && parent.partition("").capacity.value.mode !== "absolute") {
+        settings.refuse(
+          { name: `${LEGACY_TEMPLATE_PART}capacity` },
+          "it is absolute, but the parent's capacity is not",
+        );
+      }
+    } else if (parent.creation?.maxDepth.value !== 1) {
+      this.created(this.created(parent, "*", false, this.#context), "*", true, this.#context);
+    }
+  }
+
+  #childNames(settings: Settings, depth: number): string[] {
+    const listed = settings.get(QUEUE.children);
+    if (listed.length === 0) return listed;
+    if (depth === LIMITS.queueDepth) {
+      settings.refuse(QUEUE.children, `queues may be nested ${LIMITS.queueDepth} deep at most`);
+      return [];
+    }
+    const names = new Set<string>();
+    for (const name of listed) {
+      const fault = names.has(name) ? "is listed twice" : nameFault(name);
+      if (!fault) names.add(name);
+      else {
+        settings.refuse(QUEUE.children, `the name ${quote(name)} ${fault}`);
+        if (this.#context.problems.length > LIMITS.queues) break;
+      }
+    }
+    return [...names];
+  }
+
+  /** A capacity that could not be read would only add a misleading complaint about the sum. */
+  #hasBadCapacity(children: readonly QueueConfig[], from: number): boolean {
+    const { problems } = this.#context;
+    if (problems.length === from) return false;
+    const unread = problems.slice(from).filter(({ message, property }) =>
+      message.startsWith(`Cannot use ${property}: "`)
+    );
+    const faulty = new Set(unread.map(({ property }) => property));
+    return children.some((child) => faulty.has(child.partition("").capacity.property));
+  }
+
+  /** Without `root.queues` there is one queue, as in the file that Hadoop ships, unless the file meant to have others. */
+  #defaultQueue(settings: Settings, root: QueueConfig): QueueConfig {
+    const stray = [...settings.entries.keys()].find((name) => /^(?!default\.)[^.]+\.(capacity|queues)$/.test(name));
+    if (stray) {
+      const name = stray.split(".")[0];
+      settings.refuse(
+        QUEUE.children,
+        `it is missing, yet there are settings for root.${name}; list root's child queues in it`,
+      );
+    } else if ([...this.#index.global.keys()].some((key) => key.startsWith("mapred.capacity-scheduler."))) {
+      const cause =
+        `it is missing, and mapred.capacity-scheduler.* belongs to Hadoop 1; list root's child queues in it`;
+      settings.refuse(QUEUE.children, cause);
+    }
+    const shape = { path: "root.default", name: "default", leaf: true, children: [], creation: undefined };
+    return readQueue(settings.under("default."), root, shape, { ...this.#defaults, capacity: EVERYTHING });
+  }
+}
+
+function readUserLimits(global: Settings): (user: string) => Setting<number> {
+  const forAll = global.setting(CAPACITY.usersMaxParallelApps);
+  const byUser = new Map<string, Setting<number>>();
+  for (const name of global.entries.keys()) {
+    const user = USER_LIMIT_KEY.exec(name)?.[1];
+    if (user) byUser.set(user, global.setting({ ...CAPACITY.userMaxParallelApps, name }, forAll.value));
+  }
+  return (user: string): Setting<number> => byUser.get(user) ?? forAll;
+}
+
+export function capacityModel(
+  index: PropertyIndex,
+  global: Settings,
+  maximumAllocation: ReadonlyVector,
+  preemption: PreemptionConfig,
+): QueueModel | undefined {
+  if (index.byQueue.size > LIMITS.queues) {
+    return void global.refuse(
+      { name: `${CAPACITY_PREFIX}root.queues` },
+      `the tree has more than ${LIMITS.queues} queues`,
+    );
+  }
+  const defaults: QueueDefaults = {
+    created: false,
+    capacity: NOTHING,
+    userLimitFactor: global.get(CAPACITY.userLimitFactor),
+    amPercent: global.get(CAPACITY.amPercent),
+    dominant: global.get(CAPACITY.calculator) === "DominantResourceCalculator",
+    minimumUserLimit: global.get(CAPACITY.minimumUserLimit),
+    maxParallelApps: global.get(CAPACITY.maxParallelApps),
+    maxDepth: global.get(CAPACITY.maxDepth),
+    idleExpiryMs: global.get(CAPACITY.idleExpiry) * 1000,
+    maximumAllocation,
+    preemption,
+  };
+  const reader = new TreeReader(index, global.context, defaults, global.get(CLUSTER.strict));
+  const root = reader.declared(undefined, "root", 1);
+  return {
+    root,
+    dominant: defaults.dominant,
+    placement: { kind: "capacity", rules: readMappingRules(global, root), override: global.get(CAPACITY.override) },
+    maximumApplications: global.setting(CAPACITY.maximumApplications),
+    queueMaximumApplications: global.get(CAPACITY.queueMaximumApplications),
+    userMaxParallelApps: readUserLimits(global),
+    undeclaredQueue: (parent: QueueConfig, name: string, leaf: boolean): QueueConfig =>
+      reader.created(parent, name, leaf, { types: global.context.types, problems: [] }),
+  };
+}

@@ -1,0 +1,201 @@
+import { addTimes, MEMORY, type ReadonlyVector, zeros } from "../resources.ts";
+import { fractionOf, SUM_TOLERANCE } from "./siblings.ts";
+import type { Amount, ClusterConfig, Entitlement, FairAmount, LiveQueue, Setting } from "./types.ts";
+
+// Hadoop holds fractions in 32 bits and cuts off what they come to, so 70% of 10,240 MB is 7,167. A container more
+// or less hangs on that, which is why every step here rounds as it does.
+const { fround, trunc } = Math;
+
+/** One partition, seen through the resource calculator. */
+class Partition {
+  readonly label: string;
+  readonly total: ReadonlyVector;
+  readonly #dominant: boolean;
+
+  constructor(label: string, total: ReadonlyVector, dominant: boolean) {
+    this.label = label;
+    this.total = total;
+    this.#dominant = dominant;
+  }
+
+  share(fraction: number): ReadonlyVector {
+    return this.total.map((amount) => trunc(amount * fraction));
+  }
+
+  compare(a: ReadonlyVector, b: ReadonlyVector): number {
+    if (!this.#dominant) return a[MEMORY] - b[MEMORY];
+    const [left, right] = [this.#shares(a), this.#shares(b)];
+    if (left.length > 0) return left.map((share, rank) => share - right[rank]).find(Boolean) ?? 0;
+    return Number(a.some((amount, type) => amount > b[type])) - Number(a.some((amount, type) => amount < b[type]));
+  }
+
+  ratio(a: ReadonlyVector, b: ReadonlyVector): number {
+    const ratio = this.#dominant ? this.#shares(a)[0] / this.#shares(b)[0] : fround(a[MEMORY]) / fround(b[MEMORY]);
+    return Number.isFinite(ratio) ? fround(ratio) : 0;
+  }
+
+  /** Largest first, of the types that the partition has. */
+  #shares(vector: ReadonlyVector): number[] {
+    return vector.map((amount, type) => amount / this.total[type]).filter(Number.isFinite).sort((a, b) => b - a);
+  }
+}
+
+/** What a Fair amount comes to in a cluster of size `total`. */
+export function fairQuantities(amount: FairAmount, total: ReadonlyVector): ReadonlyVector {
+  return amount.map((part, type) => "quantity" in part ? part.quantity : trunc(total[type] * part.fraction));
+}
+
+/** The children's capacities. Under a legacy parent, the created leaves that no longer fit get none. */
+function capacitiesOf(parent: LiveQueue, label: string): Amount[] {
+  const amounts = parent.children.map((child) => child.config.partition(label).capacity.value);
+  if (parent.config.creation?.kind !== "legacy") return amounts;
+  const own = parent.config.partition(label).capacity.value;
+  let sum = 0;
+  return amounts.map((amount) => {
+    const absolute = amount.mode === "absolute";
+    sum += absolute && own.mode === "absolute" ? amount.vector[MEMORY] / own.vector[MEMORY] : fractionOf(amount);
+    if (sum <= 1 + SUM_TOLERANCE) return amount;
+    return absolute ? { mode: "absolute", vector: zeros(amount.vector.length) } : { mode: "percent", percent: 0 };
+  });
+}
+
+/** By how much each type of the absolute capacities shrinks when their parent has too little for all of them. */
+function shrinkage(
+  partition: Partition,
+  parent: LiveQueue,
+  available: ReadonlyVector,
+  amounts: Amount[],
+): number[] | undefined {
+  const wanted = zeros(available.length);
+  for (const amount of amounts) if (amount.mode === "absolute") addTimes(wanted, amount.vector, 1);
+  if (wanted[MEMORY] === 0 || (!parent.parent && !available.some(Boolean))) return undefined;
+  if (partition.compare(available, wanted) >= 0) return undefined;
+  return wanted.map((amount, type) => amount === 0 ? 1 : fround(fround(available[type]) / fround(amount)));
+}
+
+function relative(partition: Partition, above: Entitlement, capacity: number, maximumCapacity: number): Entitlement {
+  const absoluteCapacity = fround(capacity * above.absoluteCapacity);
+  const absoluteMaximumCapacity = fround(maximumCapacity * above.absoluteMaximumCapacity);
+  const guaranteed = partition.share(absoluteCapacity);
+  const maximum = partition.share(absoluteMaximumCapacity);
+  return { capacity, maximumCapacity, absoluteCapacity, absoluteMaximumCapacity, guaranteed, maximum };
+}
+
+function absolute(
+  partition: Partition,
+  above: Entitlement,
+  guaranteed: ReadonlyVector,
+  maximum: ReadonlyVector,
+): Entitlement {
+  const capacity = partition.ratio(guaranteed, above.guaranteed);
+  const maximumCapacity = partition.ratio(maximum, above.maximum);
+  return { ...relative(partition, above, capacity, maximumCapacity), guaranteed, maximum };
+}
+
+/** Under Fair, `minResources` is the guarantee and `maxResources` the ceiling, though never a lower one. */
+function withFairMaximum(
+  partition: Partition,
+  queue: LiveQueue,
+  above: Entitlement,
+  entitlement: Entitlement,
+): Entitlement {
+  const { fair } = queue.config;
+  if (!fair) return entitlement;
+  const least = fairQuantities(fair.minResources, partition.total);
+  const most = fair.maxResources ? fairQuantities(fair.maxResources, partition.total) : above.maximum;
+  const maximum = most.map((amount, type) => Math.min(Math.max(amount, least[type]), above.maximum[type]));
+  return {
+    ...entitlement,
+    maximumCapacity: partition.ratio(maximum, above.maximum),
+    absoluteMaximumCapacity: partition.ratio(maximum, partition.total),
+    guaranteed: least.map((amount, type) => Math.min(amount, maximum[type])),
+    maximum,
+  };
+}
+
+function resolveChildren(
+  partition: Partition,
+  parent: LiveQueue,
+  above: Entitlement,
+  into: Map<LiveQueue, Entitlement>,
+): void {
+  const amounts = capacitiesOf(parent, partition.label);
+  const shrink = shrinkage(partition, parent, above.guaranteed, amounts);
+  let weights = 0;
+  for (const amount of amounts) if (amount.mode === "weight") weights = fround(weights + fround(amount.weight));
+  const parentMaximum = parent.config.partition(partition.label).maximumCapacity.value;
+  const ceiling = parentMaximum.mode === "absolute" ? parentMaximum.vector : above.maximum;
+
+  parent.children.forEach((child, index) => {
+    const amount = amounts[index];
+    const most = child.config.partition(partition.label).maximumCapacity.value;
+    let entitlement: Entitlement;
+    if (amount.mode === "absolute") {
+      const guaranteed = shrink?.map((ratio, type) => trunc(fround(fround(amount.vector[type]) * ratio))) ??
+        amount.vector;
+      const maximum = most.mode === "absolute" && partition.compare(most.vector, ceiling) <= 0 ? most.vector : ceiling;
+      entitlement = absolute(partition, above, guaranteed, maximum);
+    } else {
+      const capacity = amount.mode === "weight" && weights > 1e-6
+        ? fround(fround(amount.weight) / weights)
+        : fractionOf(amount);
+      entitlement = withFairMaximum(partition, child, above, relative(partition, above, capacity, fractionOf(most)));
+    }
+    into.set(child, entitlement);
+    if (child.children.length > 0) resolveChildren(partition, child, entitlement, into);
+  });
+}
+
+/** Every queue's guarantee and maximum in the partition `label`, whose nodes add up to `total`. */
+export function resolveEntitlements(
+  config: ClusterConfig,
+  root: LiveQueue,
+  label: string,
+  total: ReadonlyVector,
+): Map<LiveQueue, Entitlement> {
+  const partition = new Partition(label, [...total], config.dominant);
+  const maximumCapacity = fractionOf(root.config.partition(label).maximumCapacity.value);
+  const whole: Entitlement = {
+    capacity: 1,
+    maximumCapacity,
+    absoluteCapacity: 1,
+    absoluteMaximumCapacity: maximumCapacity,
+    guaranteed: partition.total,
+    maximum: partition.total,
+  };
+  const entitlement = withFairMaximum(partition, root, whole, whole);
+  const entitlements = new Map([[root, entitlement]]);
+  resolveChildren(partition, root, entitlement, entitlements);
+  return entitlements;
+}
+
+function queueLimit(config: ClusterConfig, { config: queue }: LiveQueue, largestShare: () => number): number {
+  if (queue.maximumApplications.value >= 0) return queue.maximumApplications.value;
+  const perQueue = config.queueMaximumApplications;
+  const cluster = config.maximumApplications.value > 0 ? config.maximumApplications.value : Infinity;
+  const base = perQueue > 0 ? Math.min(perQueue, cluster) : cluster;
+  const capacity = queue.partition("").capacity.value;
+  if (base === Infinity || (perQueue > 0 && capacity.mode !== "absolute")) return base;
+  const share = largestShare();
+  // Absolute resources are no share of anything until a node joins; applications should wait for that, not be refused.
+  if (share === 0 && capacity.mode === "absolute" && capacity.vector[MEMORY] > 0) return base;
+  return trunc(fround(fround(base) * share));
+}
+
+/** How many running and waiting applications a leaf may hold, in all and of one user. */
+export function applicationLimits(
+  config: ClusterConfig,
+  queue: LiveQueue,
+  entitlementOf: (label: string) => Entitlement,
+  labels: Iterable<string>,
+): { queue: Setting<number>; user: Setting<number> } {
+  const largestShare = (): number => Math.max(...["", ...labels].map((label) => entitlementOf(label).absoluteCapacity));
+  const { maximumApplications, userLimitFactor: factor, minimumUserLimitPercent: percent } = queue.config;
+  const all = { value: queueLimit(config, queue, largestShare), property: maximumApplications.property };
+  if (factor.value === -1) return { queue: all, user: all };
+  const value = trunc(fround(fround(fround(all.value) * fround(fround(percent.value) / 100)) * fround(factor.value)));
+  return {
+    queue: all,
+    user: value < all.value ? { value, property: (factor.value < 1 ? factor : percent).property } : all,
+  };
+}

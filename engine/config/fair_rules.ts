@@ -1,0 +1,82 @@
+import { FAIR } from "./scheduler_properties.ts";
+import { LIMITS } from "./limits.ts";
+import type { Settings } from "./settings.ts";
+import type { FairRule, Problem } from "./types.ts";
+import { BadValue, keyword, quote } from "./values.ts";
+import type { XmlElement } from "./xml.ts";
+
+const parseName = keyword([
+  "specified",
+  "user",
+  "primaryGroup",
+  "secondaryGroupExistingQueue",
+  "nestedUserQueue",
+  "default",
+  "reject",
+]);
+
+function ruleElements(parent: XmlElement): XmlElement[] {
+  return parent.children.filter(({ name }) => name.toLowerCase() === "rule");
+}
+
+function readRule(element: XmlElement, nested: boolean): FairRule {
+  const attribute = (name: string): string | undefined => element.attributes.get(name)?.trim() || undefined;
+  const written = parseName(attribute("name") ?? "");
+  const name = written === "nestedUserQueue" ? "user" : written;
+  const inner = nested ? undefined : ruleElements(element).at(-1);
+  const parent = inner && readRule(inner, true);
+  if (nested && (written === "reject" || written === "nestedUserQueue")) {
+    throw new BadValue(`cannot hold the rule ${written}`);
+  }
+  if (written === "nestedUserQueue" && !parent) {
+    throw new BadValue("needs a rule inside it that picks the parent queue");
+  }
+  if (parent && (parent.name === name || ["specified", "default", "reject"].includes(name))) {
+    throw new BadValue(`cannot hold the rule ${parent.name}`);
+  }
+  return { name, create: (attribute("create") ?? "true").toLowerCase() === "true", queue: attribute("queue"), parent };
+}
+
+/** Whether no application gets past it. */
+function isFinal({ name, create, parent }: FairRule): boolean {
+  if (name === "specified" || name === "secondaryGroupExistingQueue") return false;
+  return name === "reject" || (create && (!parent || isFinal(parent)));
+}
+
+/** Reads `<queuePlacementPolicy>`. */
+export function readFairRules(policy: XmlElement, problems: Problem[]): FairRule[] {
+  const refuse = ({ line }: XmlElement, cause: string): void =>
+    void problems.push({ severity: "error", message: `Cannot use the queuePlacementPolicy: ${cause}.`, line });
+  const elements = ruleElements(policy);
+  if (elements.length === 0 || elements.length > LIMITS.placementRules) {
+    refuse(policy, `it must have from 1 to ${LIMITS.placementRules} rules`);
+    return [];
+  }
+  return elements.flatMap((element, index) => {
+    const title = `rule ${index + 1}, ${quote(element.attributes.get("name") ?? "")},`;
+    try {
+      const rule = readRule(element, false);
+      const last = index === elements.length - 1;
+      if (isFinal(rule) && !last) {
+        refuse(
+          element,
+          `${title} takes every application, so the rules after it can never be reached; move it to the end`,
+        );
+      } else if (!isFinal(rule) && last) {
+        refuse(element, `an application could get past its last ${title} unplaced; end with "default" or "reject"`);
+      }
+      return [rule];
+    } catch (error) {
+      if (!(error instanceof BadValue)) throw error;
+      refuse(element, `${title} ${error.message}`);
+      return [];
+    }
+  });
+}
+
+/** The policy of a file that has none. */
+export function defaultFairRules(global: Settings): FairRule[] {
+  const create = global.get(FAIR.undeclaredQueues);
+  const byUser: FairRule[] = global.get(FAIR.userAsDefaultQueue) ? [{ name: "user", create }] : [];
+  return [{ name: "specified", create }, ...byUser, { name: "default", create: true }];
+}

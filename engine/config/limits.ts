@@ -1,0 +1,18 @@
+/** Bounds on a configuration, far above real use, so that a hostile one is refused quickly. */
+export const LIMITS = {
+  documentCharacters: 8 * 1024 * 1024,
+  documentTags: 500_000,
+  documentDepth: 64,
+  files: 100,
+  properties: 100_000,
+  propertyNameCharacters: 2048,
+  /** Of all values together, with variables expanded. */
+  valueCharacters: 8 * 1024 * 1024,
+  variableDepth: 20,
+  queues: 10_000,
+  queueDepth: 32,
+  queueNameCharacters: 255,
+  resourceTypes: 32,
+  labels: 256,
+  placementRules: 10_000,
+} as const;

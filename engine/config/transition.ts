@@ -1,0 +1,52 @@
+import { CAPACITY_PREFIX, CLUSTER } from "./cluster_properties.ts";
+import { visibleQueues } from "./queue_names.ts";
+import type { ClusterConfig, Problem, QueueConfig } from "./types.ts";
+
+/**
+ * What a live change may not do to running work. `isBusy` tells whether a queue, or one below it, has applications.
+ * An idle queue may go or change its kind without being stopped first, so that any kept version can be restored.
+ */
+export function transitionProblems(
+  before: ClusterConfig,
+  after: ClusterConfig,
+  isBusy: (path: string) => boolean,
+): Problem[] {
+  const problems: Problem[] = [];
+  const refuse = (property: string, message: string): void =>
+    void problems.push({ severity: "error", message, property });
+  if (!isBusy("root")) return problems;
+
+  if (before.placement.kind !== after.placement.kind) {
+    const change = `change the scheduler from ${before.scheduler} to ${after.scheduler}`;
+    refuse(CLUSTER.scheduler.name, `Cannot ${change}: applications are running; wait for them, or kill them.`);
+    return problems;
+  }
+  for (const { name, units } of before.resourceTypes) {
+    if (after.resourceTypes.some((type) => type.name === name && type.units === units)) continue;
+    refuse(
+      CLUSTER.resourceTypes.name,
+      `Cannot drop the resource type ${name} or change its unit: applications are running.`,
+    );
+  }
+
+  const kept = new Map(visibleQueues(after.root).map((queue) => [queue.path, queue]));
+  const visit = (queue: QueueConfig): void => {
+    if (queue.shadow || !isBusy(queue.path)) return;
+    const prefix = `${CAPACITY_PREFIX}${queue.path}`;
+    const next = kept.get(queue.path);
+    if (!next) {
+      const stopsNow = after.source.properties[`${prefix}.state`]?.trim().toUpperCase() === "STOPPED";
+      // The Fair scheduler has no queue states, so a queue that leaves its file simply drains.
+      if (queue.state === "STOPPED" || stopsNow || queue.fair) return;
+      const cause = `it is RUNNING and has applications; set ${prefix}.state to STOPPED first, and it will drain`;
+      return refuse(`${prefix.slice(0, -queue.name.length)}queues`, `Cannot remove queue ${queue.path}: ${cause}.`);
+    }
+    if (next.leaf !== queue.leaf) {
+      const change = `turn ${queue.path} into a ${next.leaf ? "leaf" : "parent"} queue`;
+      return refuse(`${prefix}.queues`, `Cannot ${change}: it has applications; stop it and let it drain first.`);
+    }
+    queue.children.forEach(visit);
+  };
+  visit(before.root);
+  return problems;
+}

@@ -11,6 +11,7 @@ import { nodesCommand } from "./commands/nodes.ts";
 import { outputsCommand } from "./commands/outputs.ts";
 import { queuesCommand } from "./commands/queues.ts";
 import { runCommand } from "./commands/run.ts";
+import { serveCommand } from "./commands/serve.ts";
 import { dashboardCommand, envCommand, statusCommand } from "./commands/status.ts";
 import { tokensCommand } from "./commands/tokens.ts";
 import { note } from "./output.ts";
@@ -18,7 +19,7 @@ import { note } from "./output.ts";
 /** Commands by their heading in the help. Their files import what is heavy inside their actions. */
 function commandGroups(): Record<string, Command[]> {
   return {
-    "Start a pool:": [agentCommand()],
+    "Start a pool:": [serveCommand(), agentCommand()],
     "Run and follow applications:": [
       runCommand(),
       appsCommand(),

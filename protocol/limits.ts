@@ -18,6 +18,8 @@ export const LIMITS = {
   outputsPerApplication: 50_000,
   /** What an agent ships of each of a container's two streams. */
   logBytesPerStream: 64 * MIB,
+  /** One user's applications in memory, with their asks and launches, as JSON. */
+  storedBytesPerUser: 32 * MIB,
   asksPerCall: 1000,
   containersPerAsk: 1_000_000_000,
   /** Each list in a heartbeat, a sync or a node's registration. */
@@ -25,7 +27,9 @@ export const LIMITS = {
   /** News or orders in one reply. */
   itemsPerReply: 5000,
   nameLength: 256,
-  /** Diagnostics, notes, health reports and a task's message. */
+  /** A task's message to its master. */
+  reportLength: 4 * KIB,
+  /** Diagnostics and health reports. */
   textLength: 16 * KIB,
   /** A longer `waitMs` is cut to this. */
   waitMs: 55_000,

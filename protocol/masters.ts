@@ -99,6 +99,8 @@ export interface ContainerNews {
   readonly size: Size;
   /** Where it is in its life. */
   readonly state: ContainerState;
+  /** True once it has a process to run, from its ask or from a master. */
+  readonly launched?: true;
   /** Its task's latest report. */
   readonly report?: TaskReport;
   /** A warning: it will be preempted after this long. */

@@ -80,7 +80,11 @@ export const submitRequest = object<api.SubmitRequest>({
 export const killRequest = object<api.KillRequest>({ reason: text.optional() });
 export const moveRequest = object<api.MoveRequest>({ queue: z.string().min(1).max(1024) });
 export const priorityRequest = object<api.PriorityRequest>({ priority: int32 });
-export const taskReport = object<api.TaskReport>({ sequence: natural, progress: fraction, message: text });
+export const taskReport = object<api.TaskReport>({
+  sequence: natural,
+  progress: fraction,
+  message: z.string().max(LIMITS.reportLength),
+});
 
 export const registerMasterRequest = object<api.RegisterMasterRequest>({
   session: name,

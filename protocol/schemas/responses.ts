@@ -172,6 +172,7 @@ export const containerNews = object<api.ContainerNews>({
   ...containerShape,
   serial: integer,
   revision: integer,
+  launched: z.literal(true).optional(),
   fromAttempt: integer.optional(),
   host: string.optional(),
   preemptInMs: number.optional(),

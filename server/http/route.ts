@@ -30,6 +30,8 @@ export interface Poll<T> {
   readonly waitMs: number;
   /** A later poll with the same key ends this one. */
   readonly key?: string;
+  /** Ends the wait. By default, the client's leaving does. */
+  readonly signal?: AbortSignal;
 }
 
 /** One request. Whatever the handler does, no reply leaves before the access rule has passed on committed state. */
@@ -50,8 +52,12 @@ export interface Call {
   write<T>(work: Work<T>): Promise<T>;
   /** Resolves to undefined when the wait is over, by which time `write` is committed and `view` has run. */
   poll<T>(poll: Poll<T>): Promise<T | undefined>;
-  /** Runs costly work outside the store, and counts its time against the caller's share. */
+  /** For a stream: whether the caller would still pass the access rule. */
+  isAllowed(core: Core): boolean;
+  /** Runs costly work outside the store, and counts its time against the caller's quota. Refused when that is spent. */
   metered<T>(work: () => T): T;
-  /** Counts the request as open past its reply, until the returned function is called: for a streamed body. */
-  hold(): () => void;
+  /** The same, but never refused: for work that follows a write. */
+  charged<T>(work: () => T): T;
+  /** For a streamed reply: counts the request as open, with `bytes` in memory, until the returned function is called. */
+  hold(bytes: number): () => void;
 }

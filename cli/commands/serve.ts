@@ -1,0 +1,158 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { join, resolve } from "node:path";
+import type { Command } from "commander";
+import type { ConfigSource } from "../../engine/config/types.ts";
+import { adminTokenWarning, cleanAdminToken } from "../../server/admin_token.ts";
+import { untilSignal } from "../../server/signals.ts";
+import { command } from "../command.ts";
+import { announceLocalServer, stateFolder } from "../local_server.ts";
+import { duration, integer, names, oneOf, repeated } from "../options.ts";
+import { note, print } from "../output.ts";
+
+export { untilSignal };
+
+export interface ServeOptions {
+  readonly port: number;
+  readonly host?: string;
+  readonly data?: string;
+  readonly kv?: string;
+  readonly config?: readonly string[];
+  readonly auth?: "token" | "simple";
+  readonly allowHost?: readonly string[];
+  readonly requestsPerSecond?: number;
+  readonly keepApplications?: number;
+  readonly keepFor?: number;
+}
+
+export interface Serving {
+  readonly url: string;
+  readonly adminToken: string;
+  readonly dataFolder: string;
+  /** A link that signs one browser in as the administrator. */
+  signInUrl(): Promise<string>;
+  close(): Promise<void>;
+}
+
+export const defaultDataFolder = (): string => join(stateFolder(), "server");
+export const databaseIn = (dataFolder: string): string => join(dataFolder, "heddle.db");
+export const readyLine = (url: string): string => `Heddle is ready at ${url}`;
+
+export function addServeOptions(target: Command): Command {
+  return target
+    .option("--port <port>", "the port; 0 picks a free one", integer(0, 65_535), 8088)
+    .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
+    .option("--data <folder>", "where to keep the database and the admin token (default: ~/.local/state/heddle/server)")
+    .option("--kv <url>", "a denokv server, or a database file that several servers share")
+    .option("--config <path>", "XML files, or a folder of them, for an empty database; may be repeated", repeated)
+    .option("--auth <kind>", "token, or simple to trust user.name (default: token)", oneOf(["token", "simple"]))
+    .option("--allow-host <name>", "a name that clients reach the server by, as in HEDDLE_HOSTS", names)
+    .option("--requests-per-second <n>", "the rate limit of one user or node (default: 2000)", integer(1))
+    .option("--keep-applications <n>", "how many ended applications the archive keeps (default: 10000)", integer(0))
+    .option("--keep-for <time>", "how long it keeps them (default: 30d)", duration);
+}
+
+/** Made on the first start, and readable by the owner alone. */
+async function storedAdminToken(dataFolder: string): Promise<string> {
+  const path = join(dataFolder, "admin-token");
+  const made = `heddle_admin_${randomBytes(24).toString("hex")}\n`;
+  await Deno.writeTextFile(path, made, { mode: 0o600, createNew: true }).catch((error) => {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  });
+  const token = cleanAdminToken(await Deno.readTextFile(path));
+  if (token === undefined) {
+    throw new Error(`Cannot read the admin token: ${path} is empty. Delete it to get a new one.`);
+  }
+  return token;
+}
+
+/** SQLite gives its side files the database's mode. */
+async function createPrivately(path: string): Promise<string> {
+  (await Deno.open(path, { append: true, create: true, mode: 0o600 })).close();
+  return path;
+}
+
+/** Refuses a broken configuration here, where the problems still have their files and lines. */
+async function readConfig(paths: readonly string[]): Promise<ConfigSource> {
+  const { loadConfigFiles } = await import("../config_files.ts");
+  const { readConfigFiles } = await import("../../engine/config/files.ts");
+  const { compileConfig } = await import("../../engine/config/compile.ts");
+  const { hasErrors } = await import("../../engine/config/problems.ts");
+  const { source, origins, problems } = readConfigFiles(await loadConfigFiles(paths));
+  if (!hasErrors(problems)) problems.push(...compileConfig(source, { origins }).problems);
+  for (const { severity, file, line, message } of problems.filter(({ severity }) => severity !== "info")) {
+    note(`${file === undefined ? "heddle" : line === undefined ? file : `${file}:${line}`}: ${severity}: ${message}`);
+  }
+  if (hasErrors(problems)) throw new Error("Cannot start: the configuration has errors.");
+  return source;
+}
+
+const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/i.test(host);
+
+/** Starts the server and tells this user's clients where it is. It prints only warnings. */
+export async function startServing(options: ServeOptions): Promise<Serving> {
+  const { host = "127.0.0.1", port, auth, requestsPerSecond, keepApplications, keepFor } = options;
+  const config = options.config && await readConfig(options.config);
+  const dataFolder = resolve(options.data ?? defaultDataFolder());
+  await Deno.mkdir(dataFolder, { recursive: true, mode: 0o700 });
+  const adminToken = cleanAdminToken(Deno.env.get("HEDDLE_ADMIN_TOKEN")) ?? await storedAdminToken(dataFolder);
+  const { serve } = await import("../../server/serve.ts");
+  const server = await serve({
+    host,
+    port,
+    auth,
+    adminToken,
+    config,
+    requestsPerSecond,
+    kv: options.kv ?? await createPrivately(databaseIn(dataFolder)),
+    allowedHosts: [
+      ...options.allowHost ?? [],
+      ...Deno.env.get("HEDDLE_HOSTS")?.split(/[\s,]+/) ?? [],
+      ...isLoopback(host) ? [] : [hostname()],
+    ],
+    limits: {
+      ...keepApplications !== undefined && { archivedApplications: keepApplications },
+      ...keepFor !== undefined && { archiveLifetimeMs: keepFor },
+    },
+  });
+  const { url } = server;
+  const warnings = [
+    adminTokenWarning(adminToken),
+    auth === "simple" && "With --auth simple, anyone who can reach the port can run commands on the nodes",
+    !isLoopback(host) && "Off loopback, tokens travel in the clear unless a proxy adds HTTPS",
+  ];
+  for (const warning of warnings) if (warning) note(`heddle: ${warning}.`);
+  const withdraw = await announceLocalServer({ url, token: adminToken }).catch((error) => {
+    note(`heddle: Cannot leave a note for this machine's clients, so they need HEDDLE_URL: ${error.message}`);
+  });
+  return {
+    url,
+    adminToken,
+    dataFolder,
+    async signInUrl(): Promise<string> {
+      const headers = { authorization: `Bearer ${adminToken}` };
+      const reply = await (await fetch(`${url}/api/v1/sign-in/codes`, { method: "POST", headers })).json();
+      if (reply.error) throw new Error(reply.error.message);
+      return `${url}/#code=${reply.code}`;
+    },
+    async close(): Promise<void> {
+      await withdraw?.();
+      await server.close();
+    },
+  };
+}
+
+export function serveCommand(): Command {
+  const serve = command("serve", "Run the server. Machines join it with `heddle agent`.", [
+    "heddle serve",
+    "heddle serve --config /etc/hadoop/conf --data /var/lib/heddle",
+    "heddle serve --host 0.0.0.0 --allow-host heddle.example.com --kv http://127.0.0.1:4512",
+  ]);
+  return addServeOptions(serve).action(async (options: ServeOptions) => {
+    const serving = await startServing(options);
+    const signalled = untilSignal();
+    print(readyLine(serving.url));
+    await signalled;
+    await serving.close();
+  });
+}

@@ -1,0 +1,92 @@
+/** The stored tokens. A record holds a hash of the secret and is keyed by the start of that hash. */
+import { Buffer } from "node:buffer";
+import type { Core } from "../../engine/core.ts";
+import type { PlainTable } from "../../engine/state/table.ts";
+import { hashOfToken, idOfHash, publicKeyOf } from "../../protocol/container_token.ts";
+import type { TokenInfo } from "../../protocol/tokens.ts";
+import { Failure } from "../http/failure.ts";
+import type { Services } from "../services.ts";
+
+export const MOST_TOKENS = 50_000;
+
+/** Stands for the token of a caller who was trusted by name. */
+export const TRUSTED_NAME = "simple";
+
+export interface TokenRecord extends TokenInfo {
+  readonly hash: string;
+  /** A node's: it checks the tokens that the agent signs for its containers. */
+  readonly publicKey?: string;
+  /** A browser's token or a sign-in code ends with this token. */
+  readonly parent?: string;
+  /** A sign-in code, which opens no route. */
+  readonly code?: true;
+  readonly app?: number;
+  readonly attempt?: number;
+  readonly serial?: number;
+}
+
+/** Keyed by node: a node has one token at a time. */
+interface NodeTokenRecord {
+  readonly id: string;
+  /** Lets a repeated enrolment derive the same token, and a later one a different token. */
+  readonly salt: string;
+}
+
+export const tokens = (core: Core): PlainTable<TokenRecord> => core.table("token");
+export const nodeTokens = (core: Core): PlainTable<NodeTokenRecord> => core.table("nodeToken");
+
+export function randomText({ randomBytes }: Pick<Services, "randomBytes">): string {
+  return Buffer.from(randomBytes(24)).toString("hex");
+}
+
+export function storeToken(
+  core: Core,
+  secret: string,
+  fields: Omit<TokenRecord, "id" | "hash" | "createdAt">,
+  salt = "",
+): TokenRecord {
+  if (tokens(core).size >= MOST_TOKENS) {
+    throw new Failure("limit-exceeded", `Cannot make another token: the limit is ${MOST_TOKENS}`);
+  }
+  const hash = hashOfToken(secret);
+  const id = idOfHash(hash);
+  const key = fields.kind === "node" && { publicKey: publicKeyOf(secret) };
+  const record = { ...fields, ...key, id, hash, createdAt: core.state.wallMs };
+  if (key) {
+    revokeNodeToken(core, record.node!);
+    nodeTokens(core).put(record.node!, { id, salt });
+  }
+  tokens(core).put(id, record);
+  return record;
+}
+
+export function revokeToken(core: Core, record: TokenRecord): void {
+  tokens(core).delete(record.id);
+  if (record.kind === "node") nodeTokens(core).delete(record.node!);
+}
+
+export function revokeNodeToken(core: Core, node: string): void {
+  const current = nodeTokens(core).get(node);
+  if (current) revokeToken(core, tokens(core).get(current.id)!);
+}
+
+/** Whether its time, and whatever it speaks for or came from, are still there. */
+export function isCurrent(core: Core, record: TokenRecord, services: Services): boolean {
+  const { expiresAt, parent, serial, app } = record;
+  if (expiresAt !== undefined && expiresAt <= services.clock.wallMs()) return false;
+  if (serial !== undefined) return core.state.containers.get(serial)?.live ?? false;
+  if (app !== undefined) return core.state.applications.get(app)?.record.attempt === record.attempt;
+  if (parent === undefined || parent === idOfHash(services.adminHash ?? "")) return true;
+  return parent === TRUSTED_NAME ? services.auth === "simple" : tokens(core).get(parent) !== undefined;
+}
+
+export function forgetEndedTokens(core: Core, services: Services): void {
+  for (const record of tokens(core).values()) if (!isCurrent(core, record, services)) revokeToken(core, record);
+}
+
+export function tokenInfo(record: TokenRecord): TokenInfo {
+  const { id, kind, user, groups, node, label, attributes, application, container } = record;
+  const { note, createdBy, createdAt, expiresAt, enrolled } = record;
+  const scope = { kind, user, groups, node, label, attributes, application, container };
+  return { id, ...scope, note, createdBy, createdAt, expiresAt, enrolled };
+}

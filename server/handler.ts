@@ -1,0 +1,89 @@
+/** One instance of the server, as a function from request to response. It opens no port and reads no environment. */
+import { randomBytes } from "node:crypto";
+import type { Plugins } from "../engine/scheduling/plugin.ts";
+import { hashOfToken } from "../protocol/container_token.ts";
+import { type Clock, systemClock } from "../sdk/clock.ts";
+import { hostNames } from "./http/origin.ts";
+import { answer, type Site } from "./http/pipeline.ts";
+import { createMatcher } from "./http/router.ts";
+import { QUOTAS, type Quotas, Throttle } from "./http/throttle.ts";
+import { jsonLog, type Log } from "./log.ts";
+import { Counters } from "./monitoring/counters.ts";
+import { logCommit } from "./monitoring/log_commit.ts";
+import { UsageSamples } from "./monitoring/usage_samples.ts";
+import { allRoutes } from "./routes/mod.ts";
+import type { Services } from "./services.ts";
+import type { Store } from "./store/mod.ts";
+
+export interface HandlerOptions {
+  /** The caller opens it, and closes it after the handler. */
+  readonly store: Store;
+  readonly adminToken?: string;
+  readonly auth?: "token" | "simple";
+  /** Names that the server goes by, besides `localhost` and addresses. */
+  readonly hosts?: readonly string[];
+  /** The same that the store was given. */
+  readonly plugins?: Plugins;
+  readonly quotas?: Partial<Quotas>;
+  readonly clock?: Clock;
+  readonly randomBytes?: (length: number) => Uint8Array;
+  readonly log?: Log;
+}
+
+export interface Handler {
+  /** `address` is the client's; callers without a known token share their address's quota. */
+  fetch(request: Request, address?: string): Promise<Response>;
+  /** Ends waiting polls and streams. Requests are still answered. */
+  close(): void;
+}
+
+const match = createMatcher(allRoutes);
+
+export function createHandler(options: HandlerOptions): Handler {
+  const { store, adminToken, clock = systemClock } = options;
+  const closing = new AbortController();
+  const services: Services = {
+    store,
+    clock,
+    randomBytes: options.randomBytes ?? randomBytes,
+    log: options.log ?? jsonLog,
+    plugins: options.plugins ?? {},
+    auth: options.auth ?? "token",
+    adminHash: adminToken ? hashOfToken(adminToken) : undefined,
+    startedAt: clock.wallMs(),
+    closing: closing.signal,
+    usageOf: new Map(),
+    outputCounts: new Map(),
+    usageSamples: new UsageSamples(store, clock),
+    counters: new Counters(),
+    polls: new Map(),
+  };
+  const site: Site = {
+    services,
+    throttle: new Throttle(clock, { ...QUOTAS, ...options.quotas }),
+    hosts: hostNames(options.hosts ?? []),
+  };
+  const unsubscribe = store.subscribe(({ changes }, core) => {
+    services.counters.countChanges(changes);
+    services.usageSamples.noteCommit(core);
+    logCommit(changes, core, services.log);
+    for (const { kind, key, after } of changes) {
+      if (after) continue;
+      if (kind === "node") services.usageOf.delete(key as string);
+      else if (kind === "application") services.outputCounts.delete(key as number);
+    }
+  });
+  return {
+    async fetch(request: Request, address = ""): Promise<Response> {
+      const url = URL.parse(request.url);
+      if (!url) return new Response("Cannot read the request's host or path", { status: 400 });
+      return answer(site, await match(request, url), request, url, address);
+    },
+    close(): void {
+      closing.abort();
+      unsubscribe();
+      services.usageSamples.close();
+      store.releasePolls();
+    },
+  };
+}

@@ -1,0 +1,140 @@
+import type { Core } from "../../engine/core.ts";
+import { LIMITS } from "../../protocol/limits.ts";
+import { authorize } from "../auth/access.ts";
+import { authenticate } from "../auth/authenticate.ts";
+import { type Caller, NOBODY } from "../auth/caller.ts";
+import type { Credential } from "../auth/credential.ts";
+import type { Services } from "../services.ts";
+import type { Body } from "./body.ts";
+import { Failure } from "./failure.ts";
+import { parseJson } from "./json.ts";
+import type { Call, Poll, Route, Work } from "./route.ts";
+import type { Ticket } from "./throttle.ts";
+
+export interface Incoming {
+  readonly request: Request;
+  readonly url: URL;
+  readonly route: Route;
+  readonly params: Readonly<Record<string, string>>;
+  readonly credential: Credential;
+  readonly body: Body;
+}
+
+/** Applies the access rule inside each visit to the store, so that it costs no round trip of its own. */
+export class GuardedCall implements Call {
+  readonly request: Request;
+  readonly url: URL;
+  readonly params: Readonly<Record<string, string>>;
+  readonly services: Services;
+  /** Whether the access rule has been applied in a visit to the store. */
+  checked: boolean;
+  readonly #incoming: Incoming;
+  readonly #ticket: Ticket;
+
+  constructor(incoming: Incoming, services: Services, ticket: Ticket) {
+    this.request = incoming.request;
+    this.url = incoming.url;
+    this.params = incoming.params;
+    this.services = services;
+    this.checked = incoming.route.access === "public";
+    this.#incoming = incoming;
+    this.#ticket = ticket;
+  }
+
+  chunks(): AsyncIterable<Uint8Array> {
+    return this.#incoming.body.chunks(this.#ticket);
+  }
+
+  text(): Promise<string> {
+    return this.#incoming.body.text(this.#ticket);
+  }
+
+  async json(): Promise<unknown> {
+    const text = await this.text();
+    return this.metered(() => parseJson(text));
+  }
+
+  read<T>(work: Work<T>): Promise<T> {
+    return this.services.store.read((core) => this.#run(core, work));
+  }
+
+  write<T>(work: Work<T>): Promise<T> {
+    return this.services.store.write((core) => this.#run(core, work));
+  }
+
+  async poll<T>({ write, topics, view, waitMs, key, signal }: Poll<T>): Promise<T | undefined> {
+    const { store, polls } = this.services;
+    const ended = new AbortController();
+    const end = (): void => ended.abort(null);
+    let viewed = false;
+    const look = (core: Core): T | undefined => {
+      const caller = this.#caller(core);
+      // Only now, when it is known to be allowed, may it end another's poll.
+      if (!viewed && key !== undefined) {
+        polls.get(key)?.abort(null);
+        polls.set(key, ended);
+      }
+      viewed = true;
+      return this.#ticket.metered(() => view(core, caller));
+    };
+    const given = waitMs > 0 ? signal ?? this.request.signal : undefined;
+    if (given?.aborted) end();
+    given?.addEventListener("abort", end);
+    try {
+      const news = await store.poll({
+        write: write && ((core) => this.#run(core, write)),
+        topics: [...topics],
+        view: look,
+        timeoutMs: Math.min(waitMs, LIMITS.waitMs),
+        signal: ended.signal,
+      });
+      if (!viewed) throw new Failure("unavailable", "Cannot answer: the server is shutting down");
+      return news;
+    } finally {
+      given?.removeEventListener("abort", end);
+      if (key !== undefined && polls.get(key) === ended) polls.delete(key);
+    }
+  }
+
+  isAllowed(core: Core): boolean {
+    try {
+      this.#caller(core);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  metered<T>(work: () => T): T {
+    this.#ticket.requireNoDebt();
+    return this.#ticket.metered(work);
+  }
+
+  charged<T>(work: () => T): T {
+    return this.#ticket.metered(work);
+  }
+
+  hold(bytes: number): () => void {
+    this.#ticket.buffer(bytes);
+    this.#ticket.retain();
+    let held = true;
+    return () => {
+      if (held) this.#ticket.release();
+      held = false;
+    };
+  }
+
+  #run<T>(core: Core, work: Work<T>): T {
+    const caller = this.#caller(core);
+    return this.metered(() => work(core, caller));
+  }
+
+  #caller(core: Core): Caller {
+    const { route: { access }, credential } = this.#incoming;
+    if (access === "public") return NOBODY;
+    this.checked = true;
+    const caller = authenticate(core, credential, this.services);
+    authorize(core, caller, access, this.params);
+    return caller;
+  }
+}

@@ -1,0 +1,53 @@
+import type { RouteName } from "../../../protocol/api.ts";
+import { API_PREFIX, ROUTES } from "../../../protocol/routes.ts";
+import { INPUTS } from "../../../protocol/schemas/inputs.ts";
+import type { Call, Route } from "../../http/route.ts";
+import { parse } from "../../http/validate.ts";
+import { agentHandlers } from "./agents.ts";
+import { applicationHandlers } from "./applications.ts";
+import { listApplications } from "./application_list.ts";
+import { clusterHandlers } from "./cluster.ts";
+import { configHandlers } from "./config.ts";
+import { enrol } from "./enrol.ts";
+import { events } from "./events.ts";
+import { fileHandlers } from "./files.ts";
+import type { NativeHandlers } from "./handler.ts";
+import { logHandlers } from "./logs.ts";
+import { masterHandlers } from "./masters.ts";
+import { nodeHandlers } from "./nodes.ts";
+import { signInHandlers } from "./sign_in.ts";
+import { tokenHandlers } from "./tokens.ts";
+
+const handlers: Partial<NativeHandlers> = {
+  ...agentHandlers,
+  ...applicationHandlers,
+  ...clusterHandlers,
+  ...configHandlers,
+  ...fileHandlers,
+  ...logHandlers,
+  ...masterHandlers,
+  ...nodeHandlers,
+  ...signInHandlers,
+  ...tokenHandlers,
+  enrol,
+  events,
+  listApplications,
+};
+
+function nativeRoute(name: RouteName): Route {
+  const { method, path, access } = ROUTES[name];
+  const { query, body, bodyBytes } = INPUTS[name] ?? {};
+  const handler = handlers[name] as (call: Call, input: { query: unknown; body: unknown }) => Promise<unknown>;
+  async function handle(call: Call): Promise<Response> {
+    const json = typeof body === "object" ? await call.json() : undefined;
+    const input = call.metered(() => ({
+      query: query && parse(query, Object.fromEntries([...call.url.searchParams].filter(([, value]) => value !== ""))),
+      body: typeof body === "object" ? parse(body, json) : undefined,
+    }));
+    const reply = await handler(call, input);
+    return reply instanceof Response ? reply : call.charged(() => Response.json(reply));
+  }
+  return { method, path: API_PREFIX + path, access, bodyBytes, handle };
+}
+
+export const nativeRoutes: readonly Route[] = (Object.keys(handlers) as RouteName[]).map(nativeRoute);

@@ -1,0 +1,97 @@
+import type { Core } from "../../../engine/core.ts";
+import type { CreateTokenRequest, TokenKind, TokenScope } from "../../../protocol/tokens.ts";
+import { auditEntries, recordAudit } from "../../auth/audit.ts";
+import { findApplication, findContainer, notFound } from "../../auth/ids.ts";
+import {
+  forgetEndedTokens,
+  isCurrent,
+  randomText,
+  revokeToken,
+  storeToken,
+  tokenInfo,
+  type TokenRecord,
+  tokens,
+} from "../../auth/tokens.ts";
+import { Failure, quoted } from "../../http/failure.ts";
+import { DONE, type NativeHandlers, pageOf } from "./handler.ts";
+
+const JOIN_LIFETIME_MS = 86_400_000;
+
+type Field = Exclude<keyof TokenScope, "kind">;
+
+const FIELDS: Readonly<Record<TokenKind, { needs?: Field; takes: readonly Field[] }>> = {
+  admin: { takes: ["user", "groups"] },
+  user: { needs: "user", takes: ["groups"] },
+  viewer: { takes: ["user"] },
+  join: { takes: ["node", "label", "attributes"] },
+  node: { needs: "node", takes: ["label", "attributes"] },
+  attempt: { needs: "application", takes: [] },
+  container: { needs: "container", takes: [] },
+};
+
+function checkScope({ kind, ...scope }: TokenScope): void {
+  const { needs, takes } = FIELDS[kind];
+  const refuse = (cause: string): Failure => new Failure("invalid-request", `Cannot make a ${kind} token: ${cause}`);
+  if (needs && scope[needs] === undefined) throw refuse(`it needs "${needs}"`);
+  const stray = (Object.keys(scope) as Field[]).find((field) => field !== needs && !takes.includes(field));
+  if (stray) throw refuse(`it takes no "${stray}"`);
+}
+
+function resolveScope(core: Core, scope: CreateTokenRequest): Pick<TokenRecord, "app" | "attempt" | "serial"> {
+  if (scope.label && !core.state.labels.get(scope.label)) {
+    throw new Failure("invalid-request", `Cannot find the label ${quoted(scope.label)}: add it first`);
+  }
+  if (scope.application !== undefined) {
+    const { id, attempt } = findApplication(core, scope.application).record;
+    return { app: id, attempt };
+  }
+  if (scope.container === undefined) return {};
+  const { live, record } = findContainer(core, scope.container);
+  if (!live) throw new Failure("conflict", `Cannot make a token for ${scope.container}: it has ended`);
+  return { app: record.app, serial: record.id };
+}
+
+function describe({ kind, user, node, application, container }: TokenScope): string {
+  return `${kind} ${user ?? node ?? application ?? container ?? ""}`.trim();
+}
+
+export const tokenHandlers: Pick<NativeHandlers, "identity" | "createToken" | "listTokens" | "revokeToken" | "audit"> =
+  {
+    identity: (call) => call.read((_, { kind, name, groups }) => ({ kind, name, groups, auth: call.services.auth })),
+
+    createToken(call, { body: { note = "", lifetimeMs, ...scope } }) {
+      checkScope(scope);
+      const token = `heddle_${scope.kind}_${randomText(call.services)}`;
+      const lastsMs = lifetimeMs ?? (scope.kind === "join" ? JOIN_LIFETIME_MS : undefined);
+      const expiry = lastsMs === undefined ? {} : { expiresAt: call.services.clock.wallMs() + lastsMs };
+      return call.write((core, caller) => {
+        forgetEndedTokens(core, call.services);
+        const fields = { ...scope, ...resolveScope(core, scope), ...expiry, note, createdBy: caller.name };
+        const record = storeToken(core, token, fields);
+        recordAudit(core, caller, "token.create", record.id, describe(record));
+        return { ...tokenInfo(record), token };
+      });
+    },
+
+    listTokens: (call) =>
+      call.read((core) => ({
+        tokens: [...tokens(core).values()].filter((record) => !record.code && isCurrent(core, record, call.services))
+          .sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1)).map(tokenInfo),
+      })),
+
+    revokeToken: (call) =>
+      call.write((core, caller) => {
+        const record = tokens(core).get(call.params.token);
+        // Someone may have pasted the secret where the id belongs.
+        if (!record) throw notFound("token with the id", call.params.token.slice(0, 16));
+        revokeToken(core, record);
+        recordAudit(core, caller, "token.revoke", record.id, describe(record));
+        return DONE;
+      }),
+
+    async audit(call, { query: { cursor, limit } }) {
+      const entries = (await call.read(auditEntries)).filter(({ id }) => id < Number(cursor ?? Infinity));
+      const { items, next } = pageOf(entries, ({ id }) => id, limit);
+      return { entries: items, next };
+    },
+  };

@@ -1,0 +1,115 @@
+import { isIP } from "node:net";
+import type { ConfigSource } from "../engine/config/types.ts";
+import type { Plugins } from "../engine/scheduling/plugin.ts";
+import { createHandler, type Handler } from "./handler.ts";
+import { hostNames } from "./http/origin.ts";
+import { QUOTAS } from "./http/throttle.ts";
+import { jsonLog, type Log } from "./log.ts";
+import { openKv, Store, type StoreLimits } from "./store/mod.ts";
+import { isSameConfig } from "./views/config.ts";
+
+/** How to run a server. Plug-ins come from here alone: a configuration can only name them. */
+export interface ServerOptions extends Plugins {
+  /** 8088 by default; 0 picks a free one. */
+  readonly port?: number;
+  /** The address to listen on; `127.0.0.1` by default. */
+  readonly host?: string;
+  /** Names that clients reach it by, besides `localhost` and addresses. `*.example.com` stands for all below it. */
+  readonly allowedHosts?: readonly string[];
+  /** A database file, `:memory:`, or the URL of a `denokv` server. By default, the database that Deno provides. */
+  readonly kv?: string;
+  /** The administrator's secret. Without one, token authentication lets nobody in. */
+  readonly adminToken?: string;
+  /** `simple` trusts `user.name`, as Hadoop does: for loopback or a closed network. `token` by default. */
+  readonly auth?: "token" | "simple";
+  /** The first configuration of an empty database. By default, one that suits a small pool. */
+  readonly config?: ConfigSource;
+  /** Requests a second from one user, one user's tasks or one node; 2,000 by default. */
+  readonly requestsPerSecond?: number;
+  /** How much the store keeps, and for how long. */
+  readonly limits?: Partial<StoreLimits>;
+  /** By default, lines of JSON on standard error. */
+  readonly log?: Log;
+}
+
+/** A running server. */
+export interface Server extends AsyncDisposable {
+  /** Where a client on this machine reaches it. */
+  readonly url: string;
+  /** Answers the requests under way, ends waiting polls and closes the database, within five seconds. */
+  close(): Promise<void>;
+}
+
+const DRAIN_MS = 1500;
+
+/**
+ * Opens the database and serves the API, Hadoop's REST API and the dashboard.
+ *
+ * ```ts
+ * import { serve } from "@heddle/heddle/server";
+ *
+ * await using server = await serve({ port: 0, kv: ":memory:", adminToken: crypto.randomUUID() });
+ * console.log(server.url);
+ * ```
+ */
+export async function serve(options: ServerOptions = {}): Promise<Server> {
+  const { host = "127.0.0.1", port = 8088, log = jsonLog, requestsPerSecond, adminToken, auth, limits } = options;
+  const plugins = { schedulers: options.schedulers, nodeOrders: options.nodeOrders };
+  const hosts = hostNames([...options.allowedHosts ?? [], ...isIP(host) ? [] : [host]]);
+  const quotas = requestsPerSecond === undefined ? {} : Object.fromEntries(
+    (["user", "tasks", "node"] as const).map((name) => [name, { ...QUOTAS[name], requestsPerSecond }]),
+  );
+  const cleanUps: (() => void | Promise<void>)[] = [];
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> =>
+    closed ??= (async () => {
+      for (const cleanUp of cleanUps.toReversed()) await cleanUp();
+    })();
+  try {
+    const kv = await openKv(options.kv);
+    cleanUps.push(() => kv.close());
+    const storeLog = (level: "info" | "warn" | "error", message: string): void => log({ level, message });
+    const store = await Store.open({ kv, seed: options.config, plugins, limits, log: storeLog });
+    cleanUps.push(() => store.close());
+    if (options.config && store.peek(({ state }) => !isSameConfig(state.configRecord, options.config!))) {
+      log({
+        level: "warn",
+        message: "The given configuration is not used: the database has one. Use `heddle config apply`",
+      });
+    }
+    const handler = createHandler({ store, adminToken, auth, hosts, plugins, quotas, log });
+    cleanUps.push(handler.close);
+    const { url, stop } = listen(handler, host, port);
+    cleanUps.push(stop);
+    return { url, close, [Symbol.asyncDispose]: close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Puts a handler on a port. `stop` closes the handler too, since `shutdown` would wait for its polls. */
+export function listen(handler: Handler, hostname: string, port: number): { url: string; stop(): Promise<void> } {
+  let server: Deno.HttpServer<Deno.NetAddr>;
+  try {
+    server = Deno.serve(
+      { hostname, port, onListen: () => {} },
+      (request, { remoteAddr }) => handler.fetch(request, remoteAddr.hostname),
+    );
+  } catch (error) {
+    const cause = error instanceof Deno.errors.AddrInUse ? "the port is in use" : (error as Error).message;
+    throw new Error(`Cannot listen on ${hostname}:${port}: ${cause}`, { cause: error });
+  }
+  const reachable = hostname === "0.0.0.0" ? "127.0.0.1" : hostname === "::" ? "::1" : hostname;
+  return {
+    url: `http://${isIP(reachable) === 6 ? `[${reachable}]` : reachable}:${server.addr.port}`,
+    async stop(): Promise<void> {
+      handler.close();
+      const overdue = Promise.withResolvers<void>();
+      const timer = setTimeout(overdue.resolve, DRAIN_MS);
+      await Promise.race([server.shutdown(), overdue.promise]);
+      clearTimeout(timer);
+      server.unref();
+    },
+  };
+}

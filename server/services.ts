@@ -1,0 +1,31 @@
+import type { Plugins } from "../engine/scheduling/plugin.ts";
+import type { NodeUsage } from "../protocol/agents.ts";
+import type { Clock } from "../sdk/clock.ts";
+import type { Log } from "./log.ts";
+import type { Counters } from "./monitoring/counters.ts";
+import type { UsageSamples } from "./monitoring/usage_samples.ts";
+import type { Store } from "./store/mod.ts";
+
+/** What one instance's routes work with. */
+export interface Services {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly randomBytes: (length: number) => Uint8Array;
+  readonly log: Log;
+  readonly plugins: Plugins;
+  readonly auth: "token" | "simple";
+  /** Without one, token authentication lets nobody in. */
+  readonly adminHash: string | undefined;
+  /** Wall time. */
+  readonly startedAt: number;
+  /** Aborts when the instance begins to shut down. */
+  readonly closing: AbortSignal;
+  /** Soft state from here on, which only this instance knows. */
+  readonly usageOf: Map<string, NodeUsage>;
+  /** Outputs stored through this instance, by application. */
+  readonly outputCounts: Map<number, number>;
+  readonly usageSamples: UsageSamples;
+  readonly counters: Counters;
+  /** The waiting polls that a later one would end, by key. */
+  readonly polls: Map<string, AbortController>;
+}

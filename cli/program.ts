@@ -14,12 +14,13 @@ import { runCommand } from "./commands/run.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { dashboardCommand, envCommand, statusCommand } from "./commands/status.ts";
 import { tokensCommand } from "./commands/tokens.ts";
+import { upCommand } from "./commands/up.ts";
 import { note } from "./output.ts";
 
 /** Commands by their heading in the help. Their files import what is heavy inside their actions. */
 function commandGroups(): Record<string, Command[]> {
   return {
-    "Start a pool:": [serveCommand(), agentCommand()],
+    "Start a pool:": [upCommand(), serveCommand(), agentCommand()],
     "Run and follow applications:": [
       runCommand(),
       appsCommand(),

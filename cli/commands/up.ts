@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { command } from "../command.ts";
+import { print } from "../output.ts";
+import { addNodeOptions, agentOptionsOf, changesUser, type NodeFlags, runUntilSignal } from "./agent_options.ts";
+import { addServeOptions, readyLine, type ServeOptions, startServing } from "./serve.ts";
+
+async function up(flags: ServeOptions & NodeFlags): Promise<void> {
+  const server = await startServing(flags);
+  try {
+    const options = {
+      ...agentOptionsOf(flags),
+      url: server.url,
+      token: server.adminToken,
+      // Whatever address the server has taken, it is this machine's.
+      allowHttp: flags.host === undefined ? undefined : true,
+      runAs: flags.runAs ?? (Deno.uid() === 0 ? "root" : undefined),
+      // The server's folder stays closed to the containers' user.
+      dataDirectory: `${resolve(server.dataFolder)}${changesUser(flags) ? "-" : "/"}agent`,
+    };
+    await runUntilSignal(options, flags, async () => {
+      const signIn = await server.signInUrl();
+      print(`${readyLine(server.url)}\nDashboard (this link signs you in, once): ${signIn}`);
+    });
+  } finally {
+    await server.close();
+  }
+}
+
+export function upCommand(): Command {
+  const made = command("up", "Start a server and a node on this machine. Containers run as you.", [
+    "heddle up",
+    "heddle up --port 0 --data ./pool --memory-mb 8192 --vcores 8",
+  ]);
+  return addNodeOptions(addServeOptions(made)).action(up);
+}

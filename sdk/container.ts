@@ -128,6 +128,8 @@ export class GrantedContainer implements Container {
   }
 
   refuse(error: HeddleError): void {
+    // Its end tells more, and a refused release must not be answered with another.
+    if (this.ended || this.#refusal) return;
     this.#refusal = error;
     this.release();
     this.wake();

@@ -33,7 +33,7 @@ export class Holdings implements HeartbeatListener {
   }
 
   keep(news: ContainerNews): Container {
-    return this.#hold(news, news.state !== "ALLOCATED" && news.state !== "ACQUIRED");
+    return this.#hold(news, news.launched ?? false);
   }
 
   replied({ acks }: Batch, { news, refused = [] }: Pick<HeartbeatResponse, "news" | "refused">): void {
@@ -68,9 +68,6 @@ export class Holdings implements HeartbeatListener {
   #refuse({ code, message, ask, serial }: RefusedPart): void {
     const error = new HeddleError(code, message);
     if (ask !== undefined) this.#requests.get(ask)?.fail(error);
-    // These two mean that the container ended first, and its end tells more than the refusal would.
-    else if (serial !== undefined && code !== "conflict" && code !== "not-found") {
-      this.#containers.get(serial)?.refuse(error);
-    }
+    else if (serial !== undefined) this.#containers.get(serial)?.refuse(error);
   }
 }

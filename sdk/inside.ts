@@ -1,5 +1,4 @@
 /** What masters and tasks share: they run inside an application. */
-import { LIMITS } from "../protocol/limits.ts";
 import { type ConnectionOptions, variable } from "./connection.ts";
 import { HeddleError } from "./errors.ts";
 
@@ -20,6 +19,6 @@ export function fraction(progress: number): number {
   return Math.min(Math.max(progress || 0, 0), 1);
 }
 
-export function clipped(text: string): string {
-  return text.length <= LIMITS.textLength ? text : `${text.slice(0, LIMITS.textLength - 1)}…`;
+export function clipped(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
 }

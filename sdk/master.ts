@@ -1,6 +1,7 @@
 import type { FileReference } from "../engine/inputs.ts";
 import type { Size } from "../engine/resources.ts";
 import type { SubmitRequest } from "../protocol/applications.ts";
+import { LIMITS } from "../protocol/limits.ts";
 import type { MasterSession, RegisterMasterResponse } from "../protocol/masters.ts";
 import { Client } from "./client.ts";
 import type { CallOptions, ConnectionOptions } from "./connection.ts";
@@ -146,7 +147,7 @@ export class ApplicationMaster implements AsyncDisposable {
   ): Promise<void> {
     this.signal.throwIfAborted();
     this.#close("it has finished");
-    const body = { ...this.#session, finalStatus, diagnostics: clipped(diagnostics) };
+    const body = { ...this.#session, finalStatus, diagnostics: clipped(diagnostics, LIMITS.textLength) };
     await this.#transport.call("finishMaster", { id: this.application, body, signal });
   }
 

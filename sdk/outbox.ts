@@ -48,11 +48,13 @@ export class Outbox {
 
   #launchGroups(limit: number): LaunchGroup[] {
     const groups = new Map<string, { serials: number[]; launch: Launch }>();
-    let characters = 0;
+    let [sent, stored] = [0, 0];
     for (const [serial, json] of first(this.launches, LIMITS.itemsPerCall)) {
+      // The server counts a launch once for each container that it is for.
+      if ((stored += json.length) > LIMITS.launchBytesPerCall && groups.size > 0) break;
       if (!groups.has(json)) {
-        if (groups.size >= limit || characters > LIMITS.bodyBytes) break;
-        characters += json.length;
+        if (groups.size >= limit || sent > LIMITS.bodyBytes) break;
+        sent += json.length;
         groups.set(json, { serials: [], launch: JSON.parse(json) });
       }
       groups.get(json)!.serials.push(serial);

@@ -1,4 +1,5 @@
 import type { TaskReport } from "../protocol/applications.ts";
+import { LIMITS } from "../protocol/limits.ts";
 import { type CallOptions, type ConnectionOptions, variable } from "./connection.ts";
 import { bytesOf } from "./files.ts";
 import { clipped, containerVariable, fraction, patient } from "./inside.ts";
@@ -47,7 +48,7 @@ export class Task implements AsyncDisposable {
   report(progress: number, message = ""): void {
     // Counting from the time lets a later process in the same container be heard too.
     const sequence = Math.max((this.#latest?.sequence ?? 0) + 1, Math.floor(this.#transport.runtime.clock.wallMs()));
-    this.#latest = { sequence, progress: fraction(progress), message: clipped(message) };
+    this.#latest = { sequence, progress: fraction(progress), message: clipped(message, LIMITS.reportLength) };
     if (!this.#sending) this.#send();
   }
 

@@ -3,6 +3,7 @@ import manifest from "../deno.json" with { type: "json" };
 import { command } from "./command.ts";
 import { agentCommand } from "./commands/agent.ts";
 import { appsCommand, explainCommand, inspectCommand, waitCommand } from "./commands/applications.ts";
+import { backupCommand, restoreCommand } from "./commands/backup.ts";
 import { auditCommand, eventsCommand, preemptionsCommand } from "./commands/history.ts";
 import { labelsCommand } from "./commands/labels.ts";
 import { logsCommand } from "./commands/logs.ts";
@@ -44,6 +45,8 @@ function commandGroups(): Record<string, Command[]> {
       preemptionsCommand(),
       eventsCommand(),
       envCommand(),
+      backupCommand(),
+      restoreCommand(),
     ],
     "Try things offline:": [],
   };

@@ -4,6 +4,7 @@ import type { ChangeSet } from "../../engine/state/changes.ts";
 import { closedError, type Database } from "./database.ts";
 import { type Logger, messageOf, StoreDamaged, StoreUnavailable } from "./errors.ts";
 import type { Replica } from "./replica.ts";
+import { resumeAfterRestore } from "./restored.ts";
 
 /** One request's part in a batch. */
 export interface Job {
@@ -163,6 +164,7 @@ export class BatchLoop {
     const wallMs = Math.floor(clock.wallMs());
     core.setTime(replica.clock.nowMs, wallMs);
     if (!core.initialized) core.atomically(() => core.initialize(wallMs, seed, "first start"));
+    resumeAfterRestore(core);
     for (const job of jobs) job.write?.(core);
     try {
       this.#moreToGrant = core.atomically(() => core.step(BATCH_GRANTS)).more;

@@ -21,6 +21,10 @@ export interface EndedSummary {
   readonly memorySeconds: number;
   /** Vcores times seconds of its containers. */
   readonly vcoreSeconds: number;
+  /** How many of its tasks succeeded. */
+  readonly succeeded: number;
+  /** How many failed for good. */
+  readonly failed: number;
   /** How many of its containers were preempted. */
   readonly preempted: number;
 }
@@ -42,12 +46,15 @@ export function endedApplication(core: Core, app: Application): EndedApplication
   const { record, allAsks } = app;
   const attempts = Array.from({ length: record.attempt }, (_, at) => core.state.attempts.get(`${record.id}.${at + 1}`));
   const { memorySeconds, vcoreSeconds } = resourceSeconds(core.state, app);
+  const tasks = allAsks.filter((ask) => !ask.record.master);
   return {
     record,
     attempt: app.attempt?.record,
     progress: progressOf(app),
     memorySeconds,
     vcoreSeconds,
+    succeeded: tasks.reduce((sum, ask) => sum + ask.tally.succeeded, 0),
+    failed: tasks.reduce((sum, ask) => sum + ask.tally.failed, 0),
     preempted: allAsks.reduce((sum, ask) => sum + ask.tally.preempted, 0),
     attempts: attempts.flatMap((attempt) => attempt?.record ?? []),
     asks: allAsks.map((ask) => ask.record),

@@ -32,10 +32,6 @@ export class Feed {
     this.#log = log;
   }
 
-  get size(): number {
-    return this.#listeners.size;
-  }
-
   add(listener: CommitListener, afterSequence: number): void {
     this.#listeners.set(listener, afterSequence);
   }

@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core.ts";
+import type { Entry } from "../../engine/state/changes.ts";
 import type { Database } from "./database.ts";
 import { NewerFormat, StoreDamaged } from "./errors.ts";
 import { decode } from "./format.ts";
@@ -6,8 +6,13 @@ import { CATALOG, HEAD, LOG, numbered } from "./keys.ts";
 import { EMPTY_HEAD, type Head, type LogEntry, readLog } from "./log.ts";
 import { type Catalog, readCatalog, readSnapshot, type Snapshot, toCatalog } from "./snapshots.ts";
 
-export interface Recovered {
-  readonly core: Core;
+/** The engine, or anything else that can hold its records. */
+interface Holder {
+  apply(entries: readonly Entry[]): void;
+}
+
+export interface Recovered<C> {
+  readonly core: C;
   readonly head: Head;
   readonly versionstamp: string | null;
   readonly catalog: Catalog;
@@ -16,14 +21,14 @@ export interface Recovered {
 }
 
 /** Applies one entry of the log; `last` is the sequence that recovery is heading for. */
-export type Replay = (core: Core, entry: LogEntry, sequence: number, last: number) => void;
+export type Replay<C> = (core: C, entry: LogEntry, sequence: number, last: number) => void;
 
 /** Builds the state from the newest sound snapshot and the log since. Anything else amiss is an error, never a guess. */
-export async function recover(
+export async function recover<C extends Holder>(
   database: Database,
-  makeCore: () => Core,
-  replay: Replay = (core, entry) => core.apply(entry.entries),
-): Promise<Recovered> {
+  makeCore: () => C,
+  replay: Replay<C> = (core, entry) => core.apply(entry.entries),
+): Promise<Recovered<C>> {
   for (;;) {
     const [headItem, catalogItem] = await database.get(HEAD, CATALOG);
     const { catalog, versionstamp: catalogStamp } = toCatalog(catalogItem);
@@ -57,12 +62,12 @@ export async function recover(
 }
 
 /** With no sound snapshot it starts from nothing, which works for as long as the log is whole. */
-async function loadSnapshot(
+async function loadSnapshot<C extends Holder>(
   database: Database,
   kept: readonly Snapshot[],
-  makeCore: () => Core,
+  makeCore: () => C,
   damaged: Map<string, string>,
-): Promise<{ core: Core; sequence: number }> {
+): Promise<{ core: C; sequence: number }> {
   for (const snapshot of kept) {
     try {
       const core = makeCore();

@@ -14,7 +14,7 @@ export interface ReplicaObserver {
   committed(sequence: number, wallMs: number, changes: ChangeSet): void;
   /** One of the last entries of a reload, which `reloaded` follows. */
   replayed(sequence: number, wallMs: number, changes: ChangeSet): void;
-  reloaded(recovered: Recovered): void;
+  reloaded(recovered: Recovered<Core>): void;
 }
 
 /** How many of the entries replayed at a start are kept for listeners that resume from another instance. */

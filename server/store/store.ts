@@ -66,7 +66,7 @@ export class Store {
     this.#polls = new ParkedPolls(clock);
     this.#feed = new Feed(log);
     this.#watch = new HeadWatch(database, {
-      interested: () => this.#polls.size > 0 || this.#feed.size > 0,
+      interested: () => this.#polls.size > 0,
       seen: (versionstamp) => loop.notice(versionstamp),
     });
     const files = this.files = new FileStore(database, limits, newId, () => replica.clock.nowMs);
@@ -128,10 +128,12 @@ export class Store {
     return this.#replica.loaded && this.#replica.core.initialized ? view(this.#replica.core) : undefined;
   }
 
-  /** Tells `listener` of every commit after `afterSequence`, by default from now on. Returns the function that ends it. */
+  /**
+   * Tells `listener` of every commit after `afterSequence`, by default from now on, and returns the function that ends it.
+   * Other instances' commits arrive at once while a poll is parked, and otherwise with the next request.
+   */
   subscribe(listener: CommitListener, afterSequence: number = this.sequence): () => void {
     this.#feed.add(listener, afterSequence);
-    this.#watch.start();
     if (afterSequence !== this.sequence) {
       // If this fails, the next commit brings the listener up to date instead.
       this.read((core) => this.#feed.replay(listener, this.sequence, core)).catch(() => {});
@@ -185,7 +187,7 @@ export class Store {
     this.#feed.publish({ sequence, wallMs, changes, gap: false }, core);
   }
 
-  #reloaded({ core, head, catalog, damaged }: Recovered): void {
+  #reloaded({ core, head, catalog, damaged }: Recovered<Core>): void {
     this.#chores.snapshotter.catalog = catalog;
     for (const [id, problem] of damaged) {
       this.#chores.snapshotter.damaged.add(id);

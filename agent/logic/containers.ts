@@ -79,7 +79,7 @@ export class Containers {
       const figures = `it used ${Math.ceil(used.memoryMb)} MiB, and has ${container.entry.memoryMb} MiB`;
       container.stop({ cause: "out-of-memory", diagnostics: `Killed for exceeding its memory limit: ${figures}.` }, 0);
     }
-    return { memoryMb: Math.round(memoryMb), vcores: Math.round(vcores * 100) / 100 };
+    return { memoryMb: Math.ceil(memoryMb), vcores: Math.round(vcores * 100) / 100 };
   }
 
   /** What to tell the server now. */

@@ -17,6 +17,11 @@ const FAREWELL_MS = 2000;
 const IDLE: NodeUsage = { memoryMb: 0, vcores: 0 };
 const LEAVING = "The node's agent is shutting down.";
 
+/** Smaller changes ride along with the next call. */
+function differsWidely({ memoryMb: a }: NodeUsage, { memoryMb: b }: NodeUsage): boolean {
+  return a > 2 * b || b > 2 * a;
+}
+
 export interface NodeAgentOptions {
   /** With the token to join with. The clock, randomness and `fetch` all come from here: see `withRuntime`. */
   readonly connection: ConnectionOptions;
@@ -159,10 +164,11 @@ export class NodeAgent {
    */
   async #syncUntilRefused(): Promise<never> {
     let toldHealth: string | undefined;
+    let toldUsage = IDLE;
     let state = "RUNNING";
     const health = (): string => this.#leaving ? LEAVING : this.#health;
     const isNews = ({ started, ended }: Report): boolean =>
-      started.length + ended.length > 0 || health() !== toldHealth;
+      started.length + ended.length > 0 || health() !== toldHealth || differsWidely(this.#usage, toldUsage);
     for (let overtaken: AbortController | undefined;;) {
       const { cluster, incarnation, waitMs } = this.#session!;
       const report = this.#containers.report();
@@ -177,7 +183,7 @@ export class NodeAgent {
       }
       const orders = await reply.finally(() => overtaken?.abort());
       this.#closed.signal.throwIfAborted();
-      toldHealth = healthReport;
+      [toldHealth, toldUsage] = [healthReport, body.usage];
       if (orders.state !== state && !this.#leaving) this.#log(`The node is now ${orders.state}.`);
       state = orders.state;
       this.#obey(cluster, orders);
@@ -211,6 +217,7 @@ export class NodeAgent {
       await this.#bell.until(() => signal.aborted || busy());
       await this.#link.runtime.clock.sleep(MEASURE_MS, signal);
       this.#usage = busy() ? this.#containers.enforceMemory() : IDLE;
+      this.#bell.ring();
     }
   }
 

@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { isGone, Pool, startPool, until } from "../support/pool.ts";
+import { gatedTasks } from "./gated.ts";
+
+Deno.test("heddle agent", async (t) => {
+  await using pool = await startPool({ agents: 0 });
+  const { client } = pool;
+  const tasks = gatedTasks(pool);
+  const stateOf = async (name) => (await client.nodes.get(name)).state;
+
+  await t.step("joins with a join token, and says whom it trusts", async () => {
+    const { token } = await client.tokens.create({ kind: "join" });
+    const agent = await pool.startAgent({ name: "a", args: ["--rack", "r1"], env: { HEDDLE_TOKEN: token } });
+    assert.match(agent.stderr, /trusts every submitter/);
+    assert.equal((await client.nodes.get("a")).rack, "/r1");
+    assert.equal(Deno.statSync(`${pool.agentFolder("a")}/credentials.json`).mode & 0o077, 0);
+    const second = await pool.spawnAgent({ name: "b", env: { HEDDLE_TOKEN: token } }).result();
+    assert.equal(second.code, 1, second.stderr);
+  });
+
+  await t.step("reports what its containers use", async () => {
+    await client.submit({ asks: [{ launch: { command: tasks.command } }] });
+    await tasks.started(1);
+    await until("a figure", async () => (await client.nodes.get("a")).usage?.memoryMb > 0);
+  });
+
+  await t.step("on SIGTERM stops its containers and leaves the pool", async () => {
+    assert.equal((await pool.agents.get("a").kill("SIGTERM")).code, 0);
+    assert.ok(isGone(tasks.starts()[0].pid));
+    assert.equal(await stateOf("a"), "SHUTDOWN");
+  });
+
+  await t.step("takes no work while it is unhealthy", async () => {
+    Deno.writeTextFileSync(`${pool.folder}/check`, "#!/bin/sh\necho ERROR too hot", { mode: 0o755 });
+    const agent = await pool.startAgent({ name: "a", args: ["--health-script", "./check"] });
+    const { state, healthReport } = await client.nodes.get("a");
+    assert.deepEqual([state, healthReport], ["UNHEALTHY", "ERROR too hot"]);
+    await agent.kill("SIGINT");
+    assert.equal(tasks.starts().length, 1);
+  });
+
+  await t.step("with --keep-containers leaves them for its next start", async () => {
+    const agent = await pool.startAgent({ name: "a", args: ["--keep-containers"] });
+    const [, { pid }] = await tasks.started(2);
+    assert.equal((await agent.kill("SIGTERM")).code, 0);
+    await pool.startAgent({ name: "a" });
+    assert.ok(!isGone(pid));
+  });
+
+  await t.step("kills its containers and exits once its node is removed", async () => {
+    await client.nodes.remove("a");
+    assert.equal((await pool.agents.get("a").result()).code, 1);
+    assert.deepEqual(tasks.starts().map(({ pid }) => isGone(pid)), [true, true]);
+  });
+
+  await t.step({
+    name: "as root, wants to be told whom to run containers as",
+    ignore: Deno.uid() !== 0,
+    async fn() {
+      const { code, stderr } = await pool.heddle("agent");
+      assert.equal(code, 1);
+      assert.match(stderr, /--run-as/);
+    },
+  });
+});
+
+Deno.test("heddle up serves commands that name no server, and leaves nothing running", async () => {
+  await using pool = new Pool();
+  const up = pool.start(["up", "--port", "0", "--max-disk-percent", "100"]);
+  await up.printed(/http:\S+#code=\S+/);
+  const tasks = gatedTasks(pool);
+  assert.equal((await pool.heddle("run", "--memory-mb", "128", "--", "echo", "hello")).stdout, "hello\n");
+  await pool.heddle("run", "--memory-mb", "128", "--detach", "--", ...tasks.command);
+  const [{ pid }] = await tasks.started(1);
+
+  assert.equal((await up.kill("SIGINT")).code, 0);
+  assert.ok(isGone(pid));
+});

@@ -32,7 +32,8 @@ export interface LoopOptions {
 const BATCH_JOBS = 2_000;
 const BATCH_GRANTS = 2_000;
 const LOSSES_BEFORE_TURN = 2;
-const LOSSES_BEFORE_FORCE = 4;
+const LOSSES_BEFORE_FORCE = 3;
+const GIVING_WAY = 0.25;
 /** Service time that no commit has stored dies with the instance, so it is written now and then while a timer runs. */
 const UNSTORED_CLOCK_MS = 60_000;
 const AFTER_FAILURE_MS = 1_000;
@@ -121,18 +122,19 @@ export class BatchLoop {
         look = false;
         // Forgetting it keeps a watch that is wrong from costing more than one read.
         this.#noticed = "";
-        if (await replica.catchUp()) settled();
+        if (await replica.catchUp(true)) settled();
         confirmed = true;
       }
       const startMs = clock.nowMs();
       const changes = this.#execute(jobs);
       if (changes.length === 0 && !this.#mustStoreClock()) {
         const needsLook = !confirmed && (jobs.length > 0 || replica.clock.reserveMs === 0);
-        if (!needsLook || !await replica.catchUp()) break;
+        if (!needsLook || !await replica.catchUp(false)) break;
         confirmed = true;
         settled();
         continue;
       }
+      const { sequence } = replica.head;
       if (replica.turn.taken) {
         replica.core.undo(changes);
         await replica.turn.outwait();
@@ -148,7 +150,9 @@ export class BatchLoop {
         tryMs = clock.nowMs() - startMs;
         settled();
       }
-      if (++losses >= LOSSES_BEFORE_TURN && !replica.turn.taken) {
+      // Giving way to one claim is no reason to make another, but giving way again and again is.
+      losses += replica.head.sequence > sequence ? 1 : GIVING_WAY;
+      if (losses >= LOSSES_BEFORE_TURN && !replica.turn.taken) {
         await replica.turn.claim(tryMs, losses >= LOSSES_BEFORE_FORCE);
         look = true;
       }

@@ -33,6 +33,9 @@ interface PartedEntry {
 /** What reading one more key costs, in bytes of JSON parsed. */
 const ENTRY_OVERHEAD_BYTES = 1_000;
 
+/** Most entries are small. At worst a page is 32 MB. */
+const PAGE_ITEMS = 500;
+
 export interface PreparedEntry {
   readonly head: Head;
   /** Parts that do not fit beside the head. They go first, and nobody reads them until the head has moved. */
@@ -52,37 +55,51 @@ export function prepareEntry(previous: Head, clockMs: number, entry: LogEntry): 
   return { head, last: [...groups.pop()!, ...publish(encode(parted))], early: groups.flat() };
 }
 
+/** Reads the log from `first` on before the head is known, which saves a far instance a round trip. */
+export function readAhead(database: Database, first: number): Promise<Item[]> {
+  return database.list(numbered(LOG, first, Infinity), PAGE_ITEMS);
+}
+
 /** Yields the entries from `first` to `last`, and throws StoreDamaged at one that is missing or unsound. */
-export async function* readLog(database: Database, first: number, last: number): AsyncGenerator<LogEntry> {
-  if (first > last) return;
+export async function* readLog(
+  database: Database,
+  first: number,
+  last: number,
+  ahead: Item[] = [],
+): AsyncGenerator<LogEntry> {
   let sequence = first;
-  let parted: PartedEntry | undefined;
-  let parts: Item[] = [];
-  for await (const page of database.pages(numbered(LOG, first, last + 1))) {
-    for (const item of page) {
-      if (item.key[1] !== sequence) continue;
-      if (item.key.length === 2) {
-        const entry = decode<LogEntry | PartedEntry>(item);
-        if ("parts" in entry) {
-          parted = entry;
-          continue;
+  // What was read ahead may stop short, in which case the rest is read from the first entry that it lacks.
+  for (const pages of [() => [ahead], () => database.pages(numbered(LOG, sequence, last + 1), PAGE_ITEMS)]) {
+    if (sequence > last) return;
+    let parted: PartedEntry | undefined;
+    let parts: Item[] = [];
+    for await (const page of pages()) {
+      for (const item of page) {
+        if (item.key[1] !== sequence) continue;
+        if (item.key.length === 2) {
+          const entry = decode<LogEntry | PartedEntry>(item);
+          if ("parts" in entry) {
+            parted = entry;
+            continue;
+          }
+          yield entry;
+        } else {
+          // The other parts under this number are from batches that lost.
+          if (item.key[2] !== parted?.batch || parts.push(item) < parted.parts) continue;
+          yield decodeDocument<LogEntry>(parts);
         }
-        yield entry;
-      } else {
-        // The other parts under this number are from batches that lost.
-        if (item.key[2] !== parted?.batch || parts.push(item) < parted.parts) continue;
-        yield decodeDocument<LogEntry>(parts);
+        if (++sequence > last) return;
+        parted = undefined;
+        parts = [];
       }
-      if (++sequence > last) return;
-      parted = undefined;
-      parts = [];
     }
   }
   throw new StoreDamaged(`Cannot read ${LOG}/${sequence} in the store: it is missing`);
 }
 
 /** Whose entry has this sequence; undefined once it has been trimmed. */
-export async function readBatchName(database: Database, sequence: number): Promise<string | undefined> {
-  const [item] = await database.get([LOG, sequence]);
+export async function readBatchName(database: Database, sequence: number, ahead: Item[]): Promise<string | undefined> {
+  const known = ahead[0]?.key.length === 2 && ahead[0].key[1] === sequence;
+  const [item] = known ? ahead : await database.get([LOG, sequence]);
   return item && decode<LogEntry | PartedEntry>(item).batch;
 }

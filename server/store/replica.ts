@@ -4,7 +4,8 @@ import type { Database } from "./database.ts";
 import { NewerFormat, StoreDamaged, StoreUnavailable } from "./errors.ts";
 import { decode } from "./format.ts";
 import { HEAD, TURN } from "./keys.ts";
-import { EMPTY_HEAD, type Head, type LogEntry, prepareEntry, readBatchName, readLog } from "./log.ts";
+import type { Item } from "./kv.ts";
+import { EMPTY_HEAD, type Head, type LogEntry, prepareEntry, readAhead, readBatchName, readLog } from "./log.ts";
 import { recover, type Recovered } from "./recovery.ts";
 import { ServiceClock } from "./service_clock.ts";
 import { Turn } from "./turn.ts";
@@ -15,6 +16,13 @@ export interface ReplicaObserver {
   /** One of the last entries of a reload, which `reloaded` follows. */
   replayed(sequence: number, wallMs: number, changes: ChangeSet): void;
   reloaded(recovered: Recovered<Core>): void;
+}
+
+/** The head as just read, with what was read of the log beside it. */
+interface Latest {
+  readonly head: Head;
+  readonly versionstamp: string | null;
+  readonly ahead: Item[];
 }
 
 /** How many of the entries replayed at a start are kept for listeners that resume from another instance. */
@@ -50,11 +58,11 @@ export class Replica {
   }
 
   /** Reads the head, and whatever it has missed. Resolves to whether there was anything. */
-  async catchUp(): Promise<boolean> {
+  async catchUp(expectsNews: boolean): Promise<boolean> {
     if (!this.#loaded) return await this.#reload();
-    const { head, versionstamp } = await this.#readHead();
-    if (versionstamp === this.versionstamp) return false;
-    await this.#follow(head, versionstamp);
+    const latest = await this.#readHead(expectsNews);
+    if (latest.versionstamp === this.versionstamp) return false;
+    await this.#follow(latest);
     return true;
   }
 
@@ -64,7 +72,7 @@ export class Replica {
    */
   async commit(batch: string, changes: ChangeSet): Promise<boolean> {
     const { nowMs, wallMs } = this.core.state;
-    let latest: { head: Head; versionstamp: string | null };
+    let latest: Latest;
     try {
       const { head, early, last } = prepareEntry(this.head, nowMs, { batch, wallMs, entries: entriesAfter(changes) });
       if (early.length > 0) await this.#database.setAll(early);
@@ -72,8 +80,8 @@ export class Replica {
       const operation = { checks: [[HEAD, this.versionstamp] as const, ...checks], sets: last, deletes };
       const versionstamp = await this.#database.commit(operation);
       if (versionstamp !== null) this.turn.see(undefined);
-      latest = versionstamp !== null ? { head, versionstamp } : await this.#readHead();
-      if (versionstamp !== null || await this.#holdsNext(batch, latest.head)) {
+      latest = versionstamp !== null ? { head, versionstamp, ahead: [] } : await this.#readHead(true);
+      if (versionstamp !== null || await this.#holdsNext(batch, latest)) {
         this.head = head;
         // No stored versionstamp is empty, so whatever comes next first catches up.
         this.versionstamp = latest.head.sequence === head.sequence ? latest.versionstamp : "";
@@ -87,7 +95,7 @@ export class Replica {
       throw error;
     }
     this.core.undo(changes);
-    if (latest.versionstamp !== this.versionstamp) await this.#follow(latest.head, latest.versionstamp);
+    if (latest.versionstamp !== this.versionstamp) await this.#follow(latest);
     return false;
   }
 
@@ -100,31 +108,34 @@ export class Replica {
     return this.#loaded;
   }
 
-  async #readHead(): Promise<{ head: Head; versionstamp: string | null }> {
-    const [item, turn] = await this.#database.get(HEAD, TURN);
+  async #readHead(expectsNews: boolean): Promise<Latest> {
+    const [[item, turn], ahead] = await Promise.all([
+      this.#database.get(HEAD, TURN),
+      expectsNews ? readAhead(this.#database, this.head.sequence + 1) : [],
+    ]);
     this.turn.see(turn);
     const versionstamp = item?.versionstamp ?? null;
     const head = versionstamp === this.versionstamp ? this.head : item ? decode<Head>(item) : EMPTY_HEAD;
     this.clock.confirm(head.clockMs);
-    return { head, versionstamp };
+    return { head, versionstamp, ahead };
   }
 
   /** A failed check may be this batch's own success, from a call whose answer was lost. The entry tells. */
-  async #holdsNext(batch: string, latest: Head): Promise<boolean> {
+  async #holdsNext(batch: string, { head, ahead }: Latest): Promise<boolean> {
     const next = this.head.sequence + 1;
-    if (latest.sequence < next) return false;
-    const winner = await readBatchName(this.#database, next);
+    if (head.sequence < next) return false;
+    const winner = await readBatchName(this.#database, next, ahead);
     if (winner !== undefined) return winner === batch;
     this.discard();
     throw new StoreUnavailable("Cannot tell whether the request took effect: the log has moved on");
   }
 
-  async #follow(head: Head, versionstamp: string | null): Promise<void> {
+  async #follow({ head, versionstamp, ahead }: Latest): Promise<void> {
     this.ownsHead = false;
     // A head that has changed without moving on belongs to another history, such as a restored backup.
     if (head.sequence <= this.head.sequence) return void await this.#reload();
     try {
-      for await (const entry of readLog(this.#database, this.head.sequence + 1, head.sequence)) {
+      for await (const entry of readLog(this.#database, this.head.sequence + 1, head.sequence, ahead)) {
         this.#loaded = false;
         const changes = applyEntry(this.core, entry);
         this.#loaded = true;

@@ -13,6 +13,7 @@ import { outputsCommand } from "./commands/outputs.ts";
 import { queuesCommand } from "./commands/queues.ts";
 import { runCommand } from "./commands/run.ts";
 import { serveCommand } from "./commands/serve.ts";
+import { simulateCommand } from "./commands/simulate.ts";
 import { dashboardCommand, envCommand, statusCommand } from "./commands/status.ts";
 import { tokensCommand } from "./commands/tokens.ts";
 import { upCommand } from "./commands/up.ts";
@@ -48,7 +49,7 @@ function commandGroups(): Record<string, Command[]> {
       backupCommand(),
       restoreCommand(),
     ],
-    "Try things offline:": [],
+    "Try things offline:": [simulateCommand()],
   };
 }
 

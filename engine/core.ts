@@ -129,7 +129,7 @@ export class Core {
 
   /** An independent copy to try things on, without the soft state. */
   fork(options: CoreOptions = {}): Core {
-    const copy = new Core({ ...this.options, ...options });
+    const copy = new Core({ ...this.options, onContainerEnd: undefined, ...options });
     copy.setTime(this.state.nowMs, this.state.wallMs);
     copy.preemptionRound = this.preemptionRound;
     this.state.shareConfigWith(copy.state);

@@ -75,6 +75,7 @@ export function abort(state: State, container: Container, cause: EndCause, diagn
 
 export function end(state: State, container: Container, outcome: ContainerEnd): void {
   const { record, ask, app, node } = container;
+  state.options.onContainerEnd?.(container, outcome);
   const kept = state.options.endedKept ?? DEFAULT_ENDED_KEPT;
   if (kept === 0) {
     state.containers.delete(record.id);

@@ -34,6 +34,8 @@ export interface StateOptions extends Plugins {
   readonly embedded?: boolean;
   /** How many ended containers each application keeps. */
   readonly endedKept?: number;
+  /** Tells an embedded host of each end, before what follows from it. */
+  readonly onContainerEnd?: (container: Container, outcome: R.ContainerEnd) => void;
 }
 
 /** Distinct sizes beyond this are forgotten, which costs only some sharing. */

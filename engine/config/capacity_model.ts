@@ -15,6 +15,9 @@ import { quote } from "./values.ts";
 
 const USER_LIMIT_KEY = /^yarn\.scheduler\.capacity\.user\.(.+)\.max-parallel-apps$/;
 
+/** Such a queue's share shrinks as siblings appear, so neither users nor masters are held to it. */
+const FLEXIBLE_DEFAULTS = { capacity: { mode: "weight", weight: 1 }, userLimitFactor: -1, amPercent: 1 } as const;
+
 /** Reads the capacity scheduler's queues: the declared tree, and the ones made on demand. */
 class TreeReader {
   readonly #index: PropertyIndex;
@@ -37,12 +40,12 @@ class TreeReader {
     const children: QueueConfig[] = [];
     const shape = { path, name, leaf: parent !== undefined && names.length === 0 && !creation, children, creation };
     const queue = readQueue(settings, parent, shape, this.#defaults);
-    const errorsBefore = this.#context.problems.length;
+    const problemsBefore = this.#context.problems.length;
     for (const child of names) children.push(this.declared(queue, child, depth + 1));
 
     if (creation) this.#checkTemplates(settings, queue);
     if (!parent && names.length === 0 && !creation) children.push(this.#defaultQueue(settings, queue));
-    else if (names.length > 0 && !this.#hasBadCapacity(children, errorsBefore)) {
+    else if (names.length > 0 && !this.#hasBadCapacity(children, problemsBefore)) {
       const shadow = checkSiblings(settings, queue, { strict: this.#strict, dominant: this.#defaults.dominant });
       if (shadow) children.push(shadow);
     }
@@ -56,9 +59,7 @@ class TreeReader {
       ? [this.#index.settings(parent.path, context).under(LEGACY_TEMPLATE_PART)]
       : this.#templates(parent, leaf, context);
     const settings = this.#index.settings(path, context).backedBy(templates);
-    // A created queue's share shrinks as siblings appear, so by default neither users nor masters are held to it.
-    const capacity = legacy ? NOTHING : { mode: "weight", weight: 1 } as const;
-    const defaults = { ...this.#defaults, created: true, capacity, userLimitFactor: -1, amPercent: 1 };
+    const defaults = { ...this.#defaults, created: true, ...(!legacy && FLEXIBLE_DEFAULTS) };
     const creation = leaf ? undefined : readCreation(settings, defaults);
     return readQueue(settings, parent, { path, name, leaf, children: [], creation }, defaults);
   }

@@ -15,4 +15,6 @@ export const LIMITS = {
   resourceTypes: 32,
   labels: 256,
   placementRules: 10_000,
+  /** How many are reported; errors go first. */
+  problems: 1000,
 } as const;

@@ -1,0 +1,66 @@
+import type { Command } from "commander";
+import type { ConfigCheck } from "../../engine/config/lint.ts";
+import type { Amount, Problem, QueueConfig } from "../../engine/config/types.ts";
+import { reportCommand, type ReportOptions } from "../command.ts";
+import { loadConfigFiles } from "../config_files.ts";
+import { report } from "../output.ts";
+import { type Cell, paragraphs, table } from "../table.ts";
+import { counted, formatPercent, formatSize, plain } from "../text.ts";
+
+function problemLine({ severity, message, file, line }: Problem): string {
+  return plain(`${file === undefined ? "" : `${file}:${line}: `}${severity}: ${message}`);
+}
+
+function share(amount: Amount, percent: number): string {
+  return amount.mode === "absolute"
+    ? formatSize({ memoryMb: amount.vector[0], vcores: amount.vector[1] })
+    : formatPercent(percent);
+}
+
+function queueRows(queue: QueueConfig, queues: ConfigCheck["queues"]): Cell[][] {
+  if (queue.shadow) return [];
+  const summary = queues[queue.path];
+  const { capacity, maximumCapacity } = queue.partition("");
+  const uncapped = capacity.value.mode === "absolute" && maximumCapacity.value.mode !== "absolute";
+  const cells = "weight" in summary ? [summary.weight, queue.fair?.policy] : [
+    summary.state,
+    share(capacity.value, summary.absoluteCapacity),
+    uncapped ? "the parent's" : share(maximumCapacity.value, summary.absoluteMaxCapacity),
+  ];
+  return [[queue.path, ...cells], ...queue.children.flatMap((child) => queueRows(child, queues))];
+}
+
+function render({ ok, problems, queues, config }: ConfigCheck): Promise<string> {
+  const count = (severity: Problem["severity"]): string =>
+    counted(problems.filter((problem) => problem.severity === severity).length, severity);
+  const headings = config?.fair ? ["QUEUE", "WEIGHT", "POLICY"] : ["QUEUE", "STATE", "GUARANTEED", "MAXIMUM"];
+  return paragraphs(
+    problems.map(problemLine).join("\n"),
+    config && table(headings, queueRows(config.root, queues)),
+    ok ? `Valid, with ${count("warning")}.` : `A server would refuse this: ${count("error")}, ${count("warning")}.`,
+  );
+}
+
+async function check(paths: readonly string[]): Promise<ConfigCheck> {
+  const { checkConfig } = await import("../../engine/config/lint.ts");
+  return await loadConfigFiles(paths).then(
+    checkConfig,
+    ({ message }: Error): ConfigCheck => ({ ok: false, problems: [{ severity: "error", message }], queues: {} }),
+  );
+}
+
+/** `heddle config check`. */
+export function configCheckCommand(): Command {
+  const description =
+    "Check configuration files without a server. It lists every problem with its file, line and fix, " +
+    "and exits with 1 where a server would refuse them. Files are merged in the order given; a folder stands for its XML files.";
+  return reportCommand("check <file...>", description, [
+    "heddle config check capacity-scheduler.xml yarn-site.xml",
+    "heddle config check /etc/hadoop/conf --json",
+  ]).action(async (paths: string[], options: ReportOptions): Promise<void> => {
+    const result = await check(paths);
+    const { ok, problems, queues } = result;
+    await report(options, { ok, problems, queues }, () => render(result));
+    if (!ok) Deno.exitCode = 1;
+  });
+}

@@ -1,0 +1,68 @@
+/** What runs in the simulated containers: tasks, and masters on the production SDK. */
+import { Buffer } from "node:buffer";
+import { ApplicationMaster } from "../../sdk/master.ts";
+import { Task } from "../../sdk/task.ts";
+import { checkStart } from "./launch_checks.ts";
+import { RULES } from "./world.ts";
+
+export const INPUT = "the input of a task";
+export const outputOf = (container: string) => `the result of ${container}`;
+
+export function runProgram(run, process): void {
+  run.world.note(`${process.machine.name}: process ${process.serial} starts`);
+  checkStart(run, process);
+  run.started.push(process);
+  const [name, json] = process.program.command;
+  const connection = run.network.connection(
+    process.id,
+    process.life,
+    process.secrets.HEDDLE_TOKEN,
+    process.machine.isCut,
+  );
+  const program = name === "task" ? task : master;
+  program(run, process, connection, JSON.parse(json)).then((exitCode) => process.end(exitCode), (error) => {
+    checkMasterError(run, error);
+    process.end(1, "fault");
+  });
+}
+
+/** A master may find that it has been replaced or its application ended. Nothing else should reach it. */
+export function checkMasterError({ world }, error): void {
+  const expected = ["fenced", "unauthenticated", "closed", "conflict", "not-found"].includes(error.code);
+  world.check(expected, RULES.quiet, () => `a master failed with ${error.code}: ${error.stack}`);
+}
+
+async function task({ world }, process, connection, { ms, prints, reports, fails }): Promise<number> {
+  const print = (text) => prints && (process.stdout += `${process.id} ${text}\n`);
+  for (const bytes of process.files.values()) {
+    world.check(String(Buffer.from(bytes)) === INPUT, RULES.kept, () => `${process.id} got another file`);
+  }
+  print("begins");
+  await process.life.clock.sleep(ms / 2);
+  if (reports) new Task({ ...connection, container: process.id }).report(0.5, "half");
+  await process.life.clock.sleep(ms / 2);
+  print("ends");
+  process.outputs.set("result", Buffer.from(outputOf(process.id)));
+  return fails && world.random.chance(0.3) ? 3 : 0;
+}
+
+async function master(_run, process, connection, work): Promise<number> {
+  const application = process.program.variables.HEDDLE_APPLICATION_ID;
+  await runTasks(await ApplicationMaster.register({ ...connection, application }), work);
+  return 0;
+}
+
+/** Runs `count` tasks to success, asking for one more container whenever one is lost. */
+export async function runTasks(master: ApplicationMaster, { count, memoryMb, launch, inAsk }): Promise<void> {
+  for (const container of master.kept) container.release();
+  const request = master.request({ count, memoryMb, ...inAsk && { launch } });
+  let done = 0;
+  await Promise.all(Array.from({ length: count }, async () => {
+    for (;; request.add()) {
+      const container = await request.take();
+      const { cause, exitCode } = await (inAsk ? container.wait() : container.run(launch));
+      if (cause === "exited" && exitCode === 0) return master.reportProgress(++done / count);
+    }
+  }));
+  await master.finish("SUCCEEDED");
+}

@@ -1,0 +1,102 @@
+import { createHandler } from "../../server/handler.ts";
+import { openKv, Store } from "../../server/store/mod.ts";
+import { steadyLink } from "../support/memory_kv.ts";
+import { BLOWS } from "./blows.ts";
+import { isLive, Ledger } from "./ledger.ts";
+import { Machine } from "./machine.ts";
+import { Network } from "./network.ts";
+import { makePlan } from "./plan.ts";
+import { Service } from "./service.ts";
+import { actAsOperator, actAsUser } from "./users.ts";
+import { RULES, World } from "./world.ts";
+
+/** Far more than every expiry and pause in a row. */
+const CALM_MS = 1_800_000;
+
+/** Oak imports a module on its first request, which takes real time. */
+async function warmUp(): Promise<void> {
+  const kv = await openKv(":memory:");
+  const store = await Store.open({ kv });
+  const handler = createHandler({ store, log() {} });
+  await (await handler.fetch(new Request("http://127.0.0.1/api/v1/health"))).text();
+  handler.close();
+  await store.close();
+  kv.close();
+}
+let warm: Promise<void> | undefined;
+
+/** Plays one seed. The same seed and the same code give the same run, to the last byte. */
+export async function runSeed(seed: number, { bug = undefined, trace = undefined } = {}) {
+  await (warm ??= warmUp());
+  const world = new World(seed, trace);
+  const { timeline, random } = world;
+  const plan = makePlan(random);
+  world.note(`plan ${JSON.stringify({ ...plan, config: undefined })}`);
+  const ledger = new Ledger(world);
+  const service = new Service(world, plan, bug);
+  const network = new Network(world, service, ledger, plan);
+  const run = { world, plan, bug, ledger, service, network, machines: [], started: [] };
+  for (let at = 0; at < plan.machines; at++) {
+    run.machines.push(new Machine(run, `node${at}`, random.pick([2048, 3072])));
+  }
+  for (const { name, atMs } of plan.blows) timeline.after(atMs, () => (world.count(name), BLOWS[name](run)));
+
+  const people = Array.from({ length: plan.users }, (_, at) => actAsUser(run, `job${at}`));
+  if (plan.reconfigures) people.push(actAsOperator(run));
+  let waiting = people.length;
+  const fail = (error) => world.check(false, RULES.quiet, () => `a user got ${error.code}: ${error.stack}`);
+  for (const person of people) person.then(() => waiting--, fail);
+
+  const until = (done, limitMs) => timeline.until(() => world.violation !== undefined || done(), limitMs);
+  await until(() => false, plan.stormMs + 1);
+  world.stormy = false;
+  await until(() => timeline.nowMs >= service.asleepUntilMs, 2 * 3_600_000);
+  const running = () => run.machines.flatMap((machine) => machine.running).map(({ serial }) => serial);
+  const held = () => [...ledger.containers.values()].filter(isLive).map(({ id }) => id);
+  const ended = await until(() => waiting === 0 && running().length + held().length === 0, CALM_MS);
+  world.check(
+    ended,
+    RULES.ends,
+    () => `${waiting} people wait, processes [${running()}] run, containers [${held()}] live`,
+  );
+  world.check(!plan.gentle || ledger.lostNodes === 0, RULES.blameless, () => "a node was declared lost");
+  await checkAgreement(run, until);
+  world.check(world.database.breaches.length === 0, RULES.quiet, () => `KV refused ${world.database.breaches}`);
+
+  for (const { life } of service.instances) life.die();
+  const { violation, digest, counts } = world;
+  return { violation, digest, counts, commits: ledger.sequence, events: timeline.events };
+}
+
+/** Every instance, and one that starts cold, holds exactly the ledger's records, with sound indexes. */
+async function checkAgreement({ world, ledger, service }, until): Promise<void> {
+  if (world.violation) return;
+  const texts = (entries) => Array.from(entries, ([name, record]) => `${name} ${JSON.stringify(record)}`).sort();
+  const compare = async (name, opening) => {
+    const store = await opening;
+    for (let compared = false; !compared;) {
+      await store.read((core) => {
+        if (store.sequence !== ledger.sequence) return;
+        compared = true;
+        const own = texts(Array.from(core.entries(), ([kind, key, record]) => [`${kind} ${key}`, record]));
+        const committed = texts(ledger.records);
+        const odd = own.find((text, at) => text !== committed[at]) ?? committed[own.length];
+        world.check(odd === undefined, RULES.agree, () => `${name} differs from the log at ${odd}`);
+        const faults = core.audit();
+        world.check(faults.length === 0, RULES.agree, () => `the audit of ${name} finds ${faults.join("; ")}`);
+      });
+    }
+  };
+  const awake = () => world.timeline.nowMs >= service.databaseDownUntilMs;
+  await until(awake, CALM_MS);
+  const stores = service.serving.filter(({ life, store }) =>
+    life.frozenUntilMs < world.timeline.nowMs && !/shutting down/.test(store.status().problem)
+  );
+  const cold = { name: "a new instance", store: service.openStore(world.newLife(), steadyLink()) };
+  let left = stores.length + 1;
+  for (const { name, store, life } of [...stores, cold]) {
+    const done = Promise.race([compare(name, store), new Promise((resolve) => life?.onDeath(resolve))]);
+    done.then(() => left--, (error) => world.check(false, RULES.agree, () => `${name} fails with ${error.stack}`));
+  }
+  world.check(await until(() => left === 0, CALM_MS), RULES.agree, () => "an instance never catches up");
+}

@@ -1,0 +1,79 @@
+/** People who submit, watch and kill applications through the production SDK, and check what they get back. */
+import { Buffer } from "node:buffer";
+import { parseApplicationId } from "../../engine/ids.ts";
+import { Client } from "../../sdk/client.ts";
+import { ApplicationMaster } from "../../sdk/master.ts";
+import { checkSuccess } from "./launch_checks.ts";
+import { checkMasterError, INPUT, outputOf, runTasks } from "./programs.ts";
+import { ADMIN_TOKEN } from "./service.ts";
+import { RULES } from "./world.ts";
+
+export async function actAsUser(run, name: string): Promise<void> {
+  const { world, network, plan } = run;
+  const { chance, integer, pick, spread } = world.random;
+  const life = world.newLife();
+  const connection = network.connection(name, life, ADMIN_TOKEN);
+  const client = new Client(connection);
+  await life.clock.sleep(integer(0, plan.stormMs * 0.6));
+
+  const task = { ms: Math.round(spread(20, 15_000)), prints: chance(0.4), reports: chance(0.2), fails: chance(0.15) };
+  const launch = {
+    command: ["task", JSON.stringify(task)],
+    files: chance(0.15) ? [await client.upload("input", INPUT)] : [],
+    outputs: chance(0.15) ? ["result"] : [],
+  };
+  const work = { count: integer(1, 4), memoryMb: pick([512, 1024]), launch, inAsk: chance(0.5) };
+  const common = { name, user: pick(["ann", "bob"]), queue: pick(plan.queues), priority: integer(0, 1) };
+  const kind = pick(["masterless", "masterless", "masterless", "managed", "managed", "unmanaged"]);
+  const { count, memoryMb } = work;
+  const { id } = await client.submit({
+    ...common,
+    ...kind === "masterless" && { asks: [{ count, memoryMb, launch, retries: 100, gang: count === 2 && !task.fails }] },
+    ...kind === "unmanaged" && { unmanaged: true },
+    ...kind === "managed" && {
+      master: { memoryMb: 512, launch: { command: ["master", JSON.stringify(work)] } },
+      keepContainers: chance(0.5),
+    },
+  });
+  if (kind === "unmanaged") {
+    ApplicationMaster.register({ ...connection, application: id }).then((master) => runTasks(master, work))
+      .catch((error) => checkMasterError(run, error));
+  }
+  const killing = chance(0.15) && life.clock.sleep(spread(10, 10_000)).then(() => client.kill(id));
+  const following = task.prints && Array.fromAsync(client.logs(id, { follow: true }));
+  const [ended, pieces] = await Promise.all([client.wait(id), following, killing]);
+
+  // Nobody starts an unmanaged master again once it has been silent for too long.
+  const expected = ["SUCCEEDED", killing && "KILLED", kind === "unmanaged" && !plan.gentle && "FAILED"];
+  world.check(expected.includes(ended.finalStatus), RULES.ends, () => `${id} is ${ended.state}: ${ended.diagnostics}`);
+  const { app } = parseApplicationId(id);
+  if (ended.finalStatus !== "SUCCEEDED") return;
+  if (kind === "masterless") checkSuccess(run, app);
+  const exited = run.started.filter(({ serial, program }) => {
+    const container = run.ledger.containers.get(serial);
+    return container.app === app && container.end?.cause === "exited" && program.command[0] === "task";
+  });
+  for (const { id: container, stdout } of pieces ? exited : []) {
+    const got = String(Buffer.concat(pieces.filter((each) => each.container === container).map(({ data }) => data)));
+    world.check(got === stdout, RULES.kept, () => `${container} printed ${JSON.stringify(stdout)}, not ${got}`);
+  }
+  for (const { id: container } of launch.outputs.length > 0 ? exited.filter((each) => each.exitCode === 0) : []) {
+    const [output] = await client.outputs(id, { container });
+    const got = output && String(Buffer.from(await client.download(output.id)));
+    world.check(got === outputOf(container), RULES.kept, () => `the output of ${container} is ${got}`);
+  }
+}
+
+/** Changes the configuration under the running work, which makes every instance build its indexes anew. */
+export async function actAsOperator({ world, network, plan, ledger }): Promise<void> {
+  const life = world.newLife();
+  const client = new Client(network.connection("operator", life, ADMIN_TOKEN));
+  await life.clock.sleep(world.random.integer(0, plan.stormMs));
+  const [property, value] = ["yarn.scheduler.capacity.maximum-applications", "5000"];
+  await client.config.apply({ changes: { [property]: value } });
+  world.check(
+    ledger.get("config", 0).properties[property] === value,
+    RULES.kept,
+    () => "the configuration is as before",
+  );
+}

@@ -1,6 +1,6 @@
 /** Oak finds a request's route. Replies are Deno's own `Response`s, which `Deno.serve` takes at twice the rate of Oak's. */
-import { Application, Router } from "@oak/oak";
 import { Failure, quoted } from "./failure.ts";
+import { oak } from "./oak.ts";
 import type { Route } from "./route.ts";
 
 export type Matcher = (request: Request, url: URL) => Promise<Route>;
@@ -8,11 +8,11 @@ export type Matcher = (request: Request, url: URL) => Promise<Route>;
 /** Where no route matches, it gives one that refuses, in the words of the route whose path is nearest. */
 export function createMatcher(routes: readonly Route[]): Matcher {
   const found = new WeakMap<object, Route>();
-  const router = new Router({ sensitive: true });
+  const router = new oak.Router({ sensitive: true });
   for (const route of routes) {
     router.add(route.method, route.path, (context) => void found.set(context.request.source!, route));
   }
-  const app = new Application({ contextState: "empty", logErrors: false });
+  const app = new oak.Application({ contextState: "empty", logErrors: false });
   app.use((context, next) => {
     context.respond = false;
     return next();

@@ -4,6 +4,7 @@ import { command } from "./command.ts";
 import { agentCommand } from "./commands/agent.ts";
 import { appsCommand, explainCommand, inspectCommand, waitCommand } from "./commands/applications.ts";
 import { backupCommand, restoreCommand } from "./commands/backup.ts";
+import { configCommand } from "./commands/config.ts";
 import { auditCommand, eventsCommand, preemptionsCommand } from "./commands/history.ts";
 import { labelsCommand } from "./commands/labels.ts";
 import { logsCommand } from "./commands/logs.ts";
@@ -42,6 +43,7 @@ function commandGroups(): Record<string, Command[]> {
       nodesCommand(),
       labelsCommand(),
       tokensCommand(),
+      configCommand(),
       auditCommand(),
       preemptionsCommand(),
       eventsCommand(),

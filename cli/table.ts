@@ -1,11 +1,13 @@
 import { plain } from "./text.ts";
 
-/** Numbers are set flush right, text flush left; an empty cell shows as `-`. */
+/** Numbers, percentages and amounts of memory are set flush right, text flush left; an empty cell shows as `-`. */
 export type Cell = string | number | undefined;
 
 const GAP = "  ";
 
 const shown = (cell: Cell): string => cell === undefined || cell === "" ? "-" : plain(String(cell));
+
+const isAmount = (cell: Cell): boolean => typeof cell === "number" || /^[\d.]+(%| [MGT]iB)$/.test(cell ?? "");
 
 /** Lines whose columns line up in a terminal, whatever the cells hold. */
 export async function table(headings: readonly string[], rows: readonly (readonly Cell[])[]): Promise<string> {
@@ -14,8 +16,8 @@ export async function table(headings: readonly string[], rows: readonly (readonl
   const lines = (headings.length > 0 ? [headings, ...rows] : rows).map((row) => row.map(shown));
   const columns = (lines[0] ?? []).map((_, column) => ({
     width: lines.reduce((widest, line) => Math.max(widest, widthOf(line[column])), 0),
-    numeric: rows.length > 0 && rows.every((row) => typeof row[column] !== "string") &&
-      rows.some((row) => row[column] !== undefined),
+    numeric: headings.length > 0 && rows.some((row) => isAmount(row[column])) &&
+      rows.every((row) => isAmount(row[column]) || !row[column]),
   }));
   const aligned = (text: string, column: number): string => {
     const padding = " ".repeat(columns[column].width - widthOf(text));

@@ -25,7 +25,9 @@ export function formatMemory(memoryMb: number): string {
 }
 
 export function formatSize({ memoryMb, vcores, resources = {} }: Size): string {
-  const others = Object.entries(resources).map(([name, amount]) => `${amount} ${name}`);
+  const others = Object.entries(resources).map(([name, amount]) =>
+    `${amount >= Number.MAX_SAFE_INTEGER ? "any" : amount} ${name}`
+  );
   return [formatMemory(memoryMb), counted(vcores, "vcore"), ...others].join(", ");
 }
 

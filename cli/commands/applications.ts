@@ -101,7 +101,7 @@ export function waitCommand(): Command {
     }
     progress.clear();
     const ended = last!;
-    await report(options, ended, () => `${ended.id} ${outcomeOf(ended)} ${plain(ended.diagnostics)}`.trim());
+    await report(options, ended, () => `${ended.id} ${outcomeOf(ended)}. ${plain(ended.diagnostics)}`.trim());
     const { exitCode = FAILURE } = ended;
     if (ended.finalStatus !== "SUCCEEDED") Deno.exitCode = exitCode > 0 && exitCode < 256 ? exitCode : FAILURE;
   });

@@ -25,7 +25,7 @@ function treeRow(queue: QueueSummary): (string | number)[] {
 function tree({ label, total, queues }: QueueList): Promise<string> {
   const headings = ["QUEUE", "STATE", "GUARANTEED", "MAXIMUM", "USED", "MEMORY", "VCORES", "WANTED", "CONTAINERS"];
   return paragraphs(
-    table([...headings, "APPS", "WAITING"], queues.map(treeRow)),
+    table([...headings, "APPS", "QUEUED"], queues.map(treeRow)),
     `Percentages are of ${label ? `the nodes labelled ${label}` : "the nodes without a label"}: ${formatSize(total)}.`,
   );
 }
@@ -42,7 +42,7 @@ function details(queue: QueueInfo): Promise<string> {
       ["Wanted", formatSize(queue.pending)],
       ["Reserved", formatSize(queue.reserved)],
       ["Containers", queue.containers],
-      ["Applications", `${queue.activeApplications} active, ${queue.pendingApplications} waiting`],
+      ["Applications", `${queue.activeApplications} active, ${queue.pendingApplications} queued`],
       ["Masters hold", ofLeaf(formatSize(queue.masterUsed))],
       ["Masters' limit", ofLeaf(formatSize(queue.masterLimit))],
       ["Most applications", queue.maxApplications],
@@ -59,7 +59,7 @@ function details(queue: QueueInfo): Promise<string> {
       ["Preempted from within", ofLeaf(queue.intraQueuePreemptable ? "yes" : "no")],
     ]),
     queue.users.length > 0 && table(
-      ["USER", "USED", "LIMIT", "MASTERS HOLD", "APPS", "WAITING"],
+      ["USER", "USED", "LIMIT", "MASTERS HOLD", "APPS", "QUEUED"],
       queue.users.map((user) => [
         user.user,
         formatSize(user.used),

@@ -2,6 +2,7 @@
  * `deno task demo [FILE...]`: starts a pool on the example queues, runs the word count on it as real processes, prints
  * the commonest words, and stops the pool. All that it writes goes into a temporary folder, which it removes.
  */
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "../../sdk/mod.ts";
 import type { Counts } from "./counts.ts";
@@ -10,7 +11,7 @@ import { countWords } from "./submit.ts";
 
 const inRepository = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-const DEFAULT_INPUTS = ["LICENSE", "docs/cli.md", "docs/writing-a-master.md"].map(inRepository);
+const DEFAULT_INPUTS = ["loom", "pool", "shuffle"].map((name) => inRepository(`examples/word_count/input/${name}.txt`));
 const WORDS_SHOWN = 10;
 
 function startPool(folder: string, token: string): Deno.ChildProcess {
@@ -23,16 +24,17 @@ function startPool(folder: string, token: string): Deno.ChildProcess {
     env: { HEDDLE_ADMIN_TOKEN: token, XDG_STATE_HOME: folder },
     stdin: "null",
     stdout: "piped",
+    stderr: "piped",
   }).spawn();
 }
 
 /** The address in the pool's ready line. It goes on reading, so that the pool never waits for its output to be taken. */
 function addressOf(pool: Deno.ChildProcess): Promise<string> {
-  const { promise, resolve, reject } = Promise.withResolvers<string>();
+  const { promise, resolve: found, reject } = Promise.withResolvers<string>();
   let printed = "";
   const write = (text: string): void => {
     const [url] = /http:\/\/[\w.]+:\d+(?=\D)/.exec(printed += text) ?? [];
-    if (url) resolve(url);
+    if (url) found(url);
   };
   pool.stdout.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }))
     .finally(() => reject(new Error("Cannot start the pool: it ended before it was ready.")));
@@ -57,7 +59,9 @@ function showCounts(counts: Counts, files: number): void {
 async function demonstrate(pool: Deno.ChildProcess, token: string): Promise<void> {
   const client = new Client({ url: await addressOf(pool), token });
   await showQueues(client);
-  const inputs = Deno.args.length > 0 ? Deno.args : DEFAULT_INPUTS;
+  // A task runs in the repository's root, wherever it was started.
+  const named = Deno.args.map((path) => resolve(Deno.env.get("INIT_CWD") ?? ".", path));
+  const inputs = named.length > 0 ? named : DEFAULT_INPUTS;
   const settings = parseSettings(["mapreduce.job.queuename=root.dev.training"]);
   showCounts(await countWords(client, inputs, settings), inputs.length);
 }
@@ -69,7 +73,9 @@ const interrupted = new Promise<never>((_, reject) => {
 });
 const folder = await Deno.makeTempDir({ prefix: "heddle-demo-" });
 const token = crypto.randomUUID();
+console.log("Starting a pool. The first start fetches its packages.");
 const pool = startPool(folder, token);
+const poolLog = new Response(pool.stderr).text();
 let running = true;
 const ended = pool.status.then(() => running = false);
 try {
@@ -81,6 +87,7 @@ try {
 }
 if (running) pool.kill("SIGTERM");
 await ended;
+if (Deno.exitCode !== 0) console.error(`The pool's log:\n${await poolLog}`);
 await Deno.remove(folder, { recursive: true });
 console.log("The pool has stopped.");
 Deno.exit();

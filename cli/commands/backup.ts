@@ -53,9 +53,9 @@ async function backUp(path: string, location: string): Promise<BackupSummary> {
       ReadableStream.from(backupLines(kv, (made) => summary = made))
         .pipeThrough(new TextEncoderStream())
         .pipeThrough(new CompressionStream("gzip"))
-        .pipeTo(file.writable, { preventClose: true }));
-    await file.sync();
-    file.close();
+        .pipeTo(file.writable));
+    using written = await Deno.open(partial, { write: true });
+    await written.sync();
     await Deno.rename(partial, path);
     return summary;
   } catch (error) {

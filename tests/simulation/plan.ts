@@ -55,6 +55,8 @@ export function makePlan(random: Random) {
     blows: blows.map((name) => ({ name, atMs: integer(gentle ? 2000 : 0, stormMs) })),
     machines: integer(2, 3),
     users: integer(2, 4),
+    // The first user fills the pool, so that the others have to take their share back.
+    crowded: chance(0.15),
     reconfigures: chance(0.2),
     watches: chance(0.95),
     roundTripsMs: Array.from({ length: instances }, () => pick([1, 1, 5, 30, 150])),

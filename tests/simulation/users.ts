@@ -14,16 +14,19 @@ export async function actAsUser(run, name: string): Promise<void> {
   const life = world.newLife();
   const connection = network.connection(name, life, ADMIN_TOKEN);
   const client = new Client(connection);
-  await life.clock.sleep(integer(0, plan.stormMs * 0.6));
+  const hog = plan.crowded && name === "job0";
+  await life.clock.sleep(hog ? 0 : integer(0, plan.stormMs * 0.6));
 
   const task = { ms: Math.round(spread(20, 15_000)), prints: chance(0.4), reports: chance(0.2), fails: chance(0.15) };
+  if (hog) task.ms = 25_000;
   const launch = {
     command: ["task", JSON.stringify(task)],
     files: chance(0.15) ? [await client.upload("input", INPUT)] : [],
     outputs: chance(0.15) ? ["result"] : [],
   };
-  const work = { count: integer(1, 4), memoryMb: pick([512, 1024]), launch, inAsk: chance(0.5) };
-  const common = { name, user: pick(["ann", "bob"]), queue: pick(plan.queues), priority: integer(0, 1) };
+  const work = { count: hog ? 7 : integer(1, 4), memoryMb: hog ? 1024 : pick([512, 1024]), launch, inAsk: chance(0.5) };
+  const queue = plan.crowded ? plan.queues.at(hog ? 0 : -1) : pick(plan.queues);
+  const common = { name, user: pick(["ann", "bob"]), queue, priority: integer(0, 1) };
   const kind = pick(["masterless", "masterless", "masterless", "managed", "managed", "unmanaged"]);
   const { count, memoryMb } = work;
   const { id } = await client.submit({

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { backupLines } from "../../server/store/backup.ts";
+import { archiveIndex, openKv, Store } from "../../server/store/mod.ts";
+import { checkBackup, restore } from "../../server/store/restore.ts";
+import { addNode, noise, submit, submitAndKill } from "./pool.ts";
+
+const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+async function heddle(...words) {
+  const args = ["run", "-A", "--no-lock", "--config", inRepo("deno.json"), inRepo("cli/main.ts"), ...words];
+  const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
+  return { code, stdout: String(Buffer.from(stdout)), stderr: String(Buffer.from(stderr)) };
+}
+
+async function opened(location, limits = {}) {
+  const kv = await openKv(location);
+  const store = await Store.open({ kv, limits });
+  return { kv, store, [Symbol.asyncDispose]: () => store.close().then(kv.close) };
+}
+
+async function archiveOne(store) {
+  const id = await store.write(submitAndKill);
+  await store.poll({ topics: [{ kind: "archived" }], view: (core) => archiveIndex(core).get(id), timeoutMs: 60_000 });
+  return id;
+}
+
+Deno.test("a backup of a running server restores whole, and a broken one or a used store is refused", async () => {
+  const folder = await Deno.makeTempDir();
+  const [file, target] = [join(folder, "a backup"), join(folder, "new")];
+  try {
+    await using source = await opened(join(folder, "heddle.db"), { lingerMs: 0 });
+    const ended = await archiveOne(source.store);
+    await source.store.write(addNode("n"));
+    const upload = await source.store.files.put([noise(900_000)], { owner: "ann" });
+    const live = await source.store.write(submit({ command: ["echo", "你好\u2028\n"] }));
+    await source.store.logs.append(live, [{ container: 2, stream: "stdout", offset: 0, bytes: noise(100) }]);
+    const made = await heddle("backup", "--data", folder, "--json", file);
+    assert.equal(JSON.parse(made.stdout).sequence, source.store.sequence);
+    assert.equal((await Deno.stat(file)).mode & 0o777, 0o600);
+    const later = await source.store.write(submit());
+
+    const bytes = await Deno.readFile(file);
+    const lines = String(gunzipSync(bytes)).split("\n");
+    const broken = {
+      cut: bytes.subarray(0, -3000),
+      short: gzipSync(lines.slice(1, 2).join()),
+      gap: gzipSync(lines.toSpliced(2, 1).join("\n")),
+    };
+    const refusals = await Promise.all([
+      ...Object.entries(broken).map(async ([name, content]) => {
+        await Deno.writeFile(join(folder, name), content);
+        return await heddle("restore", "--data", target, join(folder, name));
+      }),
+      heddle("restore", "--data", folder, file),
+      heddle("backup", "--data", folder, file),
+      heddle("backup", "--data", target, join(folder, "of nothing")),
+    ]);
+    const causes = [/damaged|incomplete/, /not a backup/, /incomplete/, /not empty/, /exists already/, /no such file/];
+    refusals.forEach(({ code, stderr }, at) => (assert.match(stderr, causes[at]), assert.equal(code, 1)));
+    await assert.rejects(Deno.stat(target), Deno.errors.NotFound);
+
+    assert.match((await heddle("restore", "--data", target, file)).stdout, /^Restored commit/);
+    await using restored = await opened(join(target, "heddle.db"));
+    const { store } = restored;
+    assert.deepEqual(await store.archive.get(ended), await source.store.archive.get(ended));
+    assert.ok(Buffer.concat(await Array.fromAsync((await store.files.open(upload.id)).body)).equals(noise(900_000)));
+    assert.deepEqual(await store.logs.read(live), await source.store.logs.read(live));
+    await store.read((core) => {
+      const app = core.state.applications.get(live);
+      assert.deepEqual([app.allAsks[0].record.launch.command[1], app.pending], ["你好\u2028\n", 1]);
+      assert.equal(core.state.nodes.get("n").record.state, "SHUTDOWN");
+      assert.deepEqual(core.audit(), []);
+    });
+    assert.ok(await store.write(submit()) > later, "an id that was given out after the backup is not given again");
+    await store.write(addNode("n"));
+    assert.ok(store.peek((core) => core.state.nodes.get("n").containers.every(({ record }) => record.id > 1000)));
+  } finally {
+    await Deno.remove(folder, { recursive: true });
+  }
+});
+
+Deno.test("an application that leaves the archive during a backup is left out of it whole", async () => {
+  await using source = await opened(":memory:", { lingerMs: 0, archivedApplications: 2 });
+  const [first, second] = [await archiveOne(source.store), await archiveOne(source.store)];
+  const lines = backupLines(source.kv, () => {});
+  const heading = await lines.next();
+  await archiveOne(source.store);
+  await source.store.close();
+  const all = [heading.value, ...await Array.fromAsync(lines)];
+  const kv = await openKv(":memory:");
+  await restore(kv, await checkBackup(all), all);
+  const store = await Store.open({ kv });
+  assert.deepEqual((await store.archive.summaries([first, second, 3])).map(({ record }) => record.id), [second]);
+  await store.close();
+  kv.close();
+});

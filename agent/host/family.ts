@@ -1,5 +1,8 @@
 import type { ProcessInfo, ProcessTable } from "./process_table.ts";
 
+/** A task this short is swept up without reading about every process of the machine. */
+const YOUNG_MS = 1000;
+
 /** Names one process for good, though its pid may be used again. */
 export interface ProcessIdentity {
   readonly pid: number;
@@ -25,17 +28,20 @@ export class Family {
   readonly #ownsSession: boolean;
   /** Kept from one look to the next, so that a process stays a member once its parent has gone. */
   #verdicts = new Map<string, boolean>();
+  readonly #youngUntilMs: number;
 
-  constructor(table: ProcessTable, leader: ProcessIdentity, mark: string) {
+  constructor(table: ProcessTable, leader: ProcessIdentity, mark: string, justSpawned = false) {
     this.leader = leader;
     this.#table = table;
     this.#mark = mark;
-    this.#ownsSession = isAlive(table, leader);
+    this.#ownsSession = justSpawned || isAlive(table, leader);
+    this.#youngUntilMs = justSpawned ? performance.now() + YOUNG_MS : 0;
   }
 
-  members(all: readonly ProcessInfo[] = this.#table.list()): ProcessInfo[] {
+  members(all?: readonly ProcessInfo[]): ProcessInfo[] {
     const { pid, started, boot } = this.leader;
     if (boot !== this.#table.boot) return [];
+    all ??= this.#table.list(performance.now() < this.#youngUntilMs ? pid : undefined);
     const younger = new Map(all.filter((each) => each.started >= started).map((each) => [each.pid, each]));
     const ownsSession = this.#ownsSession && (younger.get(pid)?.started ?? started) === started;
     const earlier = this.#verdicts;

@@ -14,8 +14,11 @@ export interface ProcessInfo {
 export interface ProcessTable {
   /** Differs after each restart of the machine. */
   readonly boot: string;
-  /** Zombies are left out, here and in `get`. */
-  list(): ProcessInfo[];
+  /**
+   * Zombies are left out, here and in `get`. With `youngPid`, of a process so young that the pids cannot have come full
+   * circle since, older processes may be left out too.
+   */
+  list(youngPid?: number): ProcessInfo[];
   get(pid: number): ProcessInfo | undefined;
   /** Whether the process started with `NAME=value` in its environment. */
   hasVariable(pid: number, assignment: string): boolean;
@@ -66,8 +69,11 @@ export function procTable(): ProcessTable {
   return {
     boot: readProc("sys/kernel/random/boot_id").trim(),
     get,
-    list: () =>
-      Array.from(Deno.readDirSync("/proc")).flatMap(({ name }) => /^\d/.test(name) && get(Number(name)) || []),
+    list(youngPid = 0): ProcessInfo[] {
+      const pids = Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name));
+      const wrapped = Number(readProc("sys/kernel/ns_last_pid")) < youngPid;
+      return pids.flatMap((pid) => pid >= (wrapped ? 0 : youngPid) && get(pid) || []);
+    },
     hasVariable: (pid, assignment) => readProc(`${pid}/environ`).split("\0").includes(assignment),
     ownKb({ pid, residentKb }: ProcessInfo): number {
       const shares = Array.from(readProc(`${pid}/smaps_rollup`).matchAll(/^Pss_(?:Anon|Shmem):\s+(\d+)/gm));

@@ -56,7 +56,7 @@ export function spawnSupervised(
   // Where the write fails the supervisor has died, and `exited` says so.
   const release = (): void => void gate.write(Uint8Array.of(10)).then(() => gate.close()).catch(() => {});
   const exited = child.status.then(({ code }) => code);
-  return { ...supervised(new Family(table, leader, mark), exited), release };
+  return { ...supervised(new Family(table, leader, mark, true), exited), release };
 }
 
 export function adoptSupervised(

@@ -48,6 +48,7 @@ export function enterQueue(state: State, leaf: Queue, owner: string, requester: 
     throw new Refusal("limit-exceeded", `${action}: ${who} already has ${count} applications, the limit (${property})`);
   };
   requireBelow(leaf.applications, limits.queue, "it");
-  requireBelow(leaf.users.get(owner)?.applications ?? 0, limits.user, owner);
+  // As in Hadoop, a user's applications that wait for a running limit do not count against the user.
+  requireBelow(leaf.users.get(owner)?.runnable ?? 0, limits.user, owner);
   wakeQueue(state, leaf);
 }

@@ -4,7 +4,7 @@ import type { Application } from "../../state/entities.ts";
 import { memberOf } from "../../state/indexes/charges.ts";
 import type { Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
-import { compareShares, roundUp } from "../calculator.ts";
+import { compareShares, roundDown, roundUp } from "../calculator.ts";
 import { type Reason, shortage } from "../reasons.ts";
 
 const { fround } = Math;
@@ -23,11 +23,21 @@ function fractionOf(state: State, amount: ReadonlyVector, fraction: number): Rea
 const percentOf = ({ queue, partition }: Share): number =>
   fround(queue.config.partition(partition.label).maximumAmPercent.value);
 
-/** Among the unlabelled nodes the share is of the queue's maximum; in a labelled partition, of its guarantee. */
+/** What the queue could grow to now: its maximum, less what its ancestors have given to others. */
+function reachable(state: State, share: Share): ReadonlyVector {
+  const { parent, entitlement: { maximum }, used } = share;
+  if (!parent) return maximum;
+  const step = state.config.minimumAllocation;
+  return reachable(state, parent).map((limit, type) =>
+    roundDown(Math.min(limit - parent.used[type] + used[type], maximum[type]), step[type])
+  );
+}
+
+/** The share is of the guarantee or, among the unlabelled nodes, of what the queue could grow to if that is more. */
 export function queueMasterLimit(state: State, leaf: Share): ReadonlyVector {
-  const { guaranteed, maximum } = leaf.entitlement;
-  const usable = leaf.partition.label === "" && fits(guaranteed, maximum, state.counted) ? maximum : guaranteed;
-  return fractionOf(state, usable, percentOf(leaf));
+  const { guaranteed } = leaf.entitlement;
+  const most = leaf.partition.label === "" ? reachable(state, leaf) : guaranteed;
+  return fractionOf(state, fits(guaranteed, most, state.counted) ? most : guaranteed, percentOf(leaf));
 }
 
 export function userMasterLimit(state: State, leaf: Share, weight: number): ReadonlyVector {

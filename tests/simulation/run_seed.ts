@@ -25,12 +25,12 @@ async function warmUp(): Promise<void> {
 }
 let warm: Promise<void> | undefined;
 
-/** Plays one seed. The same seed and the same code give the same run, to the last byte. */
-export async function runSeed(seed: number, { bug = undefined, trace = undefined } = {}) {
+/** Starts the service and the machines. `changes` override what the seed has planned. */
+export async function startRun(seed: number, changes = {}, { bug = undefined, trace = undefined } = {}) {
   await (warm ??= warmUp());
   const world = new World(seed, trace);
-  const { timeline, random } = world;
-  const plan = makePlan(random);
+  const { random } = world;
+  const plan = { ...makePlan(random), ...changes };
   world.note(`plan ${JSON.stringify({ ...plan, config: undefined })}`);
   const ledger = new Ledger(world);
   const service = new Service(world, plan, bug);
@@ -39,6 +39,14 @@ export async function runSeed(seed: number, { bug = undefined, trace = undefined
   for (let at = 0; at < plan.machines; at++) {
     run.machines.push(new Machine(run, `node${at}`, random.pick([2048, 3072])));
   }
+  return run;
+}
+
+/** Plays one seed. The same seed and the same code give the same run, to the last byte. */
+export async function runSeed(seed: number, options = {}) {
+  const run = await startRun(seed, {}, options);
+  const { world, plan, ledger, service } = run;
+  const { timeline } = world;
   for (const { name, atMs } of plan.blows) timeline.after(atMs, () => (world.count(name), BLOWS[name](run)));
 
   const people = Array.from({ length: plan.users }, (_, at) => actAsUser(run, `job${at}`));

@@ -20,7 +20,10 @@ export function reserveApplicationId(state: State): number {
   return cluster.nextApplication;
 }
 
-export function submitApplication(state: State, submission: Submission & { id?: number }): number {
+export function submitApplication(
+  state: State,
+  submission: Submission & { id?: number; plainMaster?: boolean },
+): number {
   const kind = kindOf(submission);
   const user = requireName("user", submission.user);
   const { groups = [user], name = "N/A", master, asks } = submission;
@@ -68,6 +71,7 @@ export function submitApplication(state: State, submission: Submission & { id?: 
         ...(master.launch && { launch: master.launch }),
       },
     }),
+    ...(master && submission.plainMaster && { plainMaster: true }),
     ...(lifetimeMs < Infinity && { killAtMs: state.nowMs + lifetimeMs }),
   });
   startAttempt(state, app);

@@ -1,4 +1,4 @@
-import { advanceAttempt } from "../lifecycle/applications.ts";
+import { advanceApplication, advanceAttempt } from "../lifecycle/applications.ts";
 import { amendContainer, end, isCurrentMaster, stop } from "../lifecycle/containers.ts";
 import { advance, CONTAINER } from "../lifecycle/states.ts";
 import type { Container } from "../state/entities.ts";
@@ -17,7 +17,10 @@ export function containerStarted(state: State, nodeId: string, id: number): void
   if (!container || container.record.state === "RUNNING" || container.record.state === "STOPPING") return;
   amendContainer(state, container, { state: advance(CONTAINER, container.record.state, "start") });
   const { attempt } = container.app;
-  if (isCurrentMaster(container) && attempt!.record.state === "ALLOCATED") advanceAttempt(state, attempt!, "launch");
+  if (!isCurrentMaster(container) || attempt!.record.state !== "ALLOCATED") return;
+  const { plainMaster } = container.app.record;
+  advanceAttempt(state, attempt!, plainMaster ? "register" : "launch");
+  if (plainMaster) advanceApplication(state, container.app, ["run"]);
 }
 
 export function containerEnded(state: State, nodeId: string, id: number, outcome: ContainerEnd): void {

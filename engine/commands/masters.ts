@@ -41,7 +41,7 @@ export function registerMaster(
     throw new Refusal("conflict", "Cannot register: the master has no container");
   }
   advanceAttempt(state, attempt, "register", { session, host: host ?? attempt.record.host, trackingUrl });
-  advanceApplication(state, app, ["run"]);
+  if (app.record.state !== "RUNNING") advanceApplication(state, app, ["run"]);
 }
 
 export function hearMaster(

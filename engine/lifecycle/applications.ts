@@ -109,9 +109,12 @@ export function failAttempt(state: State, app: Application, diagnostics: string,
 
 export function masterEnded(state: State, app: Application, { cause, exitCode, diagnostics }: ContainerEnd): void {
   if (app.record.state === "FINISHING") return completeFinishing(state, app);
-  const words = cause === "exited"
-    ? `It exited with status ${exitCode} before it finished the application`
-    : diagnostics;
+  const plain = app.record.plainMaster && app.attempt!.record.session === undefined;
+  if (plain && cause === "exited" && exitCode === 0) {
+    return conclude(state, app, "finish", "SUCCEEDED", "", { progress: 1 });
+  }
+  const early = plain ? "" : " before it finished the application";
+  const words = cause === "exited" ? `It exited with status ${exitCode}${early}` : diagnostics;
   failAttempt(state, app, words, cause !== "preempted" && cause !== "node-lost" && cause !== "expired");
 }
 

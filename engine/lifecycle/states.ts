@@ -36,9 +36,9 @@ export type AttemptEvent = "allocate" | "launch" | "register" | "unregister" | "
 export const ATTEMPT: Machine<AttemptState, AttemptEvent> = {
   SCHEDULED: { allocate: "ALLOCATED", fail: "FAILED", kill: "KILLED" },
   // A quick master may register before its node has reported the launch.
-  ALLOCATED: { launch: "LAUNCHED", register: "RUNNING", fail: "FAILED", kill: "KILLED" },
+  ALLOCATED: { launch: "LAUNCHED", register: "RUNNING", finish: "FINISHED", fail: "FAILED", kill: "KILLED" },
   LAUNCHED: { register: "RUNNING", fail: "FAILED", kill: "KILLED" },
-  RUNNING: { unregister: "FINISHING", finish: "FINISHED", fail: "FAILED", kill: "KILLED" },
+  RUNNING: { register: "RUNNING", unregister: "FINISHING", finish: "FINISHED", fail: "FAILED", kill: "KILLED" },
   FINISHING: { finish: "FINISHED" },
   FINISHED: {},
   FAILED: {},

@@ -147,6 +147,8 @@ export interface ApplicationRecord {
   readonly tags: readonly string[];
   readonly kind: "managed" | "unmanaged" | "masterless";
   readonly master?: { readonly size: Size; readonly label: string; readonly launch?: Launch };
+  /** Its master need not register: it runs once started and, unless it has registered, succeeds by exiting with 0. */
+  readonly plainMaster?: boolean;
   readonly maxAttempts: number;
   readonly keepContainers: boolean;
   readonly state: ApplicationState;

@@ -70,6 +70,7 @@ export function attemptIndexer(state: State): Indexer<AttemptRecord, Attempt> {
 function attemptDeadlineMs(state: State, { record, app }: Attempt): number {
   if (state.embedded || app.record.kind === "masterless" || isAttemptOver(record.state)) return Infinity;
   if (record.state === "FINISHING") return record.lastSeenMs + FINISHING_MS;
+  if (app.record.plainMaster && record.session === undefined) return Infinity;
   // Until the master is launched, its container's own deadline applies.
   const launched = record.state === "LAUNCHED" || record.state === "RUNNING";
   return launched ? record.lastSeenMs + state.config.masterExpiryMs : Infinity;

@@ -102,7 +102,7 @@ class NameLint {
     const ignored = findIgnored(IGNORED_OF_QUEUES, rest);
     if (ignored) return this.#ignored(key, ignored);
     const meant = MISTAKES.get(rest) ?? this.#closest(rest, known);
-    if (meant) return this.#unknown(key, prefix + lead + meant);
+    if (meant && !rest.endsWith(`.${meant}`)) return this.#unknown(key, prefix + lead + meant);
 
     const parts = name.split(".", 40);
     const ofUndeclared = parts.some((_, at) => at > 0 && isQueueName(parts.slice(at).join(".")));

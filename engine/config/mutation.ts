@@ -4,6 +4,7 @@ import { withFairSetting } from "./fair_edit.ts";
 import { fairPrefix } from "./fair_file.ts";
 import { LIMITS } from "./limits.ts";
 import { nameFault, parentPath } from "./queue_names.ts";
+import { QUEUE } from "./queue_properties.ts";
 import type { ConfigSource } from "./types.ts";
 import { list, quote } from "./values.ts";
 
@@ -54,8 +55,10 @@ class Draft {
   update(prefix: string, updates: Updates): void {
     for (const [name, value] of updates) {
       if (name.trim() === "") throw new Refusal("invalid-configuration", "Cannot set a property: its name is empty");
-      if (value) this.properties.set(prefix + name.trim(), value);
-      else this.properties.delete(prefix + name.trim());
+      const key = prefix + name.trim();
+      if (value) this.properties.set(key, value);
+      else this.properties.delete(key);
+      if (key.endsWith(".queues")) this.#children.delete(key.slice(CAPACITY_PREFIX.length, -".queues".length));
     }
   }
 
@@ -89,13 +92,28 @@ class Draft {
       this.#changedParents.add(parentPath(path));
     }
     for (const { queue: path } of queues) {
-      const exists = (at: string): boolean => at === "root" || this.#childrenOf(parentPath(at)).has(nameOf(at));
-      if (![...lineage(path)].every(exists)) {
-        refuse("add", path, `its parent ${quote(parentPath(path))} does not exist`);
-      }
+      if (this.#firstMissing(path)) refuse("add", path, `its parent ${quote(parentPath(path))} does not exist`);
     }
     this.#writeChildren();
     for (const { queue, params } of queues) this.update(keyOf(queue, ""), params);
+  }
+
+  change({ queue: path, params }: QueueUpdate): void {
+    if (path !== "root" && !path.startsWith("root.")) refuse("update", path, "give its full path, from root");
+    const missing = this.#firstMissing(path);
+    const creates = (row: { name: string }): boolean =>
+      this.properties.get(keyOf(parentPath(missing!), row.name))?.trim().toLowerCase() === "true";
+    // Created queues and wildcards can have settings too, and so can a queue that drains or is root's by default.
+    const settable = !missing || nameOf(missing) === "*" || [QUEUE.flexible, QUEUE.legacy].some(creates) ||
+      (path === "root.default" && this.#childrenOf("root").size === 0) ||
+      params.every(([name, value]) => !value || name === QUEUE.state.name);
+    if (!settable) refuse("update", path, "it was not found; add it first");
+    this.update(keyOf(path, ""), params);
+  }
+
+  /** The highest queue on the way to `path` that is not declared. */
+  #firstMissing(path: string): string | undefined {
+    return [...lineage(path)].findLast((at) => at !== "root" && !this.#childrenOf(parentPath(at)).has(nameOf(at)));
   }
 
   #childrenOf(path: string): Set<string> {
@@ -121,7 +139,7 @@ class Draft {
 /** The configuration after a `scheduler-conf` change. It still has to be compiled. Throws Refusal. */
 export function applyMutation(source: ConfigSource, mutation: Mutation): ConfigSource {
   const { removeQueues = [], addQueues = [], updateQueues = [], globalUpdates = [] } = mutation;
-  for (const path of [...removeQueues, ...addQueues.map(({ queue }) => queue)]) {
+  for (const path of [...removeQueues, ...[...addQueues, ...updateQueues].map(({ queue }) => queue)]) {
     if (path.length > LIMITS.propertyNameCharacters) refuse("change", path, "its path is too long");
   }
   const draft = new Draft(source.properties);
@@ -133,10 +151,9 @@ export function applyMutation(source: ConfigSource, mutation: Mutation): ConfigS
   }
   draft.remove(removeQueues);
   draft.add(addQueues);
-  for (const { queue, params } of updateQueues) {
-    if (queue !== "root" && !queue.startsWith("root.")) refuse("update", queue, "give its full path, from root");
-    draft.update(keyOf(queue, ""), params);
-  }
+  // A global update may be what declares a queue that is updated, so look at the tree with them applied.
+  draft.update("", globalUpdates);
+  for (const update of updateQueues) draft.change(update);
   draft.update("", globalUpdates);
   for (const path of running) {
     if (!draft.isStopped(path)) refuse("remove", path, "it is not yet stopped; set its state to STOPPED first");

@@ -1,6 +1,6 @@
 import { GPU_TYPE, MEMORY, type Vector, zeros } from "../resources.ts";
 import type { Amount, ResourceType } from "./types.ts";
-import { BadValue, decimal, type Parser, quote } from "./values.ts";
+import { BadValue, decimal, quote } from "./values.ts";
 
 /** Hadoop's units, in which letter case matters: m is a thousandth and M a million. */
 export const UNITS: ReadonlyMap<string, number> = new Map([
@@ -45,47 +45,52 @@ export function parseQuantity(text: string, type: ResourceType): number {
   return Math.min(Math.floor(Number(exact.toPrecision(15))), Number.MAX_SAFE_INTEGER);
 }
 
-/** Splits `name=value,…` into the index of each type and its text. */
-export function parsePairs(text: string, types: readonly ResourceType[]): [type: number, text: string][] {
-  return text.split(",").filter((pair) => pair.trim() !== "").map((pair) => {
+type Warn = (cause: string) => void;
+
+/** Splits `name=value,…` into the index of each type and its text. With `warn`, undeclared types are left out. */
+export function parsePairs(text: string, types: readonly ResourceType[], warn?: Warn): [type: number, text: string][] {
+  return text.split(",").filter((pair) => pair.trim() !== "").flatMap((pair): [number, string][] => {
     const parts = pair.split("=").map((part) => part.trim());
     if (parts.length !== 2) throw new BadValue(`has ${quote(pair.trim())} where name=amount should stand`);
     const indexOf = (name: string | undefined): number => types.findIndex((type) => type.name === name);
     const type = indexOf(parts[0]) >= 0 ? indexOf(parts[0]) : indexOf(ALIASES.get(parts[0].toLowerCase()));
-    if (type < 0) throw new BadValue(`names the resource ${quote(parts[0])}; declare it in yarn.resource-types`);
-    return [type, parts[1]];
+    if (type >= 0) return [[type, parts[1]]];
+    const cause = `names the unknown resource ${quote(parts[0])}`;
+    if (!warn) throw new BadValue(`${cause}; declare it in yarn.resource-types`);
+    warn(`${cause}, which is ignored; declare it in yarn.resource-types`);
+    return [];
   });
 }
 
 /** Reads a queue's `maximum-allocation`, where M and G stand for Mi and Gi and a type left out gets none. */
-export function allocationParser(types: readonly ResourceType[]): Parser<Vector> {
-  return (text: string): Vector => {
-    const vector = zeros(types.length);
-    for (const [type, amount] of parsePairs(text, types)) {
-      vector[type] = parseQuantity(type === MEMORY ? amount.replace(/[mg]$/i, "$&i") : amount, types[type]);
-    }
-    return vector;
-  };
+export function parseAllocation(text: string, types: readonly ResourceType[]): Vector {
+  const vector = zeros(types.length);
+  for (const [type, amount] of parsePairs(text, types)) {
+    vector[type] = parseQuantity(type === MEMORY ? amount.replace(/[mg]$/i, "$&i") : amount, types[type]);
+  }
+  return vector;
 }
 
-function parseAbsolute(text: string, types: readonly ResourceType[]): Amount {
+function parseAbsolute(text: string, types: readonly ResourceType[], warn: Warn): Amount {
   if (!text.endsWith("]")) throw new BadValue("lacks its closing ]");
   const vector = zeros(types.length);
-  for (const [type, amount] of parsePairs(text.slice(1, -1), types)) vector[type] = parseQuantity(amount, types[type]);
-  // Hadoop takes an amount without memory for no amount at all.
+  for (const [type, amount] of parsePairs(text.slice(1, -1), types, warn)) {
+    vector[type] = parseQuantity(amount, types[type]);
+  }
+  if (vector[MEMORY] === 0 && vector.some(Boolean)) warn("has no memory, and so counts as nothing, as in Hadoop");
   return { mode: "absolute", vector: vector[MEMORY] === 0 ? zeros(types.length) : vector };
 }
 
 /** Reads `50`, `2w` or `[memory=4096,vcores=4]`. */
-export function parseCapacity(text: string, types: readonly ResourceType[]): Amount {
-  if (text.startsWith("[")) return parseAbsolute(text, types);
+export function parseCapacity(text: string, types: readonly ResourceType[], warn: Warn): Amount {
+  if (text.startsWith("[")) return parseAbsolute(text, types, warn);
   if (!/w$/i.test(text)) return { mode: "percent", percent: parsePercent(text) };
   return { mode: "weight", weight: parseWeight(text.slice(0, -1).trim()) };
 }
 
 /** Reads `50`, `-1` (which is 100) or `[memory=4096,vcores=4]`. */
-export function parseMaximumCapacity(text: string, types: readonly ResourceType[]): Amount {
-  if (text.startsWith("[")) return parseAbsolute(text, types);
+export function parseMaximumCapacity(text: string, types: readonly ResourceType[], warn: Warn): Amount {
+  if (text.startsWith("[")) return parseAbsolute(text, types, warn);
   if (/w$/i.test(text)) throw new BadValue("is a weight, but a maximum is a percentage or absolute resources");
   return { mode: "percent", percent: parseFloat(text) === -1 ? 100 : decimal(0)(text) };
 }

@@ -1,5 +1,5 @@
 import { NOBODY, parseAcl } from "./acl.ts";
-import { allocationParser, parseCapacity, parseMaximumCapacity } from "./quantities.ts";
+import { parseAllocation, parseCapacity, parseMaximumCapacity } from "./quantities.ts";
 import { property } from "./settings.ts";
 import type { Amount } from "./types.ts";
 import { BadValue, decimal, decimalOrLifted, flag, keyword, list, type Parser, whole } from "./values.ts";
@@ -89,7 +89,7 @@ export const QUEUE = {
   ),
   maximumAllocation: property(
     "maximum-allocation",
-    (text, types): number[] => allocationParser(types)(text),
+    parseAllocation,
     [],
     "The largest container, as `memory-mb=4096,vcores=2`. It wins over the next two.",
     INHERITED,

@@ -5,7 +5,7 @@ import { BadValue, quote } from "./values.ts";
 export interface Property<T> {
   /** In full, or after the prefix of its queue, label or resource type. */
   readonly name: string;
-  readonly parse: (text: string, types: readonly ResourceType[]) => T;
+  readonly parse: (text: string, types: readonly ResourceType[], warn: (cause: string) => void) => T;
   readonly fallback: T;
   readonly about: string;
   /** The default in words, where `fallback` does not tell it. */
@@ -60,7 +60,7 @@ export class Settings {
     const text = row.keepsSpaces ? written : written.trim();
     if (text === "" && !row.keepsSpaces) return undefined;
     try {
-      return row.parse(text, this.context.types);
+      return row.parse(text, this.context.types, (cause) => this.warn(row, `${quote(text)} ${cause}`));
     } catch (error) {
       if (!(error instanceof BadValue)) throw error;
       const cause = `${quote(text)} ${error.message}`;

@@ -87,8 +87,8 @@ export class Core {
       fireDeadlines(state);
     }
     const more = this.modes.pass(this.dispatcher, budget, granted);
-    const { restaged, admissions } = state.dirt;
-    return { more: more || restaged.size + admissions.size > 0, granted };
+    const { restaged, admissions, useFell } = state.dirt;
+    return { more: more || useFell || restaged.size + admissions.size > 0, granted };
   }
 
   nextDeadlineMs(): number {

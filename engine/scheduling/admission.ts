@@ -21,19 +21,27 @@ class Line {
   }
 }
 
+/** The scheduler's say in admission. */
+export interface Gate {
+  admits(app: Application): boolean;
+  /** A number that rises with the leaf's budget for masters; NaN where the scheduler gives none. */
+  budget(leaf: Queue): number;
+}
+
 /** Lets applications start: first past the limits on running applications, then past the scheduler's own. */
 export class Admission {
   private readonly state: State;
-  private readonly admits: (app: Application) => boolean;
+  private readonly gate: Gate;
   private readonly lines = new Map<string, Line>();
   private readonly waiting = new Map<Application, { line: Line; place: Place<Application> }>();
   private readonly awake = new Heap<Line>();
   private readonly atRunningLimit = new Set<Line>();
   private readonly atSchedulerLimit = new Map<Queue, Set<Line>>();
+  private readonly budgets = new WeakMap<Queue, number>();
 
-  constructor(state: State, admits: (app: Application) => boolean) {
+  constructor(state: State, gate: Gate) {
     this.state = state;
-    this.admits = admits;
+    this.gate = gate;
     for (const app of state.applications.values()) state.dirt.restaged.add(app);
   }
 
@@ -48,19 +56,22 @@ export class Admission {
         this.atRunningLimit.add(line);
       } else if (line.queued) {
         const alone = app.queue.runnable === app.queue.admitted && this.awake.size === 1 && line.apps.size === 1;
-        amend(state, app, { stage: alone && this.admits(app) ? "admitted" : "runnable" });
-      } else if (this.admits(app)) {
+        amend(state, app, { stage: alone && this.gate.admits(app) ? "admitted" : "runnable" });
+      } else if (this.gate.admits(app)) {
         amend(state, app, { stage: "admitted" });
       } else {
         this.awake.remove(line.place);
         addToGroup(this.atSchedulerLimit, line.queue, line);
+        this.budgets.set(line.queue, this.gate.budget(line.queue));
       }
     }
   }
 
-  /** For a scheduler whose limit may move with anything. */
-  reconsiderAll(): void {
-    for (const queue of this.atSchedulerLimit.keys()) this.state.dirt.admissions.add(queue);
+  /** Looks again at the leaves whose budget has grown for a reason outside them, or is not known. */
+  reconsider(): void {
+    for (const queue of this.atSchedulerLimit.keys()) {
+      if (!(this.gate.budget(queue) <= this.budgets.get(queue)!)) this.state.dirt.admissions.add(queue);
+    }
   }
 
   private takeIn(): void {

@@ -31,7 +31,11 @@ export class Dispatcher {
     const builtIn = BUILT_IN.find(({ name }) => name === state.config.scheduler);
     this.planner = builtIn ? builtIn.start(Object.assign(poolOf(state), { state })) : guardedPlanner(state, plugin!);
     this.tree = this.planner instanceof TreePlanner ? this.planner : undefined;
-    this.admission = new Admission(state, ({ record }) => this.planner.admits?.(record.id) ?? true);
+    this.admission = new Admission(state, {
+      admits: ({ record }) => this.planner.admits?.(record.id) ?? true,
+      budget: (leaf) =>
+        this.tree?.policy.masterLimit?.(state.partition("").share(leaf))?.reduce((a, b) => a + b) ?? NaN,
+    });
     this.heldSpace = new HeldSpace(state);
   }
 
@@ -41,7 +45,10 @@ export class Dispatcher {
 
   beginStep(): void {
     this.drops = 0;
-    if (!this.tree) this.admission.reconsiderAll();
+    this.state.refreshEntitlements();
+    // What other queues give back raises the masters' share, and a plug-in's limit may move with anything.
+    if (!this.tree || this.state.dirt.useFell) this.admission.reconsider();
+    this.state.dirt.useFell = false;
     this.admit();
     this.takeIn();
     this.tree?.ringAlarms();

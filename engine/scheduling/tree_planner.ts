@@ -85,7 +85,7 @@ export class TreePlanner implements Planner {
       const { partition } = agenda;
       agenda.settled = false;
       for (const app of apps) agenda.updateApplication(app);
-      for (const member of members) if (member.share.partition === partition) agenda.updateMember(member);
+      for (const member of members) agenda.updateMember(member);
       for (const node of nodes) if (node.partition === partition) agenda.sleepers.wakeForNode(node);
     }
   }

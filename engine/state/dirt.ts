@@ -16,6 +16,8 @@ export class Dirt {
   readonly admissions = new Set<Queue>();
   /** Whether an application has left the running limits. */
   runningFell = false;
+  /** Whether any container or hold has been given back. */
+  useFell = false;
 
   ask(ask: Ask): void {
     if (ask.dirty) return;
@@ -30,7 +32,7 @@ export class Dirt {
   }
 
   member(member: Member, eased: boolean): void {
-    if (eased) member.eased = true;
+    if (eased) member.eased = this.useFell = true;
     if (member.dirty) return;
     member.dirty = true;
     this.members.push(member);

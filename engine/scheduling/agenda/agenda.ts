@@ -82,8 +82,11 @@ export class Agenda {
 
   /** Takes in a change of use or demand in a leaf. */
   updateMember(member: Member): void {
-    const leaf = this.branchOf(member.share);
+    const here = member.share.partition === this.partition;
+    const leaf = this.branchOf(here ? member.share : this.partition.share(member.share.queue));
+    // A user's demand in another partition changes how many users share this one.
     if (leaf.limited.size > 0) this.sleepers.wakeLimited(leaf, member);
+    if (!here) return;
     for (let branch: Branch | undefined = leaf; branch !== undefined; branch = branch.parent) {
       if (member.eased) this.sleepers.wakeUnderMaximum(branch);
       if (branch.parent === undefined) return;

@@ -13,6 +13,7 @@ import type {
   PlacementResponse,
 } from "../protocol/config.ts";
 import type { CallOptions } from "./connection.ts";
+import { HeddleError } from "./errors.ts";
 import type { Transport } from "./transport.ts";
 
 /** Reads and changes the live configuration. All but `place` need an administrator's token. */
@@ -33,12 +34,19 @@ export interface ConfigCalls {
   place(request: PlacementRequest, options?: CallOptions): Promise<PlacementResponse>;
 }
 
+/** When a reply is lost, the change that came between may be this very one. */
+function explainConflict(error: unknown): never {
+  if (!(error instanceof HeddleError && error.code === "conflict" && error.uncertain)) throw error;
+  const hint = "An earlier try went unanswered and may be that change: look at the history.";
+  throw new HeddleError("conflict", `${error.message}. ${hint}`, { uncertain: true });
+}
+
 export function configCalls(transport: Transport): ConfigCalls {
   return {
     get: ({ signal, ...query } = {}) => transport.call("getConfig", { query, signal }),
     check: (body, { signal } = {}) => transport.call("checkConfig", { body, signal }),
     plan: (body, { signal } = {}) => transport.call("planConfig", { body, signal }),
-    apply: (body, { signal } = {}) => transport.call("applyConfig", { body, signal }),
+    apply: (body, { signal } = {}) => transport.call("applyConfig", { body, signal }).catch(explainConflict),
     history: async ({ signal } = {}) => (await transport.call("configHistory", { signal })).versions,
     diff: ({ signal, ...query } = {}) => transport.call("diffConfig", { query, signal }),
     place: (body, { signal } = {}) => transport.call("tryPlacement", { body, signal }),

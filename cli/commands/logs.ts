@@ -1,14 +1,15 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { formatApplicationId, parseContainerId } from "../../engine/ids.ts";
+import type { ApplicationInfo } from "../../protocol/applications.ts";
 import type { LogStream } from "../../protocol/files.ts";
 import type { LogPiece } from "../../sdk/logs.ts";
 import { applicationId } from "../application_id.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { oneOf } from "../options.ts";
-import { printJson } from "../output.ts";
-import { plainLines } from "../text.ts";
+import { note, printJson } from "../output.ts";
+import { counted, plainLines } from "../text.ts";
 import { TaskOutput } from "./run_output.ts";
 
 interface LogsOptions extends ReportOptions {
@@ -24,6 +25,22 @@ function pieceDecoder(): (piece: LogPiece) => string {
     const key = `${container} ${stream}`;
     if (!decoders.has(key)) decoders.set(key, new TextDecoder());
     return decoders.get(key)!.decode(data, { stream: true });
+  };
+}
+
+/** Only an application without a master says beforehand how many tasks it has. */
+function taskCount({ kind, asks }: ApplicationInfo): number {
+  return kind === "masterless" ? asks.reduce((sum, { count }) => sum + count, 0) : Infinity;
+}
+
+/** Says where the server has dropped part of a log to keep within its limit. */
+function gapNotice(): (piece: LogPiece) => void {
+  const ends = new Map<string, number>();
+  return ({ container, stream, offset, data }) => {
+    const key = `${stream} of ${container}`;
+    const missing = offset - (ends.get(key) ?? 0);
+    if (missing > 0) note(`heddle: ${counted(missing, "byte")} of the ${key} are not kept.`);
+    ends.set(key, offset + data.length);
   };
 }
 
@@ -45,9 +62,11 @@ export function logsCommand(): Command {
       const client = await connect();
       const parsed = parseContainerId(target);
       const id = parsed ? formatApplicationId(parsed.cluster, parsed.app) : await applicationId(client, target);
-      const output = new TaskOutput({ count: parsed ? 1 : Infinity, prefix });
+      const output = new TaskOutput({ count: parsed ? 1 : taskCount(await client.application(id)), prefix });
+      const noteGap = gapNotice();
       const [decode, encoder] = [pieceDecoder(), new TextEncoder()];
       for await (const piece of client.logs(id, { follow, stream, container: parsed && target })) {
+        noteGap(piece);
         if (json) printJson({ ...piece, data: undefined, text: decode(piece) }, { oneLine: true });
         else if (!Deno[piece.stream].isTerminal()) output.add(piece);
         else output.add({ ...piece, data: encoder.encode(forTerminal(decode(piece))) });

@@ -188,3 +188,17 @@ Deno.test("the next attempt's master gets the containers that were kept", async 
   await pool.node.end(busy, 5);
   assert.equal((await kept[0].wait()).exitCode, 5);
 });
+
+Deno.test("an ask with a label gets a node with that label", async () => {
+  await using pool = await stage();
+  await pool.client.labels.add({ name: "gpu" });
+  await addNode(pool.connection, "labelled");
+  await pool.client.nodes.update("labelled", { label: "gpu" });
+  const shares = ["root", "root.default"].map((
+    queue,
+  ) => [`${CAPACITY}.${queue}.accessible-node-labels.gpu.capacity`, "100"]);
+  await pool.client.config.apply({ changes: Object.fromEntries(shares) });
+  await using master = await pool.master();
+  const containers = await Promise.all([master.request({ label: "gpu" }).take(), master.request({}).take()]);
+  assert.deepEqual(containers.map(({ node }) => node), ["labelled", "n1"]);
+});

@@ -112,6 +112,13 @@ Deno.test("a removal whose first reply was lost succeeds, and one of nothing fai
   await assert.rejects(client.tokens.revoke("1"), { code: "not-found" });
 });
 
+Deno.test("a conflict after a lost reply says that the change may have been applied", async () => {
+  const { options, settle } = scripted(({ number }) => number === 0 ? outage() : refusal(409, "conflict"));
+  const apply = () => new Client(options).config.apply({ changes: {}, ifVersion: 1 });
+  await assert.rejects(settle(apply()), { code: "conflict", uncertain: true, message: /may be that change/ });
+  await assert.rejects(apply(), { uncertain: false, message: "conflict" });
+});
+
 Deno.test("a file over the limit is refused before it is sent", async () => {
   const { options, requests } = scripted(() => ({}));
   await assert.rejects(new Client(options).upload("big", new Uint8Array(64 * 2 ** 20 + 1)), { code: "too-large" });

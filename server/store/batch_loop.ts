@@ -37,6 +37,7 @@ const GIVING_WAY = 0.25;
 /** Service time that no commit has stored dies with the instance, so it is written now and then while a timer runs. */
 const UNSTORED_CLOCK_MS = 60_000;
 const AFTER_FAILURE_MS = 1_000;
+const AFTER_DAMAGE_MS = 10_000;
 
 /** The one owner of the engine: it gathers requests into a batch, commits what they changed, and only then replies. */
 export class BatchLoop {
@@ -114,7 +115,7 @@ export class BatchLoop {
   async #settle(jobs: readonly Job[]): Promise<void> {
     const { database: { clock }, replica, newId, settled, log } = this.#options;
     // Damage is looked at again now and then, not for every request.
-    if (this.failure instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < AFTER_FAILURE_MS) throw this.failure;
+    if (this.failure instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < AFTER_DAMAGE_MS) throw this.failure;
     let confirmed = false;
     let tryMs = 0;
     for (let losses = 0, look = this.#isBehind() || this.failure !== undefined;;) {

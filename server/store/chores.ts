@@ -1,4 +1,5 @@
 import type { Core } from "../../engine/core.ts";
+import { archiveIndex } from "./archive.ts";
 import { Archiver } from "./archiver.ts";
 import type { ChoreContext } from "./chore_context.ts";
 import { type Logger, messageOf, StoreUnavailable } from "./errors.ts";
@@ -11,6 +12,8 @@ type Chore = "snapshot" | "archive" | "sweep";
 
 interface SweepRecord {
   readonly sweptMs: number;
+  /** Changes when an application comes, moves or goes, without which nothing is stranded. */
+  readonly applications: string;
 }
 
 /** The instance that committed last does the chores. The others step in after this long, in case it has died. */
@@ -91,15 +94,19 @@ export class Chores {
 
   async #sweep(): Promise<void> {
     const { database, limits, read, write } = this.#context;
-    const expired = await write((core) => {
+    const begun = await write((core) => {
       if (!this.#isSweepDue(core)) return undefined;
       const table = core.table<SweepRecord>("sweep");
-      table.put(0, { ...table.get(0), sweptMs: core.state.nowMs });
-      return expire(core, limits);
+      const before = table.get(0);
+      const { state } = core;
+      const applications = [state.clusters.get(0)!.nextApplication, state.applications.size, archiveIndex(core).size]
+        .join();
+      table.put(0, { ...before, sweptMs: state.nowMs, applications });
+      return { expired: expire(core, limits), idle: applications === before?.applications };
     });
-    if (!expired) return;
-    await deleteExpired(database, expired);
+    if (!begun) return;
+    await deleteExpired(database, begun.expired);
     await this.#files.sweep(() => read(filesInUse));
-    await deleteOrphans(this.#context);
+    if (!begun.idle) await deleteOrphans(this.#context);
   }
 }

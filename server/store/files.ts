@@ -35,6 +35,7 @@ export interface Files {
 /** Stands while a file's chunks are being written, so that those of a broken upload can be found. */
 interface UploadMark {
   readonly app: number;
+  readonly name: string;
   readonly startedMs: number;
 }
 
@@ -90,7 +91,11 @@ export class FileStore implements Files {
           await this.#quota.check(owner, sizeBytes);
           const bytes = pending.length === 1 ? pending[0] : Buffer.concat(pending);
           pending = [bytes.subarray(groupBytes)];
-          mark ??= await this.#database.swap(markKey, null, encode({ app, startedMs: createdMs } satisfies UploadMark));
+          mark ??= await this.#database.swap(
+            markKey,
+            null,
+            encode({ app, name, startedMs: createdMs } satisfies UploadMark),
+          );
           const sets = takeChunks(bytes.subarray(0, groupBytes));
           if (mark === null || !await this.#database.commit({ checks: [[markKey, mark]], sets })) throw tookTooLong();
         }
@@ -142,21 +147,25 @@ export class FileStore implements Files {
         // The file becomes a broken upload in one step, so it is never seen with chunks missing.
         const sets: Write[] = [[
           [UPLOAD, content],
-          encode({ app: 0, startedMs: bornBeforeMs - 1 } satisfies UploadMark),
+          encode({ app: 0, name, startedMs: bornBeforeMs - 1 } satisfies UploadMark),
         ]];
         await this.#database.commit({ sets, deletes: [[FILE, 0, name]] });
       }
     }
     for await (const page of this.#database.pages(below(UPLOAD))) {
       for (const item of page) {
-        const { app, startedMs } = decode<UploadMark>(item);
+        const { app, name, startedMs } = decode<UploadMark>(item);
         if (startedMs >= bornBeforeMs) continue;
         // Rewriting the mark fails the uploader's next check, in case it is still at work.
         const fenced = await this.#database.commit({
           checks: [[item.key, item.versionstamp]],
           sets: [[item.key, item.value]],
         });
-        if (fenced) await this.#discard(app, item.key[1] as string);
+        if (!fenced) continue;
+        // A late copy of the commit that made the mark brings it back even after the upload has succeeded.
+        const content = item.key[1] as string;
+        if ((await this.info(fileId(app, name)))?.content === content) await this.#database.deleteAll([item.key]);
+        else await this.#discard(app, content);
       }
     }
   }

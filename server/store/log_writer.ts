@@ -3,7 +3,7 @@ import { StoreUnavailable } from "./errors.ts";
 import { decode, encode } from "./format.ts";
 import { BLOB, LOG } from "./keys.ts";
 import type { Key } from "./kv.ts";
-import { encodeSegment, inSegments, type LogPiece } from "./log_segment.ts";
+import { decodeSegment, encodeSegment, inSegments, type LogPiece } from "./log_segment.ts";
 
 /** Which segments of an application's output are stored. Every write to that output checks it. */
 export interface Extent {
@@ -25,9 +25,10 @@ export const extentKey = (app: number): Key => [BLOB, app, "extent"];
 export const positionKey = (app: number, container: number): Key => [BLOB, app, "position", container];
 export const segmentKey = (app: number, segment: number): Key => [BLOB, app, LOG, segment];
 
-/** These two keep one commit within KV's limits. */
+/** These keep one commit within KV's limits. */
 const SEGMENTS_AT_ONCE = 10;
 const PIECES_AT_ONCE = 500;
+const MOST_DELETIONS = 900;
 /** What a segment costs beyond its bytes, so that many tiny ones count too. */
 const SEGMENT_OVERHEAD_BYTES = 100;
 const MOST_LOSSES = 30;
@@ -88,7 +89,7 @@ function withoutStored(pieces: readonly LogPiece[], stored: ReadonlyMap<number, 
   });
 }
 
-/** Deletes the oldest segments until at most `keepBytes` are left. */
+/** Deletes the oldest segments until at most `keepBytes` are left, and forgets containers that then have none. */
 export async function dropOldest(database: Database, app: number, keepBytes: number): Promise<void> {
   for (let losses = 0; losses < MOST_LOSSES;) {
     const [item] = await database.get(extentKey(app));
@@ -98,11 +99,17 @@ export async function dropOldest(database: Database, app: number, keepBytes: num
     let { first, bytes } = extent;
     const deletes: Key[] = [];
     const oldest = await database.list({ start: segmentKey(app, first), end: segmentKey(app, extent.next) }, 50);
-    for (const { key, value } of oldest) {
-      if (bytes <= keepBytes) break;
+    const containers = new Set<number>();
+    for (const segment of oldest) {
+      const { key, value } = segment;
+      if (bytes <= keepBytes || containers.size + PIECES_AT_ONCE > MOST_DELETIONS) break;
+      for (const { container } of decodeSegment(segment)) containers.add(container);
       deletes.push(key);
       bytes -= value.length + SEGMENT_OVERHEAD_BYTES;
       first = key[3] as number + 1;
+    }
+    for (const position of await database.getAll(Array.from(containers, (each) => positionKey(app, each)))) {
+      if (position && decode<Position>(position).last < first) deletes.push(position.key);
     }
     const sets: Write[] = [[item.key, encode({ ...extent, first, bytes })]];
     if (deletes.length === 0 || !await database.commit({ checks: [[item.key, item.versionstamp]], sets, deletes })) {

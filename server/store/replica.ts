@@ -132,6 +132,7 @@ export class Replica {
 
   async #follow({ head, versionstamp, ahead }: Latest): Promise<void> {
     this.ownsHead = false;
+    this.core.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
     // A head that has changed without moving on belongs to another history, such as a restored backup.
     if (head.sequence <= this.head.sequence) return void await this.#reload();
     try {
@@ -163,7 +164,7 @@ export class Replica {
     this.#loaded = true;
     this.ownsHead = false;
     this.clock.confirm(this.head.clockMs);
-    this.core.setTime(this.clock.nowMs, this.#database.clock.wallMs());
+    this.core.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
     this.#observer.reloaded(recovered);
     return true;
   }

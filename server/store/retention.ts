@@ -55,17 +55,18 @@ export async function deleteExpired(database: Database, { applications, blobs }:
 /** Deletes values of applications that are not kept, with one read for each run of ids that are not. */
 export async function deleteOrphans({ database, read }: ChoreContext): Promise<void> {
   for (const [family, keeps] of [[ARCHIVE, isKept], [FILE, hasBlobs], [BLOB, hasBlobs]] as const) {
-    for (let from = 1;;) {
+    const kept = await read((core) => {
+      const records = [...archiveIndex(core).values(), ...core.state.applications.values().map(({ record }) => record)];
+      return new Set(records.map(({ id }) => id).filter((id) => keeps(core, id)));
+    });
+    for (let from = 1;; from++) {
+      while (kept.has(from)) from++;
       const [item] = await database.list(numbered(family, from, Infinity), 1);
       if (!item) break;
-      const app = item.key[1] as number;
-      // The state is read after the value, so it knows every application that had one.
-      from = await read((core) => {
-        let next = app;
-        while (keeps(core, next)) next++;
-        return next;
-      });
-      if (from === app) await database.deleteRange(numbered(family, app, ++from));
+      const app = from = item.key[1] as number;
+      // It may have been submitted since.
+      if (kept.has(app) || await read((core) => keeps(core, app))) continue;
+      await database.deleteRange(numbered(family, app, app + 1));
     }
   }
 }

@@ -12,11 +12,11 @@ export class ServiceClock {
   capMs = LONGEST_CAP_MS;
   readonly #clock: Clock;
   #confirmedMs = 0;
-  #contactMs: number;
+  /** It stands still until the first answer. */
+  #contactMs = Infinity;
 
   constructor(clock: Clock) {
     this.#clock = clock;
-    this.#contactMs = clock.nowMs();
   }
 
   get nowMs(): number {
@@ -25,7 +25,7 @@ export class ServiceClock {
 
   /** How long it can run on without an answer from the database. */
   get reserveMs(): number {
-    return Math.max(0, this.capMs - (this.#clock.nowMs() - this.#contactMs));
+    return Math.max(0, this.capMs - this.#sinceContactMs());
   }
 
   /** Notes an answer from the database, in which the head showed `storedMs`. */
@@ -43,6 +43,10 @@ export class ServiceClock {
   }
 
   #exactMs(): number {
-    return this.#confirmedMs + Math.min(this.capMs, this.#clock.nowMs() - this.#contactMs);
+    return this.#confirmedMs + Math.min(this.capMs, this.#sinceContactMs());
+  }
+
+  #sinceContactMs(): number {
+    return Math.max(0, this.#clock.nowMs() - this.#contactMs);
   }
 }

@@ -58,10 +58,15 @@ export class Turn {
     await this.#database.commit({ checks: force ? [] : this.guard.checks, sets: [[TURN, encode(claim)]] });
   }
 
-  /** Gives up a claim that no commit has ended, because the batch came to change nothing. */
+  /**
+   * Gives up a claim that no commit has ended, because the batch came to change nothing. The key stays until the head
+   * moves: were it absent again, a late copy of a commit that this claim had failed could still land.
+   */
   async release(): Promise<void> {
-    await this.#database.commit(this.guard);
-    this.see(undefined);
+    const nobody: Claim = { owner: "", lifetimeMs: 0 };
+    const value = encode(nobody);
+    const versionstamp = await this.#database.commit({ checks: this.guard.checks, sets: [[TURN, value]] });
+    this.see(versionstamp === null ? undefined : { key: TURN, value, versionstamp });
   }
 
   /** Waits until the claim that stands now has ended or expired. */

@@ -159,3 +159,25 @@ for (const watches of [true, false]) {
     assert.equal(pool.timeline.pending, 0);
   });
 }
+
+poolTest("a long-lived application's output stays bounded however many containers print", async (pool) => {
+  const { store } = await pool.open({ limits: { logBytes: 20_000 } });
+  for (let first = 0; first < 12_000; first += 600) {
+    await pool.wait(store.logs.append(1, Array.from({ length: 600 }, (_, at) => piece(first + at, 0, "done\n"))));
+    assert.ok(pool.database.below("blob", 1, "position").length < 1000);
+  }
+  assert.equal((await pool.wait(readAll(store, 1))).at(-1).container, 11_999);
+});
+
+poolTest("a late copy of an upload's first commit does not get the finished file swept away", async (pool) => {
+  const a = await pool.open({ limits: { uploadLifetimeMs: 20_000 } });
+  const app = await pool.wait(a.store.write(submit()));
+  let commits = 0;
+  a.link = (call) => call === "commit" && ++commits === 1 ? { thereMs: 8000, backMs: 1 } : steadyLink()(call);
+  const { id } = await pool.wait(a.store.files.put([noise(1e6)], { owner, app }));
+  await pool.pass(5000);
+  assert.equal(pool.database.below("upload").length, 1);
+  for (let second = 0; second < 40; second++) await pool.wait(a.store.write(increment)).then(() => pool.pass(1000));
+  assert.equal(pool.database.below("upload").length, 0);
+  assert.ok((await pool.wait(download(a.store, id))).equals(noise(1e6)));
+});

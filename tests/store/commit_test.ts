@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { Refusal } from "../../engine/errors.ts";
+import { Database } from "../../server/store/database.ts";
 import { StoreUnavailable } from "../../server/store/mod.ts";
-import { steadyLink } from "../support/memory_kv.ts";
+import { Turn } from "../../server/store/turn.ts";
+import { connect, steadyLink } from "../support/memory_kv.ts";
+import { Life } from "../support/virtual_time.ts";
 import { count, increment, noise, poolTest } from "./pool.ts";
 
 /** A link on which the next commit has this fate. */
@@ -183,4 +186,19 @@ poolTest("closing takes under five seconds when the database does not answer", a
   await pool.wait(a.store.close(), 4000);
   await inHand;
   assert.equal(pool.timeline.pending, 0);
+});
+
+poolTest("a late copy of a commit that a turn has failed cannot land once the turn is given up", async (pool) => {
+  const a = await pool.open();
+  const delaysMs = [6000, 1, 3000];
+  a.link = (call) => ({ thereMs: call === "commit" ? delaysMs.shift() ?? 1 : 1, backMs: 1 });
+  const result = a.store.write(increment);
+  await pool.pass(3900);
+  const life = new Life(pool.timeline);
+  const turn = new Turn(new Database(connect(pool.database, life), life.clock), "other");
+  await pool.wait(turn.claim(0, false));
+  await pool.pass(300);
+  turn.see(pool.database.get(["turn"]));
+  await pool.wait(turn.release());
+  assert.equal(await pool.wait(result), 1);
 });

@@ -111,7 +111,8 @@ export class Client {
 
   /** Gives an application now and whenever it changes, up to its end. Changes in quick succession come as one. */
   async *watch(id: string, { signal }: CallOptions = {}): AsyncGenerator<ApplicationInfo, void> {
-    for (let after: string | undefined;;) {
+    let after: string | undefined;
+    while (true) {
       const query = after === undefined ? {} : { after, waitMs: POLL_MS };
       const application = await this.#transport.call("getApplication", { id, query, signal });
       if (application.version !== after) yield application;

@@ -141,7 +141,8 @@ export class GrantedContainer implements Container {
 
   async #follow({ signal, onReport, onPreemptionWarning }: WaitOptions): Promise<ContainerEnd> {
     signal?.throwIfAborted();
-    for (let told: ContainerNews | undefined;; await this.#changes.next(signal)) {
+    let told: ContainerNews | undefined;
+    while (true) {
       if (this.#refusal) throw this.#refusal;
       const { report, preemptInMs, end } = this.#news;
       if (report && report.sequence !== told?.report?.sequence) onReport?.(report);
@@ -149,6 +150,7 @@ export class GrantedContainer implements Container {
       if (preemptInMs !== undefined && told?.preemptInMs === undefined) onPreemptionWarning?.(preemptInMs);
       this.#link.heartbeats.signal.throwIfAborted();
       told = this.#news;
+      await this.#changes.next(signal);
     }
   }
 }

@@ -31,7 +31,8 @@ export async function* readLogs(
   { follow, container, stream, signal }: LogOptions,
 ): AsyncGenerator<LogPiece> {
   const waitMs = follow ? POLL_MS : undefined;
-  for (let cursor: string | undefined;;) {
+  let cursor: string | undefined;
+  while (true) {
     const page = await transport.call("readLogs", { id, query: { cursor, container, stream, waitMs }, signal });
     for (const chunk of page.chunks) yield { ...chunk, data: fromBase64(chunk.data) };
     if (!page.more && (page.complete || !follow)) return;

@@ -15,7 +15,8 @@ export async function collect<T>(
   read: (page: PageQuery) => Promise<readonly [entries: readonly T[], next: string | undefined]>,
 ): Promise<T[]> {
   const all: T[] = [];
-  for (let cursor: string | undefined; all.length < limit;) {
+  let cursor: string | undefined;
+  while (all.length < limit) {
     const [entries, next] = await read({ cursor, limit: Math.min(limit - all.length, PAGE_SIZE) });
     all.push(...entries);
     if (next === undefined) break;

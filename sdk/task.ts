@@ -75,7 +75,8 @@ export class Task implements AsyncDisposable {
 
   async #send(): Promise<void> {
     this.#sending = true;
-    for (let body: TaskReport | undefined; body !== this.#latest;) {
+    let body: TaskReport | undefined;
+    while (body !== this.#latest) {
       body = this.#latest;
       this.#failure = await this.#transport.call("reportTask", { id: this.container, body }).then(
         () => undefined,

@@ -1,6 +1,8 @@
 /** Lets callers wait for something to change, and each of them give up. */
 export class Changes {
   readonly #waiters = new Set<() => void>();
+  /** A fresh iterator would step over the places of all who have left, each time. This one never reaches the end. */
+  readonly #oldest = this.#waiters.values();
 
   /** Resolves at the next `notify`. */
   next(signal?: AbortSignal): Promise<void> {
@@ -19,10 +21,7 @@ export class Changes {
 
   /** Wakes those who have waited longest: all of them by default. */
   notify(count = Infinity): void {
-    for (const wake of this.#waiters) {
-      if (count-- <= 0) return;
-      wake();
-    }
+    while (count-- > 0 && this.#waiters.size > 0) this.#oldest.next().value!();
   }
 }
 

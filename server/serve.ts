@@ -1,7 +1,8 @@
 import { isIP } from "node:net";
 import type { ConfigSource } from "../engine/config/types.ts";
 import type { Plugins } from "../engine/scheduling/plugin.ts";
-import { createHandler, type Handler } from "./handler.ts";
+import { createHandler } from "./handler.ts";
+import { listen } from "./http/listen.ts";
 import { hostNames } from "./http/origin.ts";
 import { QUOTAS } from "./http/throttle.ts";
 import { jsonLog, type Log } from "./log.ts";
@@ -39,8 +40,6 @@ export interface Server extends AsyncDisposable {
   /** Answers the requests under way, ends waiting polls and closes the database, within five seconds. */
   close(): Promise<void>;
 }
-
-const DRAIN_MS = 1500;
 
 /**
  * Opens the database and serves the API, Hadoop's REST API and the dashboard.
@@ -86,30 +85,4 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
     await close();
     throw error;
   }
-}
-
-/** Puts a handler on a port. `stop` closes the handler too, since `shutdown` would wait for its polls. */
-export function listen(handler: Handler, hostname: string, port: number): { url: string; stop(): Promise<void> } {
-  let server: Deno.HttpServer<Deno.NetAddr>;
-  try {
-    server = Deno.serve(
-      { hostname, port, onListen: () => {} },
-      (request, { remoteAddr }) => handler.fetch(request, remoteAddr.hostname),
-    );
-  } catch (error) {
-    const cause = error instanceof Deno.errors.AddrInUse ? "the port is in use" : (error as Error).message;
-    throw new Error(`Cannot listen on ${hostname}:${port}: ${cause}`, { cause: error });
-  }
-  const reachable = hostname === "0.0.0.0" ? "127.0.0.1" : hostname === "::" ? "::1" : hostname;
-  return {
-    url: `http://${isIP(reachable) === 6 ? `[${reachable}]` : reachable}:${server.addr.port}`,
-    async stop(): Promise<void> {
-      handler.close();
-      const overdue = Promise.withResolvers<void>();
-      const timer = setTimeout(overdue.resolve, DRAIN_MS);
-      await Promise.race([server.shutdown(), overdue.promise]);
-      clearTimeout(timer);
-      server.unref();
-    },
-  };
 }

@@ -47,6 +47,10 @@ export async function answer(site: Site, route: Route, request: Request, url: UR
     response = (route.errorResponse ?? nativeErrorResponse)(failure);
     if (failure.status === 429 || failure.status === 503) response.headers.set("retry-after", "1");
   }
+  if (request.method === "HEAD") {
+    await response.body?.cancel();
+    response = new Response(null, response);
+  }
   const { headers } = response;
   for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
   if (cookie) headers.append("set-cookie", cookie);

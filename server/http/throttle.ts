@@ -15,7 +15,7 @@ export type Quotas = Readonly<Record<QuotaName, Quota>>;
 const MIB = 2 ** 20;
 
 export const QUOTAS: Quotas = {
-  admin: { requestsPerSecond: 50_000, openRequests: 30_000, bufferedBytes: 64 * MIB },
+  admin: { requestsPerSecond: 50_000, openRequests: 15_000, bufferedBytes: 64 * MIB },
   user: { requestsPerSecond: 2000, openRequests: 1000, bufferedBytes: 16 * MIB },
   tasks: { requestsPerSecond: 2000, openRequests: 10_000, bufferedBytes: 16 * MIB },
   node: { requestsPerSecond: 2000, openRequests: 200, bufferedBytes: 16 * MIB },
@@ -26,7 +26,8 @@ export const QUOTAS: Quotas = {
 /** Work counts as one more request for each of these, which holds a user to half of the instance's time. */
 const REQUEST_WORTH_MS = 0.25;
 const LONGEST_DEBT_SECONDS = 5;
-const OPEN_IN_ALL = 50_000;
+/** Past this many open requests, only nodes and administrators are served. */
+const OPEN_IN_ALL = 20_000;
 const BUFFERED_IN_ALL_BYTES = 64 * MIB;
 /** Heartbeats and syncs this small get through however many large bodies there are. */
 export const SMALL_BODY_BYTES = 16 * 1024;
@@ -57,7 +58,9 @@ export class Throttle {
     const account = this.#account(quotaName, name);
     const { openRequests } = account.quota;
     if (account.open >= openRequests) throw tooMuch(`the caller has ${openRequests} requests open`);
-    if (this.totals.open >= OPEN_IN_ALL) throw tooMuch(`the server has ${OPEN_IN_ALL} requests open`);
+    if (this.totals.open >= OPEN_IN_ALL && quotaName !== "node" && quotaName !== "admin") {
+      throw tooMuch(`the server has ${OPEN_IN_ALL} requests open`);
+    }
     this.requireCredit(account, 1);
     account.credit--;
     return new Ticket(this, account);

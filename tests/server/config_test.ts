@@ -42,6 +42,14 @@ Deno.test("C2: a refresh to 60 and 60 is refused however it is sent, and what wa
   kv.close();
 });
 
+Deno.test("a check gives the lint's advice too", async () => {
+  await using server = await startTestServer();
+  const changes = { [`${CAPACITY}.root.default.maximum-capactiy`]: "50" };
+  const { ok, problems } = await server.call("checkConfig", { body: { changes } });
+  assert.ok(ok);
+  assert.match(problems.find(({ property }) => property in changes).message, /maximum-capacity/);
+});
+
 Deno.test("versions are listed, compared and rolled back to, and an edit of an old one is refused", async () => {
   await using server = await startTestServer();
   const apply = async (body) => (await server.call("applyConfig", { body })).version;

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { LIMITS } from "../../protocol/limits.ts";
 import { systemClock } from "../../sdk/clock.ts";
 import { QUOTAS } from "../../server/http/throttle.ts";
-import { startTestServer } from "../support/server.ts";
+import { requestFor, startTestServer } from "../support/server.ts";
 import { metric, startServe, temporaryFolder } from "./processes.ts";
-import { CAPACITY, joinNode, LAUNCH, parked, refused, registerMaster, submit } from "./scene.ts";
+import { CAPACITY, joinNode, LAUNCH, parked, refused, registerMaster, submit, until } from "./scene.ts";
 
 const MIB = 2 ** 20;
 const many = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -147,7 +147,7 @@ Deno.test("a flood of bad tokens keeps no good one out, even from the same addre
   await submit(scene.server, { token: scene.bob });
 });
 
-Deno.test("a user's open polls are limited, and their places come back", async () => {
+Deno.test("a user's open requests are limited, and their places come back however they end", async () => {
   await using scene = await twoUsers({ quotas: { user: { ...QUOTAS.user, openRequests: 3 } } });
   const { server, alice, bob } = scene;
   const params = await submit(server, { token: alice });
@@ -159,8 +159,18 @@ Deno.test("a user's open polls are limited, and their places come back", async (
   await server.call("killApplication", { params });
   await Promise.all(polls);
 
-  const { id } = await server.call("uploadFile", { token: alice, body: "x" });
-  for (let count = 0; count < 5; count++) await server.call("downloadFile", { token: alice, params: { file: id } });
+  const { id } = await server.call("uploadFile", { token: alice, body: new Uint8Array(8 * MIB) });
+  const served = async (name, method, finish) => {
+    const request = requestFor(server.url, name, { token: alice, params: { file: id } });
+    const response = await fetch(new Request(request, { method }));
+    await finish(response);
+    return response.ok;
+  };
+  const [read, drop] = [(response) => response.bytes(), (response) => response.body?.cancel()];
+  const endings = [["downloadFile", "GET", read], ["downloadFile", "GET", drop], ["downloadFile", "HEAD", drop]];
+  for (const ending of [...endings, ["events", "GET", drop], ["events", "HEAD", drop]]) {
+    for (let count = 0; count < 4; count++) await until(() => served(...ending));
+  }
 });
 
 Deno.test("the bodies that one user has under way are limited", async () => {

@@ -2,7 +2,7 @@
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
 import { API_PREFIX, ROUTES } from "../../protocol/routes.ts";
 import { createHandler } from "../../server/handler.ts";
-import { listen } from "../../server/serve.ts";
+import { listen } from "../../server/http/listen.ts";
 import { openKv, Store } from "../../server/store/mod.ts";
 
 export const ADMIN_TOKEN = "test-admin-token-0123456789";

@@ -1,6 +1,7 @@
 import { checkChange, configure, sourceAtVersion } from "../../../engine/commands/configure.ts";
 import { enterQueue, placeInQueue } from "../../../engine/commands/queue_entry.ts";
 import { readConfigFiles } from "../../../engine/config/files.ts";
+import { lintSource } from "../../../engine/config/lint.ts";
 import { hasErrors, locate } from "../../../engine/config/problems.ts";
 import type { ConfigSource, Origins, Problem } from "../../../engine/config/types.ts";
 import type { Core } from "../../../engine/core.ts";
@@ -47,7 +48,9 @@ async function prepare(
 
 function problemsOf({ state }: Core, { source, origins, problems }: Proposed): Problem[] {
   if (hasErrors(problems)) return [...problems];
-  return locate([...problems, ...checkChange(state, source).problems], origins);
+  const { schedulers = [], nodeOrders = [] } = state.options;
+  const plugins = { schedulers: schedulers.map(({ name }) => name), nodeOrders: nodeOrders.map(({ name }) => name) };
+  return locate([...problems, ...lintSource(source, plugins), ...checkChange(state, source).problems], origins);
 }
 
 function requireSound(problems: readonly Problem[]): void {

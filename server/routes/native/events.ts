@@ -52,6 +52,9 @@ function eventStream(call: Call, from: Position): ReadableStream<Uint8Array> {
     if (!ended.signal.aborted && text !== "") controller.enqueue(encoder.encode(text));
   };
 
+  call.request.signal.addEventListener("abort", close);
+  if (call.request.signal.aborted) close();
+
   const whole = from.index === Infinity;
   send(frame(whole ? from.sequence : `${from.sequence}.${from.index}`, { type: "ready" }));
   const unsubscribe = store.subscribe(({ sequence, changes, gap }, core) => {

@@ -44,12 +44,12 @@ function mayRead({ state }: Core, caller: Caller, file: StoredFile): boolean {
     (usableBy(app) && (app.allAsks.some(({ record }) => namedBy(record)) || app.containers.some(namedBy)));
 }
 
-async function* releasing(body: AsyncIterable<Uint8Array>, release: () => void): AsyncGenerator<Uint8Array> {
-  try {
-    yield* body;
-  } finally {
-    release();
-  }
+/** The same bytes; `release` is called however the stream ends. */
+function releasing(body: ReadableStream<Uint8Array>, release: () => void): ReadableStream<Uint8Array> {
+  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+  // A failure reaches the client through `readable`.
+  body.pipeTo(writable).then(release, release);
+  return readable;
 }
 
 export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | "uploadOutput" | "listOutputs"> = {
@@ -72,7 +72,7 @@ export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | 
       if (!mayRead(core, caller, file)) throw forbidden(caller, ACCESS.file);
     });
     const release = call.hold(Math.min(file.sizeBytes, STREAM_BUFFER_BYTES));
-    // A stream that is dropped before its first read never reaches the generator's `finally`.
+    // The reply to a client that has left is neither read nor cancelled.
     call.request.signal.addEventListener("abort", release);
     if (call.request.signal.aborted) release();
     const headers = {
@@ -80,7 +80,7 @@ export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | 
       "content-length": String(file.sizeBytes),
       "content-disposition": "attachment",
     };
-    return new Response(ReadableStream.from(releasing(body, release)), { headers });
+    return new Response(releasing(body, release), { headers });
   },
 
   async uploadOutput(call, { query: { path } }) {

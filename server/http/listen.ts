@@ -1,0 +1,50 @@
+import { isIP } from "node:net";
+import type { Handler } from "../handler.ts";
+import { Failure, nativeErrorResponse } from "./failure.ts";
+
+/** With the store's three seconds, this stays within the five that Deno Deploy gives. */
+const DRAIN_MS = 1500;
+
+function shuttingDown(): Response {
+  const response = nativeErrorResponse(new Failure("unavailable", "Cannot answer: the server is shutting down"));
+  response.headers.set("retry-after", "1");
+  return response;
+}
+
+/**
+ * Puts a handler on a port. `stop` closes the handler and waits for the replies under way. It counts them itself, because
+ * Deno's `shutdown` also waits for connections that were opened and never used.
+ */
+export function listen(handler: Handler, hostname: string, port: number): { url: string; stop(): Promise<void> } {
+  const dropAll = new AbortController();
+  let underWay = 0;
+  let drained: PromiseWithResolvers<void> | undefined;
+  const sent = (): void => {
+    if (--underWay === 0) drained?.resolve();
+  };
+  let server: Deno.HttpServer<Deno.NetAddr>;
+  try {
+    server = Deno.serve({ hostname, port, signal: dropAll.signal, onListen: () => {} }, (request, info) => {
+      if (drained) return shuttingDown();
+      underWay++;
+      info.completed.then(sent, sent);
+      return handler.fetch(request, info.remoteAddr.hostname);
+    });
+  } catch (error) {
+    const cause = error instanceof Deno.errors.AddrInUse ? "the port is in use" : (error as Error).message;
+    throw new Error(`Cannot listen on ${hostname}:${port}: ${cause}`, { cause: error });
+  }
+  const reachable = hostname === "0.0.0.0" ? "127.0.0.1" : hostname === "::" ? "::1" : hostname;
+  return {
+    url: `http://${isIP(reachable) === 6 ? `[${reachable}]` : reachable}:${server.addr.port}`,
+    async stop(): Promise<void> {
+      drained = Promise.withResolvers();
+      handler.close();
+      const timer = setTimeout(drained.resolve, underWay > 0 ? DRAIN_MS : 0);
+      await drained.promise;
+      clearTimeout(timer);
+      dropAll.abort();
+      await server.finished;
+    },
+  };
+}

@@ -5,11 +5,8 @@ import { reportCommand, type ReportOptions } from "../command.ts";
 import { loadConfigFiles } from "../config_files.ts";
 import { report } from "../output.ts";
 import { type Cell, paragraphs, table } from "../table.ts";
-import { counted, formatPercent, formatSize, plain } from "../text.ts";
-
-function problemLine({ severity, message, file, line }: Problem): string {
-  return plain(`${file === undefined ? "" : `${file}:${line}: `}${severity}: ${message}`);
-}
+import { counted, formatPercent, formatSize } from "../text.ts";
+import { problemLines } from "../views/config.ts";
 
 function share(amount: Amount, percent: number): string {
   return amount.mode === "absolute"
@@ -35,7 +32,7 @@ function render({ ok, problems, queues, config }: ConfigCheck): Promise<string> 
     counted(problems.filter((problem) => problem.severity === severity).length, severity);
   const headings = config?.fair ? ["QUEUE", "WEIGHT", "POLICY"] : ["QUEUE", "STATE", "GUARANTEED", "MAXIMUM"];
   return paragraphs(
-    problems.map(problemLine).join("\n"),
+    problemLines(problems),
     config && table(headings, queueRows(config.root, queues)),
     ok ? `Valid, with ${count("warning")}.` : `A server would refuse this: ${count("error")}, ${count("warning")}.`,
   );

@@ -1,6 +1,7 @@
 import { MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
 import { EVERYONE } from "./acl.ts";
 import { type PartitionDefaults, readPartitions } from "./capacity_partitions.ts";
+import { LIMITS } from "./limits.ts";
 import { QUEUE } from "./queue_properties.ts";
 import type { Settings } from "./settings.ts";
 import type { PreemptionConfig, QueueConfig, QueueCreation } from "./types.ts";
@@ -38,6 +39,10 @@ function covers(labels: QueueConfig["accessibleLabels"], others: QueueConfig["ac
 function readAccessibleLabels(settings: Settings, parent: Parent): QueueConfig["accessibleLabels"] {
   const listed = parent && settings.find(QUEUE.labels);
   if (!parent || !listed) return parent?.accessibleLabels ?? "*";
+  if (listed.length > LIMITS.labels) {
+    settings.refuse(QUEUE.labels, `it lists more than ${LIMITS.labels} labels`);
+    return parent.accessibleLabels;
+  }
   const labels = listed.includes("*") ? "*" : new Set(listed);
   if (!covers(parent.accessibleLabels, labels)) {
     settings.refuse(QUEUE.labels, `${quote(listed.join(","))} has labels that its parent ${parent.path} may not use`);

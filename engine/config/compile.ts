@@ -28,12 +28,20 @@ function sizeFault({ properties }: ConfigSource): string | undefined {
   const keys = Object.keys(properties);
   if (keys.length > LIMITS.properties) return `it has more than ${LIMITS.properties} properties`;
   let characters = 0;
+  let userWeights = 0;
+  let wildcards = 0;
   for (const key of keys) {
     if (typeof properties[key] !== "string") return `the value of ${quote(key)} is not a string`;
     if (key.length > LIMITS.propertyNameCharacters) {
       return `the name ${quote(key)} is longer than ${LIMITS.propertyNameCharacters} characters`;
     }
     characters += properties[key].length;
+    if (key.endsWith(".weight") && ++userWeights > LIMITS.userWeights) {
+      return `it has more than ${LIMITS.userWeights} user weights`;
+    }
+    if (key.includes("*") && ++wildcards > LIMITS.wildcardProperties) {
+      return `more than ${LIMITS.wildcardProperties} of its names have a *`;
+    }
   }
   return characters > LIMITS.valueCharacters
     ? `its values have more than ${LIMITS.valueCharacters} characters`

@@ -22,6 +22,7 @@ export interface ReadFiles {
 
 // A folder of Hadoop's holds key store passwords and cloud keys, and a stored configuration is shown to its users.
 const SECRET = /^(?!yarn\.scheduler\.|yarn\.resource-types\.).*(password|secret|credential|zk[-.]auth|\.key\b)/i;
+const SCHEDULING = /^(yarn\.scheduler|heddle)\./;
 
 class Merger {
   readonly values: Map<string, string> = new Map();
@@ -98,12 +99,12 @@ class Merger {
         `${name}: its <property> has several names or values, and only the last count.`,
         name,
       );
-    } else if (!part("value") && !element.attributes.has("value")) {
+    } else if (!part("value") && !element.attributes.has("value") && SCHEDULING.test(name)) {
       this.#report("warning", at, `${name} has no <value>, and is ignored.`, name);
     }
     // As in Hadoop, an empty value sets nothing, though one space does.
     if (text("value") !== "") this.#set(name, text("value"), at);
-    else if (/\.acl_|\.acl$/.test(name) && part("value")) {
+    else if (/^yarn\.(scheduler\..*\.acl_|admin\.acl$)/.test(name) && part("value")) {
       this.#report(
         "warning",
         at,

@@ -20,6 +20,7 @@ export const IGNORED: readonly Ignored[] = [
   },
   { names: ["yarn.nodemanager.*"], why: "an agent is set up with the flags of `heddle agent`" },
   { names: ["yarn.node-labels.*"], why: "labels are always on, and are kept in KV" },
+  { names: capacity("multi-node-sorting.policy.names"), why: "a node order needs no registering" },
   { names: fair("allocation.file"), why: "pass the allocation file together with the others" },
   {
     names: ["yarn.resourcemanager.scheduler.monitor.policies"],

@@ -2,6 +2,8 @@
 export const LIMITS = {
   documentCharacters: 8 * 1024 * 1024,
   documentTags: 500_000,
+  /** Counted as = signs. */
+  documentAttributes: 100_000,
   documentDepth: 64,
   files: 100,
   properties: 100_000,
@@ -14,6 +16,9 @@ export const LIMITS = {
   queueNameCharacters: 255,
   resourceTypes: 32,
   labels: 256,
+  /** Each of these counts for many queues, so they have limits of their own. */
+  userWeights: 2000,
+  wildcardProperties: 200,
   placementRules: 10_000,
   /** How many are reported; errors go first. */
   problems: 1000,

@@ -146,6 +146,12 @@ function* schedulerAdvice(config: ClusterConfig): Generator<Problem> {
       : [CAPACITY.calculator.name, `set ${CAPACITY.calculator.name} to DominantResourceCalculator to count every type`];
     yield warning(property, `Scheduling counts memory only, so ${unlimited} not limited; ${fix}.`);
   }
+  if (config.fair && config.source.fairAllocations === undefined) {
+    yield warning(
+      CLUSTER.scheduler.name,
+      "The Fair scheduler has no allocation file, so no queue is declared; pass it with the other files.",
+    );
+  }
   if (config.source.fairAllocations !== undefined && !config.fair) {
     const message =
       `The allocation file has no effect under the ${config.scheduler} scheduler; set ${CLUSTER.scheduler.name} to fair.`;

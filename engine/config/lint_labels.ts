@@ -44,7 +44,7 @@ function checkPath(config: ClusterConfig, path: readonly QueueConfig[], label: s
 export function lintLabels(config: ClusterConfig): Problem[] {
   const mentioned = visibleQueues(config.root).flatMap((queue) => [
     ...queue.labels,
-    ...(queue.accessibleLabels === "*" ? [] : queue.accessibleLabels.values().take(LIMITS.labels)),
+    ...(queue.accessibleLabels === "*" ? [] : queue.accessibleLabels),
     queue.defaultLabel,
   ]);
   const labels = [...new Set(mentioned)].filter(Boolean).slice(0, LIMITS.labels);

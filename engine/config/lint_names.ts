@@ -75,8 +75,10 @@ class NameLint {
     const rooted = `${CAPACITY_PREFIX}root.${key.slice(CAPACITY_PREFIX.length)}`;
     const ignored = findIgnored(IGNORED, key);
     if (ignored) return this.#ignored(key, ignored);
-    const meant = this.#closest(key, [...COMMON_NAMES, ...CAPACITY_NAMES, ...FAIR_NAMES]);
-    if (meant) return this.#unknown(key, meant);
+    const meant = this.#closest(key, [...COMMON_NAMES, ...CAPACITY_NAMES, ...FAIR_NAMES], OURS.test(key) ? 3 : 2);
+    const ofQueue = meant && key.split(".").length > meant.split(".").length &&
+      key.endsWith(meant.slice(meant.lastIndexOf(".")));
+    if (meant && !(ofQueue && key.startsWith(CAPACITY_PREFIX))) return this.#unknown(key, meant);
     const [, start, end] = /^(.*?)(root\..*)$/.exec(key) ?? [];
     if (start && this.#closest(start, [CAPACITY_PREFIX])) return this.#unknown(key, CAPACITY_PREFIX + end);
     const forgotRoot = key.startsWith(CAPACITY_PREFIX) && QUEUE_NAMES.some((name) => key.endsWith(`.${name}`));
@@ -108,7 +110,7 @@ class NameLint {
     const ofUndeclared = parts.some((_, at) => at > 0 && isQueueName(parts.slice(at).join(".")));
     if (!ofUndeclared || lead !== "") return this.#unknown(key, undefined);
     if (queue.creation || parts[0] === "*") return;
-    const sibling = this.#closest(parts[0], queue.children.map((child) => child.name));
+    const sibling = this.#closest(parts[0], queue.children.slice(0, MOST_SUGGESTIONS).map((child) => child.name));
     const fix = sibling ? `did you mean ${queue.path}.${sibling}?` : `add it to ${prefix}queues, or delete this.`;
     this.#add("warning", key, `has no effect, because ${queue.path} has no queue ${quote(parts[0])}; ${fix}`);
   }
@@ -130,8 +132,8 @@ class NameLint {
     }
   }
 
-  #closest(word: string, known: Iterable<string>): string | undefined {
-    return this.#suggestions++ < MOST_SUGGESTIONS ? closest(word, known) : undefined;
+  #closest(word: string, known: Iterable<string>, mostEdits?: number): string | undefined {
+    return this.#suggestions++ < MOST_SUGGESTIONS ? closest(word, known, mostEdits) : undefined;
   }
 
   #unknown(key: string, meant: string | undefined): void {

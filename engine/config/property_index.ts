@@ -11,12 +11,13 @@ export class PropertyIndex {
   readonly global: Map<string, string> = new Map();
   /** By declared queue. What concerns an undeclared queue is under its nearest declared ancestor. */
   readonly byQueue: Map<string, Map<string, string>> = new Map([["root", new Map()]]);
+  readonly #byWildcard: Map<string, ReadonlyMap<string, string>> = new Map();
 
   constructor(properties: Readonly<Record<string, string>>) {
     // A map's iterator also visits what is added on the way.
     for (const path of this.byQueue.keys()) {
       const children = properties[`${CAPACITY_PREFIX}${path}.queues`];
-      if (children === undefined) continue;
+      if (children === undefined || path.split(".").length > LIMITS.queueDepth) continue;
       for (const name of list(children)) {
         if (this.byQueue.size > LIMITS.queues) break;
         if (!name.includes(".")) this.byQueue.set(`${path}.${name}`, new Map());
@@ -30,16 +31,25 @@ export class PropertyIndex {
 
   /** The settings of any path: declared, created, or with wildcards. */
   settings(path: string, context: ReadContext): Settings {
-    const entries = this.byQueue.get(path);
+    const entries = this.byQueue.get(path) ?? this.#byWildcard.get(path);
     if (entries) return new Settings(`${CAPACITY_PREFIX}${path}.`, entries, context);
     const dot = path.lastIndexOf(".");
-    return this.settings(path.slice(0, dot), context).under(`${path.slice(dot + 1)}.`);
+    const settings = this.settings(path.slice(0, dot), context).under(`${path.slice(dot + 1)}.`);
+    // All the children of a queue look for the same wildcard. Users choose created paths, so those are not kept.
+    if (path.endsWith(".*") && this.byQueue.has(path.slice(0, dot))) this.#byWildcard.set(path, settings.entries);
+    return settings;
   }
 
   #add(key: string, value: string): void {
-    for (let dot = key.lastIndexOf(".");; dot = key.lastIndexOf(".", dot - 1)) {
-      const entries = this.byQueue.get(key.slice(CAPACITY_PREFIX.length, dot));
-      if (entries) return void entries.set(key.slice(dot + 1), value);
+    const queueBefore = (dot: number): Map<string, string> | undefined =>
+      this.byQueue.get(key.slice(CAPACITY_PREFIX.length, dot));
+    let dot = key.lastIndexOf(".");
+    let entries = queueBefore(dot);
+    if (!entries) {
+      dot = QUEUE_KEY_START.length - 1;
+      for (let next = dot; next > 0 && queueBefore(next); next = key.indexOf(".", next + 1)) dot = next;
+      entries = queueBefore(dot)!;
     }
+    entries.set(key.slice(dot + 1), value);
   }
 }

@@ -17,9 +17,9 @@ function distance(a: string, b: string): number {
 }
 
 /** The known word that `word` is most likely a misspelling of. */
-export function closest(word: string, known: Iterable<string>): string | undefined {
+export function closest(word: string, known: Iterable<string>, mostEdits: number = 3): string | undefined {
   let best: string | undefined;
-  let allowed = Math.min(3, Math.ceil(word.length / 4));
+  let allowed = Math.min(mostEdits, Math.ceil(word.length / 4));
   for (const candidate of known) {
     if (Math.abs(candidate.length - word.length) > allowed) continue;
     const edits = distance(word.toLowerCase(), candidate.toLowerCase());

@@ -13,11 +13,14 @@ class TooLarge extends Error {}
 export function expandVariables(written: ReadonlyMap<string, string>, problems: Problem[]): Map<string, string> {
   const expanded = new Map<string, string>();
   const open = new Set<string>();
+  const reported = new Set<string>();
   let budget: number = LIMITS.valueCharacters;
 
   const valueOf = (name: string, user: string): string | undefined => {
     if (!written.has(name)) return ENVIRONMENT_DEFAULT.exec(name)?.[1];
     if (expanded.has(name) || (!open.has(name) && open.size <= LIMITS.variableDepth)) return expand(name);
+    if (reported.has(user)) return undefined;
+    reported.add(user);
     const cause = open.has(name) ? "refer to themselves" : `are nested more than ${LIMITS.variableDepth} deep`;
     problems.push({
       severity: "warning",

@@ -75,6 +75,9 @@ export function parseXml(document: string): XmlElement {
     throw new BadXml(`it is longer than ${LIMITS.documentCharacters} characters`, 1);
   }
   if (count(document, "<") > LIMITS.documentTags) throw new BadXml(`it has more than ${LIMITS.documentTags} tags`, 1);
+  if (count(document, "=") > LIMITS.documentAttributes) {
+    throw new BadXml(`it has more than ${LIMITS.documentAttributes} attributes or = signs`, 1);
+  }
   if (document.includes("\0")) throw new BadXml("it has NUL characters, as UTF-16 does; save it as UTF-8", 1);
   const whole = document.replace(/\r\n?/g, "\n");
   // Space before the declaration is not XML, but it is how pasted files begin.

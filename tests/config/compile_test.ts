@@ -144,5 +144,10 @@ Deno.test("too many or too deep queues are refused, and __proto__ is just a name
   const deep = Array.from({ length: 100 }, (_, depth) => `root${".q".repeat(depth)}`)
     .flatMap((path) => [[`${path}.queues`, "q"], [`${path}.capacity`, 100]]);
   assertRefused(Object.fromEntries(deep), /nested 32 deep/);
+  const many = (count, name) =>
+    Object.fromEntries(Array.from({ length: count + 1 }, (_, n) => [name.replace("#", n), 1]));
+  assertRefused(many(LIMITS.userWeights, "root.user-settings.u#.weight"), /user weights/);
+  assertRefused(many(LIMITS.wildcardProperties, "root.*.p#"), /have a \*/);
+  assertRefused(many(LIMITS.labels, "root.accessible-node-labels.l#.capacity"), /256 labels/);
   assert.ok(queueOf(compiled({ "root.queues": "__proto__", "root.__proto__.capacity": 100 }), "root.__proto__").leaf);
 });

@@ -50,6 +50,7 @@ Deno.test("unreadable and oversized files are refused with the cause, file and l
     ["<a>".repeat(100_000), /nested/, 1],
     [" ".repeat(LIMITS.documentCharacters + 1), /longer than/, 1],
     ["<".repeat(LIMITS.documentTags + 1), /tags/, 1],
+    ["=".repeat(LIMITS.documentAttributes + 1), /attributes/, 1],
     [file(doubling.join("")), /Cannot expand/, 2],
   ];
   for (const [text, cause, line] of cases) {

@@ -30,6 +30,8 @@ export interface Policy {
   /** The limits in numbers, for reports, where the scheduler has them. */
   userLimit?(member: Member): ReadonlyVector;
   masterLimit?(leaf: Share): ReadonlyVector | undefined;
+  /** Where the limit counts only the masters that run, and not all that are admitted. */
+  masterUsed?(leaf: Share): ReadonlyVector;
   userMasterLimit?(leaf: Share, weight: number): ReadonlyVector;
   /** Sees `state.dirt` before it is cleared. Returns true if ranks or limits have moved beyond what the dirt names. */
   takeIn?(): boolean;

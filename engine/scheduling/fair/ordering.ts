@@ -1,0 +1,117 @@
+/** The `fair`, `drf` and `fifo` policies, as sort keys. Held space is no use, as in Hadoop's Fair scheduler. */
+import type { Place } from "../../collections/heap.ts";
+import { MEMORY, type ReadonlyVector } from "../../resources.ts";
+import type { Application } from "../../state/entities.ts";
+import type { Queue, Share } from "../../state/queue.ts";
+import type { State } from "../../state/state.ts";
+import { applicationWeight, boundsOf } from "./shares.ts";
+
+const BELOW_MINIMUM = 0;
+const WEIGHTED = 1;
+const WEIGHTLESS = 2;
+
+export class FairOrdering {
+  private readonly state: State;
+  private readonly nameRanks = new Map<Queue, number>();
+  /** Scratch: a queue's containers, and the types of their largest and second largest share. */
+  private readonly running: number[];
+  private dominant = 0;
+  private runnerUp = 1;
+
+  constructor(state: State) {
+    this.state = state;
+    this.running = state.config.resourceTypes.map(() => 0);
+  }
+
+  /** For when queues have come or gone. */
+  forgetNames(): void {
+    this.nameRanks.clear();
+  }
+
+  /** Queues below their minimum first, then the least used for its weight, then by name. */
+  rankQueue(share: Share, place: Place<unknown>): void {
+    const { parent } = share.queue;
+    if (parent === undefined) return;
+    const { running } = this;
+    for (let type = 0; type < running.length; type++) running[type] = share.used[type] - share.held[type];
+    if (parent.config.fair!.policy === "drf") this.rankByDominantShare(share, place);
+    else this.rankByMemory(share, place);
+    place.fourth = this.nameRanks.get(share.queue) ?? this.rankNames(parent, share.queue);
+  }
+
+  rankApplication(app: Application, place: Place<unknown>): void {
+    const { policy } = app.queue.config.fair!;
+    if (policy === "fifo") return;
+    const weight = applicationWeight(this.state, app) || 1;
+    if (policy === "fair") {
+      place.first = app.used[MEMORY] / weight;
+      return;
+    }
+    const total = this.state.clusterTotal;
+    this.findDominant(app.used, total);
+    place.first = ratio(app.used, total, this.dominant) / weight;
+    place.second = ratio(app.used, total, this.runnerUp) / weight;
+  }
+
+  private rankByMemory(share: Share, place: Place<unknown>): void {
+    const { weight, least } = boundsOf(share);
+    const used = this.running[MEMORY];
+    const owed = used < least[MEMORY] ? demandUpTo(share, least[MEMORY]) : 0;
+    place.first = used < owed ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
+    place.second = used < owed ? used / owed : 0;
+    place.third = weight > 0 ? used / weight : used < owed ? Infinity : used;
+  }
+
+  private rankByDominantShare(share: Share, place: Place<unknown>): void {
+    const { weight, least } = boundsOf(share);
+    const { running } = this;
+    this.findDominant(running, share.partition.total);
+    const needy = running[this.dominant] < least[this.dominant];
+    const whole = needy ? least : share.partition.total;
+    const divisor = needy || weight === 0 ? 1 : weight;
+    place.first = needy ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
+    place.second = ratio(running, whole, this.dominant) / divisor;
+    place.third = ratio(running, whole, this.runnerUp) / divisor;
+  }
+
+  private findDominant(used: ReadonlyVector, total: ReadonlyVector): void {
+    let [first, second] = ratio(used, total, 1) > ratio(used, total, 0) ? [1, 0] : [0, 1];
+    for (let type = 2; type < used.length; type++) {
+      const share = ratio(used, total, type);
+      if (share > ratio(used, total, first)) [first, second] = [type, first];
+      else if (share > ratio(used, total, second)) second = type;
+    }
+    this.dominant = first;
+    this.runnerUp = second;
+  }
+
+  private rankNames(parent: Queue, queue: Queue): number {
+    parent.children.toSorted((a, b) => a.path < b.path ? -1 : 1).forEach((each, rank) =>
+      this.nameRanks.set(each, rank)
+    );
+    return this.nameRanks.get(queue) ?? 0;
+  }
+}
+
+const ratio = (amount: ReadonlyVector, whole: ReadonlyVector, type: number): number =>
+  whole[type] > 0 ? amount[type] / whole[type] : 0;
+
+/** The memory that a queue uses or wants within its maximum, its queued applications' too. Counting stops at `enough`. */
+function demandUpTo(share: Share, enough: number): number {
+  const { queue, partition } = share;
+  const cap = Math.min(enough, boundsOf(share).most[MEMORY]);
+  let demand = 0;
+  if (queue.config.leaf) {
+    demand = share.used[MEMORY] - share.held[MEMORY] + share.pending[MEMORY];
+    if (queue.applications === queue.admitted) return Math.min(demand, cap);
+    for (const app of queue.apps) {
+      if (demand >= cap) break;
+      if (app.record.stage !== "admitted") demand += app.wanted[MEMORY];
+    }
+  }
+  for (const child of queue.children) {
+    if (demand >= cap) break;
+    if (child.applications > 0) demand += demandUpTo(partition.share(child), cap - demand);
+  }
+  return Math.min(demand, cap);
+}

@@ -1,0 +1,79 @@
+import type { Place } from "../../collections/heap.ts";
+import { type ReadonlyVector, scaled } from "../../resources.ts";
+import type { Application, Ask } from "../../state/entities.ts";
+import type { Member, Share } from "../../state/queue.ts";
+import type { State } from "../../state/state.ts";
+import type { Planner, Scheduler } from "../plugin.ts";
+import type { Policy } from "../policy.ts";
+import type { IndexedPool } from "../pool.ts";
+import type { Reason } from "../reasons.ts";
+import { TreePlanner } from "../tree_planner.ts";
+import { MasterShare } from "./master_share.ts";
+import { FairOrdering } from "./ordering.ts";
+import { applicationParts, fairShareOf, measure } from "./shares.ts";
+
+/** An ask smaller than this many allocation increments finds room soon enough without reserving a node. */
+const RESERVING_INCREMENTS = 2;
+
+export const fairScheduler: Scheduler<IndexedPool> = {
+  name: "fair",
+  start: ({ state }: IndexedPool): Planner => new TreePlanner(state, new FairPolicy(state)),
+};
+
+class FairPolicy implements Policy {
+  readonly blocksInLine = false;
+  private readonly state: State;
+  private readonly ordering: FairOrdering;
+  private readonly masters: MasterShare;
+
+  constructor(state: State) {
+    this.state = state;
+    this.ordering = new FairOrdering(state);
+    this.masters = new MasterShare(state);
+  }
+
+  rankQueue(share: Share, place: Place<unknown>): void {
+    this.ordering.rankQueue(share, place);
+  }
+
+  rankApplication(app: Application, place: Place<unknown>): void {
+    this.ordering.rankApplication(app, place);
+  }
+
+  limit(ask: Ask, member: Member): Reason | undefined {
+    return ask.record.master ? this.masters.check(ask, member) : undefined;
+  }
+
+  limitStamp(leaf: Share): number {
+    return this.masters.stamp(leaf);
+  }
+
+  admissionLimit(): undefined {
+    return undefined;
+  }
+
+  /** Only a large ask of an application below its fair share, and only on a few nodes. */
+  mayReserve({ app, size, member }: Ask): boolean {
+    const { state } = this;
+    const leaf = member!.share;
+    if (measure(leaf, size) < measure(leaf, scaled(state.config.allocationStep, RESERVING_INCREMENTS))) return false;
+    const reserved = app.allAsks.reduce((nodes, { holds }) => nodes + holds.length, 0);
+    const allowed = Math.fround(leaf.partition.tree.size * Math.fround(state.config.fair!.reservableNodes));
+    if (reserved >= Math.ceil(allowed)) return false;
+    return measure(leaf, app.used) < measure(leaf, fairShareOf(state, leaf)) * applicationParts(state, leaf.queue)(app);
+  }
+
+  masterLimit(leaf: Share): ReadonlyVector | undefined {
+    return this.masters.limitOf(leaf);
+  }
+
+  masterUsed(leaf: Share): ReadonlyVector {
+    return this.masters.runningIn(leaf);
+  }
+
+  takeIn(): boolean {
+    if (this.state.dirt.reshaped) this.ordering.forgetNames();
+    this.masters.takeIn();
+    return false;
+  }
+}

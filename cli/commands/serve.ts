@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import type { ConfigSource } from "../../engine/config/types.ts";
 import { adminTokenWarning, cleanAdminToken } from "../../server/admin_token.ts";
+import type { Log } from "../../server/log.ts";
 import { untilSignal } from "../../server/signals.ts";
 import { command } from "../command.ts";
 import { announceLocalServer, stateFolder } from "../local_server.ts";
@@ -89,8 +90,13 @@ async function readConfig(paths: readonly string[]): Promise<ConfigSource> {
 
 const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/i.test(host);
 
-/** Starts the server and tells this user's clients where it is. It prints only warnings. */
-export async function startServing(options: ServeOptions): Promise<Serving> {
+/** For a terminal that a person watches: no routine entries, and none about nodes, whose agent speaks for itself. */
+export const plainLog: Log = ({ level, message, cause, node }) => {
+  if (level !== "info" && node === undefined) note(`heddle: ${message}${cause === undefined ? "" : `: ${cause}`}`);
+};
+
+/** Starts the server and tells this user's clients where it is. It prints only warnings and its log. */
+export async function startServing(options: ServeOptions, log?: Log): Promise<Serving> {
   const { host = "127.0.0.1", port, auth, requestsPerSecond, keepApplications, keepFor } = options;
   const config = options.config && await readConfig(options.config);
   const dataFolder = resolve(options.data ?? defaultDataFolder());
@@ -104,6 +110,7 @@ export async function startServing(options: ServeOptions): Promise<Serving> {
     adminToken,
     config,
     requestsPerSecond,
+    log,
     kv: options.kv ?? await createPrivately(databaseIn(dataFolder)),
     allowedHosts: [
       ...options.allowHost ?? [],

@@ -21,7 +21,7 @@ export class Destination {
     this.#limits = limits;
   }
 
-  /** Counts bytes against the limit as they pass. */
+  /** Counts an archive's unpacked bytes against the limit as they pass, so that its headers count too. */
   meter(): TransformStream<Uint8Array, Uint8Array> {
     return new TransformStream({
       transform: (chunk, controller) => {

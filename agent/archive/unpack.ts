@@ -4,12 +4,12 @@ import { pathParts } from "./paths.ts";
 
 /** Unpacks a gzipped tar archive into the folder `under` of a destination. Owners and set-id bits are dropped. */
 export async function unpack(archive: ReadableStream<Uint8Array>, into: Destination, under = "."): Promise<void> {
+  await into.addFolder(under);
   const entries = (archive as ReadableStream<BufferSource>)
     .pipeThrough(new DecompressionStream("gzip"))
     .pipeThrough(into.meter())
     .pipeThrough(createTarDecoder({ strict: true }));
   const place = (name: string): string => [".", ...pathParts(under), ...pathParts(name)].join("/");
-  await into.addFolder(under);
   for await (const { header, body } of entries) {
     const path = place(header.name);
     if (header.type === "file") {

@@ -5,6 +5,7 @@ import { type Account, checkReach, giveTree } from "./account.ts";
 import { baseEnvironment } from "./base_environment.ts";
 import { lockDataDirectory, removeTree } from "./data_directory.ts";
 import type { Family } from "./family.ts";
+import { FileCache } from "./file_cache.ts";
 import { FileJournal } from "./file_journal.ts";
 import { diskProblem, scriptProblem } from "./health.ts";
 import { launchScript } from "./launch_script.ts";
@@ -24,6 +25,8 @@ export interface HostSettings {
 
 /** Beside each work directory. The agent owns their folder, so a container cannot put links in their place. */
 const CONTAINER_FILES = ["launch.sh", "stdout", "stderr", "status"];
+/** Within this much of the limit, nothing is kept that is not in use. */
+const CLEAR_EARLY_PERCENT = 10;
 const NO_BYTES = new Uint8Array();
 
 /** Runs containers as processes of this machine, each in `containers/ID` of the data directory. */
@@ -31,6 +34,7 @@ export class LocalHost implements Host {
   readonly journal: FileJournal;
   readonly #settings: HostSettings;
   readonly #root: string;
+  readonly #files: FileCache;
   readonly #environment: Record<string, string>;
   readonly #table = openProcessTable();
   readonly #closed = new AbortController();
@@ -62,6 +66,7 @@ export class LocalHost implements Host {
     this.#unlock = lockDataDirectory(root, this.#table);
     this.#environment = baseEnvironment(settings.account, settings.passEnv);
     this.journal = new FileJournal(root);
+    this.#files = new FileCache(`${root}/heddle-cache`);
   }
 
   async prepare(id: string, program: Program, download: (file: string) => Promise<Uint8Array>): Promise<void> {
@@ -86,11 +91,14 @@ export class LocalHost implements Host {
     }
     const destination = new Destination(work);
     for (const file of program.files) {
+      let body: ReadableStream<Uint8Array> | undefined;
       try {
-        const body = ReadableStream.from([await download(file.id)]);
+        // The server decides for each application whether it may read a file.
+        body = await this.#files.open(`${program.application} ${file.id}`, () => download(file.id));
         if (file.unpack) await (await import("../archive/unpack.ts")).unpack(body, destination, file.path);
-        else await destination.addFile(file.path, body.pipeThrough(destination.meter()), true);
+        else await destination.addFile(file.path, body, true);
       } catch (error) {
+        if (!body?.locked) await body?.cancel().catch(() => {});
         throw new Error(`for the file ${JSON.stringify(file.path)}, ${(error as Error).message}`);
       }
     }
@@ -175,9 +183,10 @@ export class LocalHost implements Host {
 
   async checkUp(): Promise<string> {
     const { maxDiskPercent, healthScript, keepWorkMs } = this.#settings;
-    const disk = await diskProblem(this.#root, maxDiskPercent, this.#environment);
+    const tight = await diskProblem(this.#root, maxDiskPercent - CLEAR_EARLY_PERCENT, this.#environment);
+    const disk = tight && await diskProblem(this.#root, maxDiskPercent, this.#environment);
     // Large trees take a while to remove, and the report does not wait for that.
-    this.#clearing ??= this.#clearOlderThan(disk ? 0 : keepWorkMs)
+    this.#clearing ??= this.#clearOlderThan(tight ? 0 : keepWorkMs)
       .catch((error) => this.#settings.warn(`Cannot clear old work directories: ${error.message}`))
       .finally(() => this.#clearing = undefined);
     return disk || (healthScript ? await scriptProblem(healthScript, this.#environment) : "");
@@ -191,8 +200,11 @@ export class LocalHost implements Host {
   }
 
   async #clearOlderThan(ageMs: number): Promise<void> {
+    await this.#files.clearOlderThan(ageMs);
     for await (const { name } of Deno.readDir(`${this.#root}/containers`)) {
       if (this.#closed.signal.aborted) return;
+      // The data folder may be one that holds other things too.
+      if (!/^container(_\d+)+(\.\d+\.old)?$/.test(name)) continue;
       const folder = `${this.#root}/containers/${name}`;
       if (this.#active.has(name) || Date.now() - Deno.lstatSync(folder).mtime!.getTime() < ageMs) continue;
       // Renamed first, in case the same container is prepared again meanwhile.

@@ -97,6 +97,7 @@ export class Container {
 
   /** SIGTERM now and SIGKILL after `graceMs`. The first reason stands; a later call can only bring the kill forward. */
   stop(reason: Stop, graceMs: number = this.entry.stopGraceMs): void {
+    if (this.alive || reason.cause === "killed") this.#around.logs.hurry(this.entry.serial);
     if (!this.alive) return;
     if (!this.entry.stop) this.#record({ stop: reason });
     this.#killAtMs = Math.min(this.#killAtMs, this.#around.clock.nowMs() + graceMs);

@@ -39,6 +39,7 @@ export interface Journal {
 
 /** What to run. */
 export interface Program {
+  readonly application: string;
   readonly command: readonly string[];
   /** Written to the launch script. */
   readonly variables: Readonly<Record<string, string>>;

@@ -8,6 +8,7 @@ import type { ServerLink } from "./server_link.ts";
 const STREAMS: readonly LogStream[] = ["stdout", "stderr"];
 const PIECE_BYTES = 256 * 1024;
 const SAMPLE_MS = 1000;
+const HURRIED_BYTES = 1024 * 1024;
 const BATCH_CHUNKS = 500;
 /** Logs are looked at often while they grow, and less and less while they do not. */
 const SHORTEST_PAUSE_MS = 50;
@@ -19,6 +20,7 @@ interface Followed {
   readonly shipped: Record<LogStream, number>;
   readonly sampledMs: Record<LogStream, number>;
   closed: boolean;
+  hurried?: boolean;
   /** Set once the container has ended. */
   finish?: () => void;
 }
@@ -53,6 +55,12 @@ export class LogShipper {
       followed.finish = resolve;
       this.#bell.ring();
     });
+  }
+
+  /** Of a large backlog only the end is shipped, as someone waits for the container's room. */
+  hurry(serial: number): void {
+    const followed = this.#followed.get(serial);
+    if (followed) followed.hurried = true;
   }
 
   drop(serial: number): void {
@@ -108,6 +116,7 @@ export class LogShipper {
   #next(followed: Followed, stream: LogStream): { offset: number; piece: Uint8Array } {
     const { id, shipped, sampledMs, finish } = followed;
     let offset = shipped[stream];
+    if (followed.hurried && finish) offset = Math.max(offset, this.#host.logLength(id, stream) - HURRIED_BYTES);
     let length = Math.min(PIECE_BYTES, LIMITS.logBytesPerStream - offset);
     if (length <= 0) {
       const nowMs = this.#link.runtime.clock.nowMs();

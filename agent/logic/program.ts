@@ -25,5 +25,5 @@ export function programOf(
   };
   // Its own token comes another way, and the launch script must not replace it.
   Reflect.deleteProperty(variables, "HEDDLE_TOKEN");
-  return { command: launch.command, variables, files: launch.files ?? [] };
+  return { application, command: launch.command, variables, files: launch.files ?? [] };
 }

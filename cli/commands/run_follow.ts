@@ -68,7 +68,7 @@ export async function follow(client: Client, id: string, output: TaskOutput): Pr
       const { container, stream, index, offset, data } = piece;
       const missing = offset - (passed.get(container + stream) ?? 0);
       if (missing > 0) {
-        note(`heddle: Task ${index} is past the limit for logs: ${missing} bytes of its ${stream} are left out.`);
+        note(`heddle: Task ${index} wrote more than could be kept: ${missing} bytes of its ${stream} are left out.`);
       }
       passed.set(container + stream, offset + data.length);
       output.add(piece);

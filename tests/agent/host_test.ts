@@ -144,13 +144,16 @@ Deno.test("another user's container cannot read the agent's token", { ignore: De
   await assert.rejects(output.read(), /not a file of the container's user/);
 });
 
-Deno.test("old folders are cleared, but not those in use", async () => {
+Deno.test("old folders are cleared, but not those in use or someone else's", async () => {
   await using node = await openHost({ keepWorkMs: 0 });
-  for (const id of ["c1", "c2"]) await (await node.start(id, ["sh", "-c", "mkdir -p a/b; chmod 500 a"])).exited;
-  node.host.retire("c1");
-  const left = () => Array.from(Deno.readDirSync(`${node.path}/containers`), ({ name }) => name).join();
-  await until("one folder", async () => await node.host.checkUp() === "" && left() === "c2");
-  Deno.chmodSync(`${node.path}/containers/c2/work/a`, 0o700);
+  for (const id of ["container_1", "container_2"]) {
+    await (await node.start(id, ["sh", "-c", "mkdir -p a/b; chmod 500 a"])).exited;
+  }
+  Deno.mkdirSync(`${node.path}/containers/mine`);
+  node.host.retire("container_1");
+  const left = () => Array.from(Deno.readDirSync(`${node.path}/containers`), ({ name }) => name).sort().join();
+  await until("the clearing", async () => await node.host.checkUp() === "" && left() === "container_2,mine");
+  Deno.chmodSync(`${node.path}/containers/container_2/work/a`, 0o700);
 });
 
 Deno.test("two agents cannot share a data directory", async () => {

@@ -34,3 +34,17 @@ Deno.test("a flood is shipped up to the limit and then its end, without holding 
   );
   assert.equal(last.offset + last.bytes, lengths.flood);
 });
+
+Deno.test("a stopped container's room is not held for its backlog", async () => {
+  const logLength = (_, stream) => stream === "stdout" ? 50 << 20 : 0;
+  const readLog = (id, stream, offset, most) => new Uint8Array(Math.min(most, logLength(id, stream) - offset));
+  const offsets = [];
+  const call = (_, { body }) => Promise.resolve({ closed: [] }).finally(() => offsets.push(body.chunks[0].offset));
+  const shipper = new LogShipper({ logLength, readLog }, { call, runtime: { clock: systemClock } });
+  const stop = new AbortController();
+  shipper.follow(1, "flood");
+  shipper.hurry(1);
+  const finished = shipper.finish(1).then(() => stop.abort());
+  await Promise.all([shipper.run(stop.signal, assert.fail), finished]);
+  assert.deepEqual(offsets.map((offset) => offset / 2 ** 20), [49, 49.25, 49.5, 49.75]);
+});

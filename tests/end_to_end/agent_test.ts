@@ -54,6 +54,23 @@ Deno.test("heddle agent", async (t) => {
   });
 
   await t.step({
+    name: "with --run-as, runs a job as that user, files and outputs included",
+    ignore: Deno.uid() !== 0,
+    async fn() {
+      const settings = { name: "c", args: ["--run-as", "nobody"] };
+      assert.match((await pool.spawnAgent(settings).result()).stderr, /that user cannot enter/);
+      Deno.chmodSync(pool.folder, 0o711);
+      for (const { id } of await client.applications()) await client.kill(id);
+      const agent = await pool.startAgent(settings);
+      assert.doesNotMatch(agent.stderr, /trusts/);
+      Deno.mkdirSync(`${pool.folder}/sent/in`, { recursive: true });
+      Deno.symlinkSync("in", `${pool.folder}/sent/link`);
+      await pool.heddle("run", "--send", "sent", "--output", "in", "--", "sh", "-c", "id -un >link/who");
+      assert.equal(Deno.readTextFileSync(`${pool.folder}/in/who`), "nobody\n");
+    },
+  });
+
+  await t.step({
     name: "as root, wants to be told whom to run containers as",
     ignore: Deno.uid() !== 0,
     async fn() {

@@ -35,6 +35,11 @@ export const BLOWS = {
     doze(run, HOUR_MS);
   },
   "agent crashes": (run) => someMachine(run).crashAgent(run.world.random.chance(0.8) ? 0 : aWhileMs(run)),
+  "agent leaves": (run) => someMachine(run).leave(aWhileMs(run)),
+  "machine is unhealthy"(run) {
+    const machine = someMachine(run);
+    machine.unhealthyUntilMs = fromNow(run, run.world.random.integer(20_000, 70_000));
+  },
   "machine loses power": (run) => someMachine(run).losePower(aWhileMs(run)),
   "machine is cut off": (run) => someMachine(run).cutUntilMs = fromNow(run, aWhileMs(run)),
   "machine vanishes"(run) {

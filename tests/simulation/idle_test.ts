@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
+import { CALM } from "./plan.ts";
 import { startRun } from "./run_seed.ts";
 
 const MINUTES = 10;
 
 /** Calls to the database per node and hour, with production agents on the default configuration. */
 async function idleCost(machines, instances) {
-  const calm = { kvFaults: 0, networkFaults: 0, deaths: 0, agentDeaths: 0, watches: true, limits: {} };
-  const run = await startRun(1, { ...calm, machines, instances, config: SMALL_POOL, roundTripsMs: [2, 2, 2] });
+  const run = await startRun(1, { ...CALM, machines, instances, config: SMALL_POOL, limits: {} });
   const { timeline, random } = run.world;
   // Machines that were started together would share their batches for ever.
   for (const machine of run.machines) machine.crashAgent(random.integer(1, 60_000));

@@ -22,7 +22,7 @@ export function checkStart({ world, ledger, started }, process): void {
     // On a machine that is cut off, the older container may be the one that starts later.
     const [old, oldProcess] = other.id < serial ? [other, earlier] : [container, process];
     const excused = (oldProcess.endedBy === "itself" && oldProcess.exitCode !== 0) || oldProcess.endedBy === "fault" ||
-      ledger.abandoned.has(old.id) || (old.stop ?? old.end)?.cause === "preempted";
+      oldProcess.evicted || ledger.abandoned.has(old.id) || (old.stop ?? old.end)?.cause === "preempted";
     world.check(excused, RULES.launchedOnce, () => `the task of container ${old.id} ran again without cause`);
   }
 }

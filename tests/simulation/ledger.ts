@@ -15,7 +15,7 @@ export class Ledger {
   containers = new Map();
   /** For each application, the sequence at which it entered each state, in order. */
   states = new Map();
-  /** Containers that were live when their node was declared lost. */
+  /** Containers that were live when their node was lost, shut down, drained or found unhealthy. */
   abandoned = new Set<number>();
   lostNodes = 0;
   #clockMs = 0;
@@ -49,7 +49,7 @@ export class Ledger {
     world.note(`commit ${sequence} by ${entry.batch} at ${clockMs}: ${shown.join(", ")}`);
 
     for (const [kind, key, record] of entry.entries) {
-      if (kind === "node" && record?.state === "LOST" && this.get(kind, key)?.state !== "LOST") this.#lose(key);
+      if (kind === "node" && record && record.state !== this.get(kind, key)?.state) this.#nodeEnters(key, record.state);
     }
     const granted = [];
     for (const [kind, key, record] of entry.entries) {
@@ -68,9 +68,10 @@ export class Ledger {
     for (const container of granted) this.#checkGrant(container);
   }
 
-  #lose(node: string): void {
-    this.lostNodes++;
-    this.#world.count("node declared lost");
+  #nodeEnters(node: string, state: string): void {
+    if (!["LOST", "SHUTDOWN", "DECOMMISSIONING", "UNHEALTHY"].includes(state)) return;
+    if (state === "LOST") this.lostNodes++;
+    this.#world.count(`node declared ${state.toLowerCase()}`);
     for (const each of this.containers.values()) if (each.node === node && isLive(each)) this.abandoned.add(each.id);
   }
 

@@ -13,6 +13,8 @@ export class SimulatedProcess {
   exitCode: number | undefined;
   /** Whether it was a fault or a signal that ended it. */
   endedBy: "itself" | "signal" | "fault" | undefined;
+  /** Whether its agent was told to leave while it ran. */
+  evicted = false;
   stdout = "";
   outputs = new Map<string, Uint8Array>();
   onEnd = new Set<() => void>();
@@ -35,8 +37,10 @@ export class Machine {
   /** By handle. */
   processes = new Map<string, SimulatedProcess>();
   cutUntilMs = 0;
+  unhealthyUntilMs = 0;
   gone = false;
   agentLife;
+  #agent;
   #journal = new Map();
   #credentials;
   #folders = new Map();
@@ -59,6 +63,15 @@ export class Machine {
     this.agentLife.die();
   }
 
+  /** Shuts the agent down in good order, which stops its containers. */
+  leave(downMs: number): void {
+    const [agent, life] = [this.#agent, this.agentLife];
+    if (!life.alive || life.leaving) return;
+    life.leaving = true;
+    for (const each of this.running) each.evicted = true;
+    agent.leave().then(() => life.alive && this.crashAgent(downMs));
+  }
+
   losePower(downMs: number): void {
     this.crashAgent(downMs);
     for (const each of this.running) each.end(undefined, "fault");
@@ -76,13 +89,14 @@ export class Machine {
       world.timeline.after(world.random.spread(10, 2000), () => this.#startAgent());
     });
     const host = this.#host(life);
-    const agent = new NodeAgent({
+    const agent = this.#agent = new NodeAgent({
       connection: network.connection(this.name, life, ADMIN_TOKEN, this.isCut),
       node: { id: this.name, memoryMb: this.memoryMb, vcores: 16 },
       host: this.run.bug?.host?.(host) ?? host,
       log: (message) => world.note(`${this.name}: ${message}`),
     });
-    const giveUp = (error) => world.check(!life.alive, RULES.quiet, () => `${this.name} gave up: ${error?.stack}`);
+    const giveUp = (error) =>
+      world.check(!life.alive || life.leaving, RULES.quiet, () => `${this.name} gave up: ${error?.stack}`);
     agent.run().then(giveUp, giveUp);
   }
 
@@ -142,7 +156,7 @@ export class Machine {
         }
       },
       retire() {},
-      checkUp: () => Promise.resolve(""),
+      checkUp: () => Promise.resolve(world.timeline.nowMs < this.unhealthyUntilMs ? "The disk is full." : ""),
     };
   }
 }

@@ -1,27 +1,48 @@
 /** What a seed makes of the pool and of the weather. Each run leaves some faults out, so that the others go deeper. */
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
+import { BUILT_IN } from "../../engine/scheduling/built_in.ts";
 import type { Random } from "./world.ts";
 
+/** False makes scheduling wait for heartbeats. */
+const ASYNCHRONOUS = "yarn.scheduler.capacity.schedule-asynchronously.enable";
 const QUEUE = "yarn.scheduler.capacity.root";
+const FAIR_ALLOCATIONS = `<allocations>
+  <defaultFairSharePreemptionTimeout>2</defaultFairSharePreemptionTimeout>
+  <defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold>
+  <queue name="default"/>
+  <queue name="other"/>
+</allocations>`;
 
 function configFor({ pick }: Random) {
-  const scheduler = pick(["capacity", "capacity", "capacity", "capacity", "capacity", "capacity"]);
+  const scheduler = pick(["capacity", ...BUILT_IN.map(({ name }) => name)]);
   const properties = {
     ...SMALL_POOL.properties,
     "yarn.resourcemanager.scheduler.class": scheduler,
     "yarn.resourcemanager.am.max-attempts": "100",
     "yarn.am.liveness-monitor.expiry-interval-ms": "60000",
     "yarn.nm.liveness-monitor.expiry-interval-ms": "60000",
+    "yarn.scheduler.fair.preemption": "true",
     "yarn.cluster.max-application-priority": "1",
     "yarn.scheduler.capacity.maximum-am-resource-percent": "0.3",
     [`${QUEUE}.queues`]: "default,other",
     [`${QUEUE}.default.capacity`]: "50",
     [`${QUEUE}.other.capacity`]: "50",
     [`${QUEUE}.other.user-limit-factor`]: "-1",
-    ...pick([{}, {}, {}, { "yarn.scheduler.capacity.schedule-asynchronously.enable": "true" }]),
+    ...pick([{}, {}, {}, {}, {}, {}, { [ASYNCHRONOUS]: "true" }, { [ASYNCHRONOUS]: "false" }]),
   };
-  return { config: { properties }, queues: scheduler === "fifo" ? ["default"] : ["default", "other"] };
+  const config = scheduler === "fair" ? { properties, fairAllocations: FAIR_ALLOCATIONS } : { properties };
+  return { config, queues: scheduler === "fifo" ? ["default"] : ["default", "other"] };
 }
+
+/** Overrides that make a run free of faults. */
+export const CALM = {
+  kvFaults: 0,
+  networkFaults: 0,
+  deaths: 0,
+  agentDeaths: 0,
+  watches: true,
+  roundTripsMs: [2, 2, 2],
+};
 
 export function makePlan(random: Random) {
   const { chance, integer, pick, spread } = random;
@@ -40,6 +61,8 @@ export function makePlan(random: Random) {
         "database is down",
         "agent crashes",
         "agent crashes",
+        "agent leaves",
+        "machine is unhealthy",
         "machine loses power",
         "machine is cut off",
         "machine vanishes",
@@ -58,6 +81,7 @@ export function makePlan(random: Random) {
     // The first user fills the pool, so that the others have to take their share back.
     crowded: chance(0.15),
     reconfigures: chance(0.2),
+    drains: !gentle && chance(0.15),
     watches: chance(0.95),
     roundTripsMs: Array.from({ length: instances }, () => pick([1, 1, 5, 30, 150])),
     kvFaults: rate(0.003, 0.08),

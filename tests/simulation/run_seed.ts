@@ -7,7 +7,7 @@ import { Machine } from "./machine.ts";
 import { Network } from "./network.ts";
 import { makePlan } from "./plan.ts";
 import { Service } from "./service.ts";
-import { actAsOperator, actAsUser } from "./users.ts";
+import { actAsUser, drainNode, reconfigure } from "./users.ts";
 import { RULES, World } from "./world.ts";
 
 /** Far more than every expiry and pause in a row. */
@@ -50,7 +50,8 @@ export async function runSeed(seed: number, options = {}) {
   for (const { name, atMs } of plan.blows) timeline.after(atMs, () => (world.count(name), BLOWS[name](run)));
 
   const people = Array.from({ length: plan.users }, (_, at) => actAsUser(run, `job${at}`));
-  if (plan.reconfigures) people.push(actAsOperator(run));
+  if (plan.reconfigures) people.push(reconfigure(run));
+  if (plan.drains) people.push(drainNode(run));
   let waiting = people.length;
   const fail = (error) => world.check(false, RULES.quiet, () => `a user got ${error.code}: ${error.stack}`);
   for (const person of people) person.then(() => waiting--, fail);

@@ -6,7 +6,9 @@ import { ApplicationMaster } from "../../sdk/master.ts";
 import { checkSuccess } from "./launch_checks.ts";
 import { checkMasterError, INPUT, outputOf, runTasks } from "./programs.ts";
 import { ADMIN_TOKEN } from "./service.ts";
-import { RULES } from "./world.ts";
+import { Random, RULES } from "./world.ts";
+
+const LARGE = Buffer.from(new Random(0).bytes(70_000)).toString("base64");
 
 export async function actAsUser(run, name: string): Promise<void> {
   const { world, network, plan } = run;
@@ -22,6 +24,8 @@ export async function actAsUser(run, name: string): Promise<void> {
   const launch = {
     command: ["task", JSON.stringify(task)],
     files: chance(0.15) ? [await client.upload("input", INPUT)] : [],
+    // Too large for one value of the log.
+    ...chance(0.01) && { env: { LARGE } },
     outputs: chance(0.15) ? ["result"] : [],
   };
   const work = { count: hog ? 7 : integer(1, 4), memoryMb: hog ? 1024 : pick([512, 1024]), launch, inAsk: chance(0.5) };
@@ -31,7 +35,7 @@ export async function actAsUser(run, name: string): Promise<void> {
   const { count, memoryMb } = work;
   const { id } = await client.submit({
     ...common,
-    ...kind === "masterless" && { asks: [{ count, memoryMb, launch, retries: 100, gang: count === 2 && !task.fails }] },
+    ...kind === "masterless" && { asks: [{ count, memoryMb, launch, retries: 100, gang: count === 2 }] },
     ...kind === "unmanaged" && { unmanaged: true },
     ...kind === "managed" && {
       master: { memoryMb: 512, launch: { command: ["master", JSON.stringify(work)] } },
@@ -43,13 +47,21 @@ export async function actAsUser(run, name: string): Promise<void> {
       .catch((error) => checkMasterError(run, error));
   }
   const killing = chance(0.15) && life.clock.sleep(spread(10, 10_000)).then(() => client.kill(id));
+  // Either may find that the application has ended.
+  const unlessEnded = (error) => error.code === "conflict" || error.code === "not-found" || Promise.reject(error);
+  const managing = chance(0.2) &&
+    life.clock.sleep(spread(10, 10_000)).then(() =>
+      (chance(0.5) ? client.move(id, pick(plan.queues)) : client.setPriority(id, 1)).catch(unlessEnded)
+    );
   const following = task.prints && Array.fromAsync(client.logs(id, { follow: true }));
-  const [ended, pieces] = await Promise.all([client.wait(id), following, killing]);
+  const [ended, pieces] = await Promise.all([client.wait(id), following, killing, managing]);
 
   // Nobody starts an unmanaged master again once it has been silent for too long.
   const expected = ["SUCCEEDED", killing && "KILLED", kind === "unmanaged" && !plan.gentle && "FAILED"];
   world.check(expected.includes(ended.finalStatus), RULES.ends, () => `${id} is ${ended.state}: ${ended.diagnostics}`);
   const { app } = parseApplicationId(id);
+  const { failures } = run.ledger.applications.get(app);
+  world.check(!plan.gentle || failures === 0, RULES.blameless, () => `the master of ${id} has failed`);
   if (ended.finalStatus !== "SUCCEEDED") return;
   if (kind === "masterless") checkSuccess(run, app);
   const exited = run.started.filter(({ serial, program }) => {
@@ -67,8 +79,19 @@ export async function actAsUser(run, name: string): Promise<void> {
   }
 }
 
+/** Drains a node under the running work, and puts it back. */
+export async function drainNode({ world, network, plan }): Promise<void> {
+  const life = world.newLife();
+  const { nodes } = new Client(network.connection("drainer", life, ADMIN_TOKEN));
+  const unlessAbsent = (error) => error.code === "conflict" || error.code === "not-found" || Promise.reject(error);
+  await life.clock.sleep(world.random.integer(0, plan.stormMs));
+  await nodes.drain("node0", { timeoutMs: world.random.pick([0, 3000, 60_000]) }).catch(unlessAbsent);
+  await life.clock.sleep(world.random.integer(0, 10_000));
+  await nodes.recommission("node0").catch(unlessAbsent);
+}
+
 /** Changes the configuration under the running work, which makes every instance build its indexes anew. */
-export async function actAsOperator({ world, network, plan, ledger }): Promise<void> {
+export async function reconfigure({ world, network, plan, ledger }): Promise<void> {
   const life = world.newLife();
   const client = new Client(network.connection("operator", life, ADMIN_TOKEN));
   await life.clock.sleep(world.random.integer(0, plan.stormMs));

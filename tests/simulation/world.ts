@@ -94,6 +94,6 @@ export const RULES = {
   committed: "No reply shows uncommitted state",
   agree: "All instances agree",
   ends: "All work ends once the faults stop",
-  blameless: "The service's absence is no evidence against a node",
+  blameless: "The service's absence is no evidence against a node or a master",
   quiet: "Nothing fails unexpectedly",
 };

@@ -82,9 +82,9 @@ class TreeReader {
     const { mode } = this.created(parent, "*", true, this.#context).partition("").capacity.value;
     if (parent.creation?.kind === "legacy") {
       if (parent.children.length > 0) {
-        settings.refuse(
+        settings.warn(
           QUEUE.legacy,
-          "the queue has declared children; use auto-queue-creation-v2.enabled to have both",
+          "its declared children leave no capacity for created ones; use auto-queue-creation-v2.enabled to have both",
         );
       }
       if (mode === "absolute" && parent.path !== "root" && parent.partition("").capacity.value.mode !== "absolute") {
@@ -107,12 +107,11 @@ class TreeReader {
     }
     const names = new Set<string>();
     for (const name of listed) {
-      const fault = names.has(name) ? "is listed twice" : nameFault(name);
-      if (!fault) names.add(name);
-      else {
-        settings.refuse(QUEUE.children, `the name ${quote(name)} ${fault}`);
-        if (this.#context.problems.length > LIMITS.queues) break;
-      }
+      const fault = nameFault(name);
+      if (fault) settings.refuse(QUEUE.children, `the name ${quote(name)} ${fault}`);
+      else if (names.has(name)) settings.warn(QUEUE.children, `${quote(name)} is listed twice, and counts once`);
+      else names.add(name);
+      if (this.#context.problems.length > LIMITS.properties) break;
     }
     return [...names];
   }

@@ -135,7 +135,8 @@ export function placeByMappings(
   const { path, create, nearest } = nearestQueue(tree, mapped ?? unnamed ?? fullPath(tree, named));
   const parent = create.length === 0 ? nearest.parent : nearest;
   if (create.length === 0) requireLeaf(nearest);
-  if (mapped === undefined && parent?.config.creation?.kind === "legacy") {
+  const undeclared = create.length > 0 || nearest.config.created;
+  if (mapped === undefined && undeclared && parent?.config.creation?.kind === "legacy") {
     throw unknownQueue(named, `the queues under ${parent.config.path} can only be reached through a mapping rule`);
   }
   if (create.length > 0) checkCreation(config, nearest, { path, create });

@@ -3,7 +3,7 @@ import { EVERYONE } from "./acl.ts";
 import { type PartitionDefaults, readPartitions } from "./capacity_partitions.ts";
 import { LIMITS } from "./limits.ts";
 import { QUEUE } from "./queue_properties.ts";
-import type { Settings } from "./settings.ts";
+import { Settings } from "./settings.ts";
 import type { PreemptionConfig, QueueConfig, QueueCreation } from "./types.ts";
 import { quote } from "./values.ts";
 
@@ -22,6 +22,7 @@ export interface QueueDefaults extends PartitionDefaults {
 type Parent = QueueConfig | undefined;
 
 const NO_WEIGHTS: ReadonlyMap<string, number> = new Map();
+const NO_ENTRIES: ReadonlyMap<string, string> = new Map();
 const USER_WEIGHT = /^user-settings\.(.+)\.weight$/;
 
 function readState(settings: Settings, parent: Parent): QueueConfig["state"] {
@@ -146,6 +147,8 @@ export function readQueue(
     !defaults.preemption.enabled;
   const optsOut = settings.find(QUEUE.noIntraQueuePreemption) ?? parent?.optsOutOfIntraQueuePreemption ?? false;
   const inheritedAllocation = parent?.maximumAllocation ?? defaults.maximumAllocation;
+  // Hadoop does not read these on a parent, so whatever stands there is no reason to refuse the file.
+  const ofLeaf = leaf ? settings : new Settings(settings.prefix, NO_ENTRIES, settings.context);
   const queue: QueueConfig = {
     path: shape.path,
     name: shape.name,
@@ -158,14 +161,14 @@ export function readQueue(
     defaultLabel: readDefaultLabel(settings, parent, accessibleLabels, leaf),
     maximumAllocation: readMaximumAllocation(settings, inheritedAllocation, defaults.maximumAllocation),
     maxParallelApps: settings.setting(QUEUE.maxParallelApps, defaults.maxParallelApps),
-    userLimitFactor: settings.setting(QUEUE.userLimitFactor, defaults.userLimitFactor),
-    minimumUserLimitPercent: settings.setting(QUEUE.minimumUserLimit, defaults.minimumUserLimit),
+    userLimitFactor: ofLeaf.setting(QUEUE.userLimitFactor, defaults.userLimitFactor),
+    minimumUserLimitPercent: ofLeaf.setting(QUEUE.minimumUserLimit, defaults.minimumUserLimit),
     userWeights: readUserWeights(settings, parent),
     childOrdering: (leaf ? undefined : settings.find(QUEUE.childOrdering)) ?? parent?.childOrdering ?? "utilization",
     priority: settings.get(QUEUE.priority),
-    ordering: leaf ? settings.get(QUEUE.ordering) : "fifo",
-    sizeBasedWeight: settings.get(QUEUE.sizeBasedWeight),
-    defaultApplicationPriority: settings.get(QUEUE.defaultPriority),
+    ordering: ofLeaf.get(QUEUE.ordering),
+    sizeBasedWeight: ofLeaf.get(QUEUE.sizeBasedWeight),
+    defaultApplicationPriority: ofLeaf.get(QUEUE.defaultPriority),
     maximumLifetimeMs,
     defaultLifetimeMs,
     submitAcl: parent ? settings.get(QUEUE.submitAcl) : settings.find(QUEUE.submitAcl) ?? EVERYONE,
@@ -177,7 +180,7 @@ export function readQueue(
     created: defaults.created,
     creation: shape.creation,
     labels,
-    maximumApplications: settings.setting(QUEUE.maximumApplications),
+    maximumApplications: ofLeaf.setting(QUEUE.maximumApplications),
     setsDefaultLifetime,
     optsOutOfIntraQueuePreemption: optsOut,
   };

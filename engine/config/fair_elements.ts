@@ -3,7 +3,7 @@ import { NOBODY, parseAcl } from "./acl.ts";
 import { parsePairs, parseQuantity } from "./quantities.ts";
 import { type Property, property } from "./settings.ts";
 import type { FairAmount, ResourceType } from "./types.ts";
-import { BadValue, decimal, flag, keyword, whole } from "./values.ts";
+import { BadValue, decimal, flag, keyword, unlessNegative, whole } from "./values.ts";
 
 const FORMS = 'is not resources in a form such as "4096 mb, 4 vcores", "memory-mb=4096, vcores=4" or "50%"';
 const OLD_PART = /^(\d+(?:\.\d*)?) ?(%? ?[a-z]*)$/;
@@ -66,7 +66,12 @@ const ACL = { shownDefault: "`*` on root, else nobody", keepsSpaces: true };
 
 /** The elements of a `<queue>` in the allocation file. */
 export const FAIR_QUEUE = {
-  weight: property("weight", decimal(0), 1, "Its share, relative to its siblings'. At 0 it runs on what they leave."),
+  weight: property(
+    "weight",
+    unlessNegative(decimal(0)),
+    1,
+    "Its share, relative to its siblings'. At 0 it runs on what they leave.",
+  ),
   minResources: property(
     "minResources",
     resources(0),
@@ -85,7 +90,7 @@ export const FAIR_QUEUE = {
   maxContainer: property("maxContainerAllocation", maximum, undefined, "The largest container.", INHERITED),
   maxRunningApps: property(
     "maxRunningApps",
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "Applications that may run at once; the rest wait.",
     FILE,
@@ -135,14 +140,14 @@ export const FAIR_FILE = {
   maxResources: property("queueMaxResourcesDefault", maximum, undefined, "The default `maxResources`.", NO_LIMIT),
   maxRunningApps: property(
     "queueMaxAppsDefault",
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "The default `maxRunningApps` of a queue, root included.",
     NO_LIMIT,
   ),
   userMaxApps: property(
     "userMaxAppsDefault",
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "The default `maxRunningApps` of a `<user>`.",
     NO_LIMIT,

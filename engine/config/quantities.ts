@@ -75,7 +75,9 @@ function parseAbsolute(text: string, types: readonly ResourceType[], warn: Warn)
   if (!text.endsWith("]")) throw new BadValue("lacks its closing ]");
   const vector = zeros(types.length);
   for (const [type, amount] of parsePairs(text.slice(1, -1), types, warn)) {
-    vector[type] = parseQuantity(amount, types[type]);
+    // Hadoop passes over such an amount, and files with one are in use.
+    if (/^\d+[kmgt]b$/i.test(amount)) warn(`has the unknown unit of ${amount}, which counts as 0; write Mi or Gi`);
+    else vector[type] = parseQuantity(amount, types[type]);
   }
   if (vector[MEMORY] === 0 && vector.some(Boolean)) warn("has no memory, and so counts as nothing, as in Hadoop");
   return { mode: "absolute", vector: vector[MEMORY] === 0 ? zeros(types.length) : vector };

@@ -2,7 +2,17 @@ import { NOBODY, parseAcl } from "./acl.ts";
 import { parseAllocation, parseCapacity, parseMaximumCapacity } from "./quantities.ts";
 import { property } from "./settings.ts";
 import type { Amount } from "./types.ts";
-import { BadValue, decimal, decimalOrLifted, flag, keyword, list, type Parser, whole } from "./values.ts";
+import {
+  BadValue,
+  decimal,
+  decimalOrLifted,
+  flag,
+  keyword,
+  list,
+  type Parser,
+  unlessNegative,
+  whole,
+} from "./values.ts";
 
 export const LABEL_PART = "accessible-node-labels.";
 export const LEGACY_TEMPLATE_PART = "leaf-queue-template.";
@@ -55,7 +65,7 @@ export const PARTITION = {
   ),
   amPercent: property(
     "maximum-am-resource-percent",
-    decimal(0),
+    unlessNegative(decimal(0)),
     0.1,
     "The fraction of the queue that its masters may hold together. The first master always starts.",
     GLOBAL,
@@ -105,7 +115,7 @@ export const QUEUE = {
   ),
   maxParallelApps: property(
     "max-parallel-apps",
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "Applications that may run at once; the rest wait.",
     GLOBAL,
@@ -119,7 +129,7 @@ export const QUEUE = {
   ),
   minimumUserLimit: property(
     "minimum-user-limit-percent",
-    decimal(0),
+    unlessNegative(decimal(0)),
     100,
     "The share of a leaf below which more users do not push one user's limit.",
     GLOBAL,

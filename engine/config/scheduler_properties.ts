@@ -1,6 +1,6 @@
 import { CAPACITY_PREFIX } from "./cluster_properties.ts";
 import { property } from "./settings.ts";
-import { decimal, decimalOrLifted, flag, keyword, list, verbatim, whole } from "./values.ts";
+import { decimal, decimalOrLifted, flag, keyword, list, unlessNegative, verbatim, whole } from "./values.ts";
 
 const PREEMPTION_PREFIX = "yarn.resourcemanager.monitor.capacity.preemption.";
 const FAIR_PREFIX = "yarn.scheduler.fair.";
@@ -30,31 +30,36 @@ export const CAPACITY = {
     "The same limit for each leaf, in place of its part.",
     NONE,
   ),
-  amPercent: property(`${CAPACITY_PREFIX}maximum-am-resource-percent`, decimal(0), 0.1, "The default for queues."),
+  amPercent: property(
+    `${CAPACITY_PREFIX}maximum-am-resource-percent`,
+    unlessNegative(decimal(0)),
+    0.1,
+    "The default for queues.",
+  ),
   userLimitFactor: property(`${CAPACITY_PREFIX}user-limit-factor`, decimalOrLifted, 1, "The default for queues."),
   minimumUserLimit: property(
     `${CAPACITY_PREFIX}minimum-user-limit-percent`,
-    decimal(0),
+    unlessNegative(decimal(0)),
     100,
     "The default for queues.",
   ),
   maxParallelApps: property(
     `${CAPACITY_PREFIX}max-parallel-apps`,
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "The default for queues.",
     NO_LIMIT,
   ),
   usersMaxParallelApps: property(
     `${CAPACITY_PREFIX}user.max-parallel-apps`,
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "Applications that one user may run at once; the rest wait.",
     NO_LIMIT,
   ),
   userMaxParallelApps: property(
     `${CAPACITY_PREFIX}user.NAME.max-parallel-apps`,
-    whole(0),
+    unlessNegative(whole(0)),
     Infinity,
     "The same for one user.",
     { shownDefault: "that of all users" },

@@ -50,6 +50,14 @@ export function decimalOrLifted(text: string): number {
   throw new BadValue("is negative; only -1 is allowed, which lifts the limit");
 }
 
+/** For limits that Hadoop lets be negative to no purpose: such a value gets a warning, and the default. */
+export function unlessNegative(parse: Parser<number>): Parser<number> {
+  return (text: string): number => {
+    if (DECIMAL.test(text) && parseFloat(text) < 0) throw new BadValue("is negative", true);
+    return parse(text);
+  };
+}
+
 export function flag(text: string): boolean {
   const word = text.toLowerCase();
   if (word === "true" || word === "false") return word === "true";

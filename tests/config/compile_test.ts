@@ -50,7 +50,6 @@ Deno.test("what Hadoop refuses is refused with its cause", () => {
     [{ ...NESTED, "root.b.maximum-allocation-mb": 9000 }, /above the cluster's maximum/],
     [{ ...NESTED, "root.b.user-settings.u.weight": 2 }, /is above 100/],
     [{ "root.maximum-application-lifetime": 5, "root.default.default-application-lifetime": 6 }, /above the maximum/],
-    [{ "root.queues": "a,a" }, /listed twice/],
     [{ "root.queues": "a.b" }, /has a dot/],
     [{ "yarn.scheduler.minimum-allocation-mb": 9000 }, /above the maximum allocation/],
     [{ "yarn.resourcemanager.scheduler.class": "https://example.com/x.ts" }, /cannot load code/],
@@ -62,6 +61,21 @@ Deno.test("what Hadoop refuses is refused with its cause", () => {
     ],
   ];
   for (const [short, cause] of cases) assertRefused(short, cause);
+});
+
+Deno.test("oddities that Hadoop accepts load with a warning", () => {
+  const cases = [
+    [{ ...siblings(0, 100), "root.queues": "a,b,a" }, /listed twice/],
+    [siblings("[memory=10GB]", "[memory=1]"), /unknown unit of 10GB/],
+    [siblings(50, "[memory=1]"), /mix modes/],
+    [{ ...NESTED, "root.b.max-parallel-apps": -1 }, /is negative/],
+    [{ ...NESTED, "root.a.auto-create-child-queue.enabled": true }, /declared children/],
+  ];
+  for (const [short, cause] of cases) {
+    const { config, problems } = compileConfig(sourceOf(short));
+    assert.ok(config);
+    assert.match(problems[0].message, cause);
+  }
 });
 
 Deno.test("children inherit state, labels, lifetimes, allocations, user weights and preemption switches", () => {

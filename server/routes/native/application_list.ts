@@ -10,7 +10,7 @@ import { DEFAULT_PAGE_SIZE, type NativeHandler, pageOf } from "./handler.ts";
 const ARCHIVE_STRIDE = 500;
 
 /** A short name that several queues share is refused, as at submission. One that no queue has now may fit an old one. */
-function queueTest({ state: { queues } }: Core, name: string | undefined): (path: string) => boolean {
+export function queueTest({ state: { queues } }: Core, name: string | undefined): (path: string) => boolean {
   if (name === undefined) return () => true;
   const known = queues.get(name) ?? queues.named(name)[0] ?? queues.get(`root.${name}`);
   if (!known) return (path) => path === name || path.endsWith(`.${name}`);

@@ -5,7 +5,7 @@ import { advanceApplication, advanceAttempt, masterEnded } from "./applications.
 import { finishDraining } from "./nodes.ts";
 import { tidyQueue } from "./queues.ts";
 import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "./states.ts";
-import { settleTask, tallyEnd } from "./tasks.ts";
+import { putTally, settleTask, tallyEnd } from "./tasks.ts";
 
 const DEFAULT_ENDED_KEPT = 1000;
 const ENDED_KEPT_IN_ALL = 20_000;
@@ -47,7 +47,7 @@ export function grant(state: State, ask: Ask, node: Node): Container {
   const counted = { ...tally };
   if (again === undefined) counted.granted++;
   else counted.again = tally.again.slice(1);
-  state.tallies.put(record.id, counted);
+  putTally(state, ask, counted);
   if (record.master) advanceAttempt(state, app.attempt!, "allocate", { masterContainer: id, host: node.record.host });
   else if (app.record.state === "ACCEPTED" && app.record.kind === "masterless") advanceApplication(state, app, ["run"]);
   return container;
@@ -95,7 +95,7 @@ export function end(state: State, container: Container, outcome: ContainerEnd): 
   if (app.record.kind === "masterless" && !app.over) {
     settleTask(state, container, outcome);
   } else {
-    state.tallies.put(record.ask, tallyEnd(state, container, outcome));
+    putTally(state, ask, tallyEnd(state, container, outcome));
     if (app.over) tidyQueue(state, app.queue);
     else if (ask.record.master && isCurrentMaster(container)) masterEnded(state, app, outcome);
   }

@@ -1,6 +1,6 @@
 /** What a master would do for its tasks, done by the engine for an application that has none. */
 import { MEMORY, VCORES } from "../resources.ts";
-import type { Application, Container } from "../state/entities.ts";
+import type { Application, Ask, Container } from "../state/entities.ts";
 import type { ContainerEnd, EndCause, TallyRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";
@@ -12,6 +12,11 @@ const succeeded = ({ cause, exitCode }: ContainerEnd): boolean => cause === "exi
 
 /** What the pool did to a task costs it no retry. */
 const isBlameless = (cause: EndCause): boolean => cause === "preempted" || cause === "node-lost" || cause === "expired";
+
+export function putTally(state: State, { storedTally }: Ask, tally: TallyRecord): void {
+  if (storedTally === undefined) state.tallies.add(tally.ask, tally);
+  else state.tallies.update(tally.ask, storedTally, tally);
+}
 
 export function tallyEnd(state: State, { ask, record }: Container, outcome: ContainerEnd): Draft {
   const tally = { ...ask.tally };
@@ -30,7 +35,7 @@ export function settleTask(state: State, container: Container, outcome: Containe
   const gangAlreadyBroken = gang && (tally.again.length > 0 || tally.failed > 0);
   if (gangAlreadyBroken) tally.succeeded = ask.tally.succeeded;
   if (succeeded(outcome) || gangAlreadyBroken) {
-    state.tallies.put(record.ask, tally);
+    putTally(state, ask, tally);
     return finishIfDone(state, app);
   }
   const failures = record.failures + (isBlameless(outcome.cause) ? 0 : 1);
@@ -43,7 +48,7 @@ export function settleTask(state: State, container: Container, outcome: Containe
   } else {
     tally.again = [...tally.again, [record.index, failures]];
   }
-  state.tallies.put(record.ask, tally);
+  putTally(state, ask, tally);
   if (gang) {
     for (const peer of app.containers.filter((other) => other.ask === ask)) {
       stop(state, peer, "released", `Member ${record.index} of its gang has ended`);

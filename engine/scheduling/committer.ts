@@ -7,6 +7,7 @@ import { fits, type ReadonlyVector, scaled } from "../resources.ts";
 import type { Ask, Container, Hold, Node } from "../state/entities.ts";
 import type { HoldRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { Allocation } from "./allocation.ts";
 import { queueMaximum } from "./limits.ts";
 import { isChoosy, isEligible, mayBorrow } from "./placement/eligibility.ts";
 import { roomFor } from "./placement/held_space.ts";
@@ -17,6 +18,9 @@ const DROPPED = new Error("The proposal was dropped");
 
 /** Carries out the proposal, adding its grants to `granted`, or returns false and changes nothing. */
 export function commit(state: State, proposal: Proposal, granted: Container[]): boolean {
+  if (proposal instanceof Allocation) {
+    return proposal.wanting.demand > 0 && allocate(state, proposal.wanting, proposal.node, granted);
+  }
   const ask = state.asks.get(proposal.ask);
   const { length } = proposal.nodes;
   if (ask === undefined || length === 0 || length > ask.demand) return false;

@@ -2,6 +2,7 @@
 import type { SchedulingMode } from "../config/types.ts";
 import type { Container } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
+import { Allocation } from "./allocation.ts";
 import { commit } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { localityOf } from "./placement/locality.ts";
@@ -11,6 +12,8 @@ type ModeOf<Kind> = Extract<SchedulingMode, { kind: Kind }>;
 
 /** Unwinds the grants that the asynchronous planners only count on. */
 const UNCONFIRMED = new Error("The proposals are not confirmed yet");
+
+const byName = ({ type, ask, nodes }: Allocation): Proposal => ({ type, ask, nodes });
 
 /** Soft state that outlives a change of configuration. */
 export class Modes {
@@ -85,7 +88,7 @@ export class Modes {
     for (let turn = 0, idle = 0; idle < ring.length * starts.length && proposals.length < maxBacklog; turn++) {
       const position = starts[turn % starts.length] + Math.floor(turn / starts.length);
       const proposal = dispatcher.dispatch([], ring[position % ring.length]);
-      if (proposal) proposals.push(proposal);
+      if (proposal) proposals.push(proposal instanceof Allocation ? byName(proposal) : proposal);
       idle = proposal ? 0 : idle + 1;
     }
     return proposals;

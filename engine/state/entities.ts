@@ -60,9 +60,8 @@ export class Application {
   readonly allAsks: Ask[] = [];
   /** The live ones, in no order. */
   readonly containers: Container[] = [];
-  readonly ended = new Set<Container>();
-  /** Containers with news that its master has not acknowledged. */
-  readonly news = new Set<Container>();
+  private endedSet: Set<Container> | undefined = undefined;
+  private newsSet: Set<Container> | undefined = undefined;
   /** Resources of its live containers, of its holds, and of what it still asks for. */
   readonly used: Vector;
   readonly held: Vector;
@@ -83,6 +82,16 @@ export class Application {
     this.used = zeros(types);
     this.held = zeros(types);
     this.wanted = zeros(types);
+  }
+
+  /** Oldest first. Made on first use, since most of a long backlog never needs one. */
+  get ended(): Set<Container> {
+    return this.endedSet ??= new Set();
+  }
+
+  /** Containers with news that its master has not acknowledged. */
+  get news(): Set<Container> {
+    return this.newsSet ??= new Set();
   }
 }
 
@@ -108,6 +117,8 @@ export function emptyTally(ask: number): TallyRecord {
 export class Ask {
   record: AskRecord;
   tally: TallyRecord;
+  /** Undefined until the first grant writes one. */
+  storedTally: Tally | undefined = undefined;
   readonly app: Application;
   /** Equal sizes are one array, so that they can key a map. */
   readonly size: ReadonlyVector;

@@ -18,6 +18,8 @@ export class Partition {
   /** The one gang that may hold space here: with two, each could wait for what the other holds. */
   gangHolder: Ask | undefined = undefined;
   readonly nothing: Entitlement;
+  /** The minimum allocation as a dominant share of `total`. */
+  smallest = 0;
   /** Whether the shares' entitlements are out of date. */
   stale = true;
 

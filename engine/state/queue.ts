@@ -51,6 +51,8 @@ export class Share {
   usageRatio = 0;
   /** Current only after `state.refreshEntitlements()`. */
   entitlement: Entitlement;
+  /** Its guarantee as a dominant share of the partition, but at least the smallest container's. */
+  owed = 0;
   /** Whether its maximum is below the whole partition. */
   capped = false;
 

@@ -1,3 +1,4 @@
+import { IdMap } from "../collections/id_map.ts";
 import { compileConfig } from "../config/compile.ts";
 import { resolveEntitlements } from "../config/entitlements.ts";
 import type { ClusterConfig, ConfigSource, Problem } from "../config/types.ts";
@@ -62,21 +63,33 @@ export class State {
   readonly queueRecords = new PlainTable<R.QueueRecord>("queue", this.journal, (before, after) => {
     this.indexQueue(before, after);
   });
-  readonly nodes: Table<string, R.NodeRecord, Node> = new Table("node", this.journal, nodeIndexer(this));
+  readonly nodes: Table<string, R.NodeRecord, Node> = new Table("node", this.journal, nodeIndexer(this), new Map());
   readonly applications: Table<number, R.ApplicationRecord, Application> = new Table(
     "application",
     this.journal,
     applicationIndexer(this),
+    new IdMap(),
   );
-  readonly attempts: Table<string, R.AttemptRecord, Attempt> = new Table("attempt", this.journal, attemptIndexer(this));
-  readonly asks: Table<number, R.AskRecord, Ask> = new Table("ask", this.journal, askIndexer(this));
-  readonly tallies: Table<number, R.TallyRecord, Tally> = new Table("tally", this.journal, tallyIndexer(this));
+  readonly attempts: Table<string, R.AttemptRecord, Attempt> = new Table(
+    "attempt",
+    this.journal,
+    attemptIndexer(this),
+    new Map(),
+  );
+  readonly asks: Table<number, R.AskRecord, Ask> = new Table("ask", this.journal, askIndexer(this), new IdMap());
+  readonly tallies: Table<number, R.TallyRecord, Tally> = new Table(
+    "tally",
+    this.journal,
+    tallyIndexer(this),
+    new IdMap(),
+  );
   readonly containers: Table<number, R.ContainerRecord, Container> = new Table(
     "container",
     this.journal,
     containerIndexer(this),
+    new IdMap(),
   );
-  readonly holds: Table<number, R.HoldRecord, Hold> = new Table("hold", this.journal, holdIndexer(this));
+  readonly holds: Table<number, R.HoldRecord, Hold> = new Table("hold", this.journal, holdIndexer(this), new IdMap());
   readonly victims = new PlainTable<R.VictimRecord>("victim", this.journal);
 
   /** The kinds whose indexes depend on the configuration, each after those that it refers to. */
@@ -229,11 +242,16 @@ export class State {
 
   private entitle(partition: Partition): void {
     partition.stale = false;
+    partition.smallest = dominantShare(this.config.minimumAllocation, partition.total, this.counted);
     const entitlements = resolveEntitlements(this.config, this.queues.root, partition.label, partition.total);
     for (const queue of this.queues.values()) {
       const share = partition.share(queue);
       share.entitlement = entitlements.get(queue)!;
       share.capped = !fits(partition.total, share.entitlement.maximum, this.counted);
+      share.owed = Math.max(
+        dominantShare(share.entitlement.guaranteed, partition.total, this.counted),
+        partition.smallest,
+      );
       share.usageRatio = 0;
       for (const user of queue.users.values()) {
         const member = user.members.find((each) => each.share === share);

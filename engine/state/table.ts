@@ -1,8 +1,10 @@
+import type { KeyedStore } from "../collections/id_map.ts";
 import type { Journal } from "./journal.ts";
 import type { RecordKey } from "./changes.ts";
 
 /** Keeps the derived indexes in step with one kind of record. */
 export interface Indexer<R, E> {
+  keyOf(record: R): RecordKey;
   add(record: R): E;
   /** Called once the entity holds its new record. */
   update(entity: E, before: R): void;
@@ -22,11 +24,12 @@ export interface RawTable {
 /** The records of one kind, each inside the entity that holds its indexes. Every change to the state passes here. */
 export class Table<K extends RecordKey, R extends object, E extends { record: R }> implements RawTable {
   readonly kind: string;
-  private readonly entities = new Map<K, E>();
+  private readonly entities: KeyedStore<K, E>;
   private readonly journal: Journal;
   private readonly indexer: Indexer<R, E>;
 
-  constructor(kind: string, journal: Journal, indexer: Indexer<R, E>) {
+  constructor(kind: string, journal: Journal, indexer: Indexer<R, E>, entities: KeyedStore<K, E>) {
+    this.entities = entities;
     this.kind = kind;
     this.journal = journal;
     this.indexer = indexer;
@@ -40,7 +43,7 @@ export class Table<K extends RecordKey, R extends object, E extends { record: R 
     return this.entities.get(key);
   }
 
-  values(): MapIterator<E> {
+  values(): IterableIterator<E> {
     return this.entities.values();
   }
 
@@ -88,7 +91,7 @@ export class Table<K extends RecordKey, R extends object, E extends { record: R 
   }
 
   *records(): Iterable<[RecordKey, object]> {
-    for (const [key, entity] of this.entities) yield [key, entity.record];
+    for (const { record } of this.entities.values()) yield [this.indexer.keyOf(record), record];
   }
 
   clear(): void {

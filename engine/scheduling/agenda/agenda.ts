@@ -6,6 +6,7 @@ import type { Member, Queue, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
 import type { Policy } from "../policy.ts";
 import { Branch, Claim, Entry, Lane } from "./parts.ts";
+import { Slack } from "./slack.ts";
 import { Sleepers } from "./sleepers.ts";
 
 /** The asks that wait for one partition, kept in the order in which they are served. Nothing here is ever sorted. */
@@ -17,13 +18,14 @@ export class Agenda {
   readonly borrowing: boolean;
   readonly root: Branch;
   readonly sleepers: Sleepers = new Sleepers(this);
+  readonly slack: Slack = new Slack(this);
   /** Set when a walk finds nothing, until something changes. */
   settled = false;
   private readonly order: ReadonlyMap<Queue, number>;
   private readonly branches = new Map<Share, Branch>();
   private readonly lanes = new Map<Member, Lane[]>();
   private readonly claims = new Map<Application, Claim[]>();
-  private readonly entries = new Map<Ask, Entry>();
+  readonly entries = new Map<Ask, Entry>();
 
   constructor(state: State, policy: Policy, partition: Partition, borrowing: boolean) {
     this.state = state;
@@ -53,7 +55,9 @@ export class Agenda {
     let entry = this.entries.get(ask);
     const open = ask.demand > ask.held;
     const gang = ask.record.gang ? ask.demand : 0;
+    if (open && !(entry !== undefined && ask.demand <= entry.demand)) this.slack.forget();
     if (entry !== undefined) {
+      entry.demand = ask.demand;
       const { lane } = entry.claim;
       const stays = open && lane.member.user === ask.member!.user && lane.gang === gang;
       if (stays && entry.wakers === undefined && entry.place.first === ask.record.priority) return;
@@ -63,6 +67,7 @@ export class Agenda {
     if (!open) return;
     const member = this.borrowing ? memberOf(this.state, ask.app, this.partition.label) : ask.member!;
     entry = new Entry(ask, this.claimIn(this.laneFor(member, ask, gang), ask.app));
+    entry.demand = ask.demand;
     entry.claim.size++;
     entry.claim.lane.entries++;
     this.entries.set(ask, entry);
@@ -87,6 +92,7 @@ export class Agenda {
     // A user's demand in another partition changes how many users share this one.
     if (leaf.limited.size > 0) this.sleepers.wakeLimited(leaf, member);
     if (!here) return;
+    if (member.eased) this.slack.forget();
     for (let branch: Branch | undefined = leaf; branch !== undefined; branch = branch.parent) {
       if (member.eased) this.sleepers.wakeUnderMaximum(branch);
       if (branch.parent === undefined) return;

@@ -52,6 +52,8 @@ export class Lane {
   entries = 0;
   /** Whether it has passed the check for asks that can never be granted. */
   possible = false;
+  /** Whether it sleeps for a reason that no grant to anyone else can lift. */
+  stuck = false;
   /** The set that it sleeps in. */
   bed: Set<Lane> | undefined = undefined;
 
@@ -89,6 +91,8 @@ export class Entry {
   readonly ask: Ask;
   readonly claim: Claim;
   readonly place: Place<Entry> = new Place(this);
+  /** The ask's demand when it was last looked at. */
+  demand = 0;
   /** While it sleeps: what wakes it, and when at the latest. */
   wakers: readonly unknown[] | undefined = undefined;
   alarm: Place<Entry> | undefined = undefined;

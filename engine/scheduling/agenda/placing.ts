@@ -1,6 +1,7 @@
 /** What becomes of an ask whose turn it is and that no limit blocks: a node, a hold, or sleep. */
 import { fits } from "../../resources.ts";
 import type { Ask, Node } from "../../state/entities.ts";
+import { Allocation } from "../allocation.ts";
 import { isChoosy, isEligible } from "../placement/eligibility.ts";
 import { placeGang, placesToHold } from "../placement/gangs.ts";
 import { findNode, noteGrant, passUp, reachOf } from "../placement/locality.ts";
@@ -16,12 +17,12 @@ export function placeEntry(agenda: Agenda, entry: Entry, only: Node | undefined)
   if (ask.record.gang) return placeGangEntry(agenda, entry);
   if (isChoosy(ask)) return placeChoosy(agenda, entry, only);
   const { state, partition, policy, sleepers } = agenda;
-  if (only !== undefined && fits(ask.size, only.free, state.counted)) return propose("allocate", ask, only);
+  if (only !== undefined && fits(ask.size, only.free, state.counted)) return new Allocation(ask, only);
   const node = partition.tree.find(ask.size);
-  if (node !== undefined) return only === undefined ? propose("allocate", ask, node) : "pass-lane";
+  if (node !== undefined) return only === undefined ? new Allocation(ask, node) : "pass-lane";
   const wouldReserve = policy.mayReserve(ask);
   const target = wouldReserve ? nodeToReserve(agenda, ask) : undefined;
-  if (target) return propose("reserve", ask, target);
+  if (target) return reservation(ask, target);
   sleepers.untilRoom(entry.claim.lane, wouldReserve);
   return "asleep";
 }
@@ -33,13 +34,13 @@ function placeChoosy(agenda: Agenda, entry: Entry, only: Node | undefined): Outc
   const node = findNode(state, ask, partition, reach, only);
   if (node) {
     noteGrant(ask, node);
-    return propose("allocate", ask, node);
+    return new Allocation(ask, node);
   }
   let wakeAtMs = Infinity;
   if (reach !== "any") wakeAtMs = passUp(state, ask, partition);
   if (only && (reach !== "any" || findNode(state, ask, partition, reach))) return "pass-entry";
   const target = reach === "any" && policy.mayReserve(ask) ? nodeToReserve(agenda, ask) : undefined;
-  if (target) return propose("reserve", ask, target);
+  if (target) return reservation(ask, target);
   sleepers.untilEligibleRoom(entry, wakeAtMs);
   return "asleep";
 }
@@ -65,6 +66,6 @@ function nodeToReserve({ state, partition }: Agenda, ask: Ask): Node | undefined
   );
 }
 
-function propose(type: "allocate" | "reserve", ask: Ask, node: Node): Proposal {
-  return { type, ask: ask.record.id, nodes: [node.record.id] };
+function reservation(ask: Ask, node: Node): Proposal {
+  return { type: "reserve", ask: ask.record.id, nodes: [node.record.id] };
 }

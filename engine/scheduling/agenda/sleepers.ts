@@ -39,10 +39,12 @@ export class Sleepers {
     this.put(lane, this.hopeless);
   }
 
-  untilLimitMoves(lane: Lane): void {
+  /** `fixed` says that the limit does not rise as the queue grows. */
+  untilLimitMoves(lane: Lane, fixed: boolean): void {
     const { branch } = lane;
     branch.limitStamp = this.agenda.policy.limitStamp(branch.share, this.agenda.borrowing);
     this.put(lane, branch.limited);
+    lane.stuck = fixed;
   }
 
   untilUnderMaximum(lane: Lane, binding: Branch): void {
@@ -126,12 +128,14 @@ export class Sleepers {
 
   private put(lane: Lane, bed: Set<Lane>): void {
     lane.bed = bed.add(lane);
+    lane.stuck = true;
     this.agenda.placeLane(lane);
   }
 
   private wakeLane(lane: Lane): void {
     lane.bed!.delete(lane);
     lane.bed = undefined;
+    lane.stuck = false;
     this.agenda.placeLane(lane);
   }
 }

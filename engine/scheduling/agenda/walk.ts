@@ -18,6 +18,7 @@ export class Walk {
   private readonly passedLanes: Lane[] = [];
   private readonly passedEntries: Entry[] = [];
   private only: Node | undefined = undefined;
+  private lastLeaf: Branch | undefined = undefined;
 
   constructor(agenda: Agenda) {
     this.agenda = agenda;
@@ -30,8 +31,7 @@ export class Walk {
     if (agenda.settled || !root.awake || !partition.tree.hasRoom) return undefined;
     this.only = only;
     if (this.blockers.size > 0) this.blockers.clear();
-    for (let type = 0; type < root.room.length; type++) root.room[type] = partition.total[type] - root.share.used[type];
-    const proposal = this.visit(root);
+    const proposal = this.stayInLeaf() ?? this.visitRoot();
     while (passedEntries.length > 0) agenda.wake(passedEntries.pop()!);
     while (passedLanes.length > 0) agenda.placeLane(passedLanes.pop()!);
     while (passedBranches.length > 0) {
@@ -41,6 +41,22 @@ export class Walk {
     }
     agenda.settled = proposal === undefined && only === undefined;
     return proposal;
+  }
+
+  private stayInLeaf(): Proposal | undefined {
+    const { agenda, lastLeaf: leaf } = this;
+    this.lastLeaf = undefined;
+    if (leaf === undefined || this.only !== undefined || agenda.borrowing) return undefined;
+    if (!agenda.slack.allowsStayingIn(leaf) || !leaf.awake || this.isFull(leaf)) return undefined;
+    const { used, entitlement: { maximum } } = leaf.share;
+    for (let type = 0; type < used.length; type++) leaf.room[type] = maximum[type] - used[type];
+    return this.visit(leaf);
+  }
+
+  private visitRoot(): Proposal | undefined {
+    const { root, partition: { total } } = this.agenda;
+    for (let type = 0; type < total.length; type++) root.room[type] = total[type] - root.share.used[type];
+    return this.visit(root);
   }
 
   /** Every way out of a branch without a proposal leaves its top changed, so these loops end. */
@@ -110,7 +126,7 @@ export class Walk {
         if (lane.gang > 0 && limit.code === "user-limit" && !limit.hopeless) {
           (behindGang ??= []).push(lane.member);
           this.passLane(lane);
-        } else sleepers.untilLimitMoves(lane);
+        } else sleepers.untilLimitMoves(lane, limit.code === "user-limit" && limit.byFactor);
         continue;
       }
       if (policy.blocksInLine && lane.gang === 0) {
@@ -126,7 +142,10 @@ export class Walk {
       const outcome = placeEntry(agenda, entry, this.only);
       if (outcome === "pass-lane") this.passLane(lane);
       else if (outcome === "pass-entry") this.passEntry(entry);
-      else if (outcome !== "asleep") return outcome;
+      else if (outcome !== "asleep") {
+        this.lastLeaf = branch;
+        return outcome;
+      }
     }
     return undefined;
   }

@@ -29,11 +29,9 @@ class CapacityPolicy implements Policy {
 
   /** Least used against its guarantee first, queues without a guarantee last, and the larger guarantee on a tie. */
   rankQueue(share: Share, place: Place<unknown>): void {
-    const { counted, config: { minimumAllocation } } = this.state;
-    const { entitlement: { absoluteCapacity, guaranteed }, partition: { total }, queue } = share;
+    const { entitlement: { absoluteCapacity }, partition: { total }, queue, owed } = share;
     const unguaranteed = !(absoluteCapacity > 0);
-    const used = dominantShare(share.used, total, counted);
-    const owed = Math.max(dominantShare(guaranteed, total, counted), dominantShare(minimumAllocation, total, counted));
+    const used = dominantShare(share.used, total, this.state.counted);
     // Hadoop compares 32-bit floats, so loads that differ by less than their precision tie.
     const load = Math.fround(unguaranteed || owed === 0 ? used : used / owed);
     const byPriority = queue.parent?.config.childOrdering === "priority-utilization";

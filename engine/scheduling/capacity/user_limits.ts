@@ -38,7 +38,7 @@ export class UserLimits {
     const others = ask.record.gang && ask.pending > 1
       ? ask.size.map((amount) => amount * (ask.pending - 1))
       : undefined;
-    if (others === undefined && member.usageRatio === 0) return undefined;
+    if (others === undefined && (member.usageRatio === 0 || this.isClearlyWithin(member))) return undefined;
     const used = others ? member.used.map((amount, type) => amount + others[type]) : member.used;
     const limit = this.limitOf(member, borrowing, others);
     if (compareShares(used, limit, clusterTotal, counted) <= 0) return undefined;
@@ -61,6 +61,20 @@ export class UserLimits {
       used: member.used[type],
       needed,
     };
+  }
+
+  /** A bound from below in dominant shares, which spares most grants the exact calculation and its rounding. */
+  private isClearlyWithin({ share, user, usageRatio }: Member): boolean {
+    const { counted, partitions } = this.state;
+    if (user.weight < 1 || (counted > 1 && partitions.size > 1)) return false;
+    const { partition, entitlement, owed, queue: { config, activeWeight } } = share;
+    const factor = config.userLimitFactor.value;
+    const use = usageRatio + partition.smallest;
+    const byMaximum = factor === -1 || owed <= partition.smallest;
+    if (use > (byMaximum ? dominantShare(entitlement.maximum, partition.total, counted) : Infinity)) return false;
+    if (factor !== -1 && use > owed * factor) return false;
+    return use * 100 <= Math.max(owed, share.usageRatio) * config.minimumUserLimitPercent.value ||
+      usageRatio * activeWeight < dominantShare(share.activeUsed, partition.total, counted);
   }
 
   stamp(leaf: Share, borrowing: boolean): number {

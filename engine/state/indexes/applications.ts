@@ -15,6 +15,7 @@ const FINISHING_MS = 10_000;
 
 export function applicationIndexer(state: State): Indexer<ApplicationRecord, Application> {
   return {
+    keyOf: ({ id }: ApplicationRecord): number => id,
     add(record: ApplicationRecord): Application {
       const app = new Application(record, state.queues.home(record.queue), state.config.resourceTypes.length);
       derive(state, app);
@@ -53,6 +54,7 @@ export function applicationIndexer(state: State): Indexer<ApplicationRecord, App
 export function attemptIndexer(state: State): Indexer<AttemptRecord, Attempt> {
   const schedule = (attempt: Attempt): void => state.timers.set(attempt, attemptDeadlineMs(state, attempt));
   return {
+    keyOf: ({ app, number }: AttemptRecord): string => attemptKey(app, number),
     add(record: AttemptRecord): Attempt {
       const attempt = new Attempt(record, state.applications.get(record.app)!);
       if (attempt.app.record.attempt === record.number) attempt.app.attempt = attempt;

@@ -10,6 +10,7 @@ import { chargeUse, memberOf, recountAsk, setPending, takeSpace } from "./charge
 
 export function askIndexer(state: State): Indexer<AskRecord, Ask> {
   return {
+    keyOf: ({ id }: AskRecord): number => id,
     add(record: AskRecord): Ask {
       const app = state.applications.get(record.app)!;
       const ask = new Ask(record, app, state.vectorOf(record.size));
@@ -39,18 +40,24 @@ export function tallyIndexer(state: State): Indexer<TallyRecord, Tally> {
     recountAsk(state, ask);
   };
   return {
+    keyOf: ({ ask }: TallyRecord): number => ask,
     add(record: TallyRecord): Tally {
       const tally = new Tally(record, state.asks.get(record.ask)!);
+      tally.ask.storedTally = tally;
       adopt(tally.ask, record);
       return tally;
     },
     update: ({ ask, record }: Tally): void => adopt(ask, record),
-    remove: ({ ask }: Tally): void => adopt(ask, emptyTally(ask.record.id)),
+    remove({ ask }: Tally): void {
+      ask.storedTally = undefined;
+      adopt(ask, emptyTally(ask.record.id));
+    },
   };
 }
 
 export function holdIndexer(state: State): Indexer<HoldRecord, Hold> {
   return {
+    keyOf: ({ id }: HoldRecord): number => id,
     add(record: HoldRecord): Hold {
       const ask = state.asks.get(record.ask)!;
       const hold = new Hold(record, ask, state.nodes.get(record.node)!, memberOf(state, ask.app, record.label));

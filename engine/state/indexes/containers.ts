@@ -8,6 +8,7 @@ import { chargeUse, countContainers, memberOf, recountAsk, takeSpace } from "./c
 
 export function containerIndexer(state: State): Indexer<ContainerRecord, Container> {
   return {
+    keyOf: ({ id }: ContainerRecord): number => id,
     add(record: ContainerRecord): Container {
       const container = new Container(record, state.asks.get(record.ask)!, nodeOf(state, record));
       if (isLive(record.state)) enter(state, container);

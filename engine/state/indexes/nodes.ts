@@ -8,6 +8,7 @@ import type { Indexer } from "../table.ts";
 
 export function nodeIndexer(state: State): Indexer<NodeRecord, Node> {
   return {
+    keyOf: ({ id }: NodeRecord): string => id,
     add(record: NodeRecord): Node {
       const node = new Node(record, state.vectorOf(record.size), state.partition(record.label));
       enter(state, node);

@@ -1,0 +1,69 @@
+const PAGE = 64;
+
+interface Page<V> {
+  readonly values: (V | undefined)[];
+  count: number;
+}
+
+/** The part of `Map` that a table needs. */
+export interface KeyedStore<K, V> {
+  readonly size: number;
+  get(key: K): V | undefined;
+  set(key: K, value: V): void;
+  delete(key: K): void;
+  clear(): void;
+  values(): IterableIterator<V>;
+}
+
+/**
+ * A map for ids that come from a counter. Neighbouring ids share a page, so a run of new containers writes to memory
+ * that is already in the cache, where a hash table would touch a new place for each.
+ */
+export class IdMap<V> implements KeyedStore<number, V> {
+  size = 0;
+  private readonly pages = new Map<number, Page<V>>();
+  private lastNumber = -1;
+  private last: Page<V> | undefined = undefined;
+
+  get(id: number): V | undefined {
+    return this.pageOf(id)?.values[id % PAGE];
+  }
+
+  set(id: number, value: V): void {
+    let page = this.pageOf(id);
+    if (page === undefined) this.pages.set(this.lastNumber, this.last = page = { values: EMPTY.slice(), count: 0 });
+    if (page.values[id % PAGE] === undefined) {
+      page.count++;
+      this.size++;
+    }
+    page.values[id % PAGE] = value;
+  }
+
+  delete(id: number): void {
+    const page = this.pageOf(id);
+    if (page?.values[id % PAGE] === undefined) return;
+    page.values[id % PAGE] = undefined;
+    this.size--;
+    if (--page.count > 0) return;
+    this.pages.delete(this.lastNumber);
+    this.last = undefined;
+  }
+
+  clear(): void {
+    this.pages.clear();
+    this.last = undefined;
+    this.size = 0;
+  }
+
+  *values(): IterableIterator<V> {
+    for (const { values } of this.pages.values()) for (const value of values) if (value !== undefined) yield value;
+  }
+
+  private pageOf(id: number): Page<V> | undefined {
+    const number = Math.floor(id / PAGE);
+    if (number !== this.lastNumber) this.last = this.pages.get(this.lastNumber = number);
+    return this.last;
+  }
+}
+
+const EMPTY: undefined[] = Array.from({ length: PAGE });

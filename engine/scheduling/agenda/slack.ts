@@ -1,0 +1,64 @@
+import { addTimes, fits, type Vector, zeros } from "../../resources.ts";
+import { queueMaximum } from "../limits.ts";
+import { isChoosy } from "../placement/eligibility.ts";
+import type { Agenda } from "./agenda.ts";
+import type { Branch } from "./parts.ts";
+
+/** A look at all entries is paid for by this many proposals, or one for every few entries if that is more. */
+const PROPOSALS_A_LOOK = 256;
+const ENTRIES_A_PROPOSAL = 8;
+
+/**
+ * Knows when a partition has room for everything that can be granted. The order of the queues then decides nothing, so
+ * the walk may finish one leaf before the next. In a large pool that is several times faster, since a leaf fits in the
+ * processor's cache and a thousand leaves do not.
+ */
+export class Slack {
+  private readonly agenda: Agenda;
+  private ample = false;
+  private proposals = 0;
+  private patience = PROPOSALS_A_LOOK;
+
+  constructor(agenda: Agenda) {
+    this.agenda = agenda;
+  }
+
+  /** Something other than a grant has happened. */
+  forget(): void {
+    this.ample = false;
+    this.proposals = 0;
+    this.patience = PROPOSALS_A_LOOK;
+  }
+
+  /** Called after a proposal from `leaf`. */
+  allowsStayingIn(leaf: Branch): boolean {
+    if (!this.ample) {
+      if (++this.proposals < Math.max(this.patience, this.agenda.entries.size / ENTRIES_A_PROPOSAL)) return false;
+      this.patience = 2 * this.proposals;
+      if (!(this.ample = this.isAmple())) return false;
+    }
+    // Under a parent's maximum, its children still compete.
+    for (let share = leaf.share.parent; share; share = share.parent) {
+      if (!share.capped) continue;
+      const wanted = share.used.map((used, type) => used + share.pending[type]);
+      if (!fits(wanted, share.entitlement.maximum, this.agenda.state.counted)) return false;
+    }
+    return true;
+  }
+
+  private isAmple(): boolean {
+    const { state, partition: { total, tree }, root, entries } = this.agenda;
+    const { counted } = state;
+    const wanted: Vector = root.share.used.slice();
+    const largest = zeros(total.length);
+    for (const { ask, claim: { lane } } of entries.values()) {
+      if (lane.stuck || queueMaximum(state, lane.branch.share, lane.size, true)) continue;
+      if (lane.gang > 0 || isChoosy(ask)) return false;
+      addTimes(wanted, lane.size, ask.demand - ask.held);
+      for (let type = 0; type < counted; type++) largest[type] = Math.max(largest[type], lane.size[type]);
+    }
+    // Each node may be left with a gap too small to use.
+    addTimes(wanted, largest, tree.size);
+    return fits(wanted, total, counted);
+  }
+}

@@ -1,0 +1,39 @@
+import type { Size } from "../../engine/resources.ts";
+
+const rounded = (value: number, digits: number): number => Number(value.toFixed(digits));
+
+export function formatMemory(memoryMb: number): string {
+  if (memoryMb < 1024) return `${rounded(memoryMb, 0)} MiB`;
+  return memoryMb < 1024 ** 2 ? `${rounded(memoryMb / 1024, 1)} GiB` : `${rounded(memoryMb / 1024 ** 2, 1)} TiB`;
+}
+
+export function formatSize({ memoryMb, vcores, resources = {} }: Size): string {
+  const others = Object.entries(resources).map(([name, amount]) =>
+    `${amount >= Number.MAX_SAFE_INTEGER ? "any" : amount} ${name}`
+  );
+  return [formatMemory(memoryMb), counted(vcores, "vcore"), ...others].join(", ");
+}
+
+export function formatPercent(percent: number): string {
+  return `${rounded(percent, 1)}%`;
+}
+
+/** The two largest units, such as `3m 20s`. */
+export function formatDuration(durationMs: number): string {
+  const seconds = Math.max(0, Math.round(durationMs / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 24 ? `${hours}h ${minutes % 60}m` : `${Math.floor(hours / 24)}d ${hours % 24}h`;
+}
+
+/** Local time, such as `2026-03-01 14:05:09`. */
+export function formatTime(at: number): string {
+  const offsetMs = new Date(at).getTimezoneOffset() * 60_000;
+  return new Date(at - offsetMs).toISOString().slice(0, 19).replace("T", " ");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

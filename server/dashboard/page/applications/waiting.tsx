@@ -1,0 +1,64 @@
+import type { JSX } from "preact";
+import type { Explanation, Holder, Remedy, WaitReason } from "../../../../engine/explain/types.ts";
+import type { ApplicationInfo } from "../../../../protocol/applications.ts";
+import { formatSize } from "../../format.ts";
+import { linkTo } from "../address.ts";
+import { Card } from "../components/page.tsx";
+import { type Column, Table } from "../components/table.tsx";
+import { ApplicationLink, QueueLink, Status } from "../components/values.tsx";
+import { type Live, useLive } from "../live.ts";
+import { call, signedInAs } from "../session.ts";
+
+/** A remedy is tried on a copy of the engine, which costs far more than any other reading. */
+const EXPLANATION_GAP_MS = 15_000;
+
+const HOLDER_COLUMNS: readonly Column<Holder>[] = [
+  {
+    title: "Held by",
+    look: "text fill",
+    cell: ({ application, name }) => <ApplicationLink id={application} name={name} />,
+  },
+  { title: "User", look: "wide clip", cell: ({ user }) => user },
+  { title: "Queue", look: "wide clip", cell: ({ queue }) => <QueueLink path={queue} /> },
+  { title: "Holds", look: "number", cell: ({ size }) => formatSize(size) },
+];
+
+export function useExplanation(app: ApplicationInfo, configVersion: number): Live<Explanation> {
+  const { id, state, queue, priority, waiting } = app;
+  const inputs = [state, queue, priority, waiting?.code, configVersion];
+  return useLive((signal) => call("explain", { id, signal }), inputs, EXPLANATION_GAP_MS);
+}
+
+function Advice({ remedy: { text, properties } }: { remedy: Remedy }): JSX.Element {
+  return (
+    <div class="remedy">
+      <p>
+        <strong>To start it:</strong> {text}
+      </p>
+      {properties && signedInAs("admin") && (
+        <a class="button" href={linkTo("config", undefined, { set: JSON.stringify(properties) })}>Try this change</a>
+      )}
+    </div>
+  );
+}
+
+export function WhyItWaits({ reason }: { reason: WaitReason }): JSX.Element {
+  const { text, property, holders, waitingHelps, remedy } = reason;
+  const outlook = waitingHelps
+    ? <Status state="Waiting can help" tone="warn" />
+    : <Status state="Waiting will not help" tone="bad" />;
+  return (
+    <Card title="Why it waits" tools={outlook}>
+      <div class="padded stack tight">
+        <p class="lead">{text}</p>
+        {property && !text.includes(property) && (
+          <p class="muted">
+            The limit is set by <code>{property}</code>
+          </p>
+        )}
+        {remedy && <Advice remedy={remedy} />}
+      </div>
+      <Table rows={holders} columns={HOLDER_COLUMNS} keyOf={({ application }) => application} atFirst={5} />
+    </Card>
+  );
+}

@@ -1,0 +1,46 @@
+/** The text in the editor. It outlives the page, so that a look at the queues loses nothing. */
+import { propertiesToXml } from "../../../../engine/config/export.ts";
+import type { ConfigFile } from "../../../../engine/config/files.ts";
+import type { ConfigSource } from "../../../../engine/config/types.ts";
+import type { Query } from "../address.ts";
+import { Cell } from "../cell.ts";
+import { call, session } from "../session.ts";
+
+export interface Draft {
+  /** The version in force when the draft was begun. */
+  readonly base: number;
+  readonly original: readonly ConfigFile[];
+  readonly files: readonly ConfigFile[];
+}
+
+export const FAIR_FILE = "fair-scheduler.xml";
+
+export const draft = new Cell<Draft | undefined>(undefined);
+
+export function isEdited({ original, files }: Draft): boolean {
+  return files.length !== original.length || files.some(({ text }, place) => text !== original[place].text);
+}
+
+function filesOf({ properties, fairAllocations }: ConfigSource): ConfigFile[] {
+  const main = { name: "capacity-scheduler.xml", text: propertiesToXml(properties) };
+  return fairAllocations === undefined ? [main] : [main, { name: FAIR_FILE, text: fairAllocations }];
+}
+
+function propertiesIn(link: string): Record<string, string> {
+  try {
+    return Object.fromEntries(Object.entries(JSON.parse(link)).map(([name, value]) => [name, String(value)]));
+  } catch {
+    throw new Error("Cannot read the change in this link: it may have been cut short.");
+  }
+}
+
+/** Begins with the configuration in force, or with the kept `version` or the properties to `set` that a link names. */
+export async function beginDraft({ version, set }: Query = {}): Promise<void> {
+  const current = await call("getConfig");
+  const source = version ? await call("getConfig", { query: { version: Number(version) } }) : current;
+  const properties = { ...source.properties, ...set && propertiesIn(set) };
+  draft.value = { base: current.version, original: filesOf(current), files: filesOf({ ...source, properties }) };
+}
+
+session.listeners.add(() => session.value.state === "out" && (draft.value = undefined));
+addEventListener("beforeunload", (event) => draft.value && isEdited(draft.value) && event.preventDefault());

@@ -1,0 +1,121 @@
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import type { ConfigPlan, PlannedEffect, QueueBounds } from "../../../../engine/explain/types.ts";
+import { counted, formatPercent } from "../../format.ts";
+import { useAction } from "../components/action.tsx";
+import { Card, Notice } from "../components/page.tsx";
+import { type Column, Table } from "../components/table.tsx";
+import { ApplicationLink, inWords, QueueLink, Status, withoutRoot } from "../components/values.tsx";
+import { Problems } from "./editor.tsx";
+
+type PropertyChange = ConfigPlan["properties"][number];
+type QueueChange = ConfigPlan["queues"][number];
+
+const ROWS_AT_FIRST = 15;
+
+const PROPERTY_COLUMNS: readonly Column<PropertyChange>[] = [
+  { title: "Property", look: "text fill", cell: ({ name }) => <code>{name}</code> },
+  {
+    title: "Before",
+    look: "text value",
+    cell: ({ before }) => before === undefined ? <span class="muted">not set</span> : <del>{before}</del>,
+  },
+  {
+    title: "After",
+    look: "text value",
+    cell: ({ after }) => after === undefined ? <span class="muted">not set</span> : <ins>{after}</ins>,
+  },
+];
+
+function bound(title: string, describe: (bounds: QueueBounds) => string): Column<QueueChange> {
+  return {
+    title,
+    cell(change): JSX.Element {
+      const [before, after] = [change.before, change.after].map((bounds) => bounds ? describe(bounds) : "none");
+      return before === after ? <span class="muted">{after}</span> : (
+        <span>
+          {before} → <strong>{after}</strong>
+        </span>
+      );
+    },
+  };
+}
+
+const QUEUE_COLUMNS: readonly Column<QueueChange>[] = [
+  { title: "Queue", look: "text fill", cell: ({ path, label }) => withoutRoot(path) + (label && ` on ${label}`) },
+  bound("Guaranteed", ({ guaranteedPercent }) => formatPercent(guaranteedPercent)),
+  bound("Maximum", ({ maximumPercent }) => formatPercent(maximumPercent)),
+  bound("State", ({ state }) => inWords(state)),
+];
+
+const EFFECT_COLUMNS: readonly Column<PlannedEffect>[] = [
+  {
+    title: "Application",
+    look: "text",
+    cell: ({ application, name }) => <ApplicationLink id={application} name={name} />,
+  },
+  { title: "Queue", look: "wide clip", cell: ({ queue }) => <QueueLink path={queue} /> },
+  {
+    title: "Would",
+    look: "text fill",
+    cell: ({ starts, preempted, waits }) => (
+      <div class="effects">
+        {starts > 0 && <Status state={`Start ${counted(starts, "container")}`} tone="good" />}
+        {preempted > 0 && <Status state={`Lose ${counted(preempted, "container")}`} tone="bad" />}
+        {waits && <span class="muted">Wait: {waits}</span>}
+      </div>
+    ),
+  },
+];
+
+export function PropertyChanges({ changes }: { changes: readonly PropertyChange[] }): JSX.Element {
+  return <Table rows={changes} columns={PROPERTY_COLUMNS} keyOf={({ name }) => name} atFirst={ROWS_AT_FIRST} />;
+}
+
+function summaryOf({ queues, applications }: ConfigPlan): string {
+  const having = (test: (effect: PlannedEffect) => unknown): number => applications.filter(test).length;
+  return `It changes the bounds of ${counted(queues.length, "queue")}. ` +
+    `${counted(having(({ starts }) => starts), "application")} would start containers, ` +
+    `${having(({ preempted }) => preempted)} would lose some, and ${having(({ waits }) => waits)} would still wait.`;
+}
+
+export function Plan({ plan, apply }: { plan: ConfigPlan; apply: (note: string) => Promise<void> }): JSX.Element {
+  const { run, busy, failure } = useAction();
+  const top = useRef<HTMLDivElement>(null);
+  const note = useRef<HTMLInputElement>(null);
+  useEffect(() => top.current!.focus(), [plan]);
+  function submit(event: Event): void {
+    event.preventDefault();
+    run(() => apply(note.current!.value.trim()));
+  }
+  return (
+    <Card title="Plan" tools={<span class="muted">tried on a copy of the pool, against version {plan.version}</span>}>
+      <div ref={top} tabIndex={-1} class="padded">
+        {plan.ok ? <p class="lead">{summaryOf(plan)}</p> : <Notice tone="bad">This would be refused.</Notice>}
+      </div>
+      {!plan.ok && (
+        <Problems problems={plan.problems.filter(({ severity }) => severity === "error")} />
+      )}
+      <PropertyChanges changes={plan.properties} />
+      <Table
+        rows={plan.queues}
+        columns={QUEUE_COLUMNS}
+        keyOf={({ path, label }) => `${path} ${label}`}
+        atFirst={ROWS_AT_FIRST}
+      />
+      <Table
+        rows={plan.applications}
+        columns={EFFECT_COLUMNS}
+        keyOf={({ application }) => application}
+        atFirst={ROWS_AT_FIRST}
+      />
+      {failure && <Notice tone="bad">{failure}</Notice>}
+      {plan.ok && (
+        <form class="apply" onSubmit={submit}>
+          <input ref={note} aria-label="Note for the history" placeholder="Note for the history" />
+          <button type="submit" class="primary" disabled={busy}>Apply</button>
+        </form>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,99 @@
+import type { JSX } from "preact";
+import type { ContainerInfo } from "../../../../protocol/applications.ts";
+import type { NodeInfo } from "../../../../protocol/cluster.ts";
+import { formatMemory, formatSize, formatTime } from "../../format.ts";
+import { linkTo } from "../address.ts";
+import { CONTAINER_COLUMNS } from "../applications/containers.tsx";
+import { Answer, Confirmed } from "../components/action.tsx";
+import { Card, Empty, Facts, Heading, Loaded, Notice } from "../components/page.tsx";
+import { type Column, Table } from "../components/table.tsx";
+import { ApplicationLink } from "../components/values.tsx";
+import { useLive } from "../live.ts";
+import { call, signedInAs } from "../session.ts";
+import { NodeStatus } from "./nodes_page.tsx";
+
+const COLUMNS: readonly Column<ContainerInfo>[] = [
+  { title: "Application", cell: ({ application }) => <ApplicationLink id={application} /> },
+  ...CONTAINER_COLUMNS.filter(({ title }) => title !== "Node"),
+];
+
+function NodeActions({ node: { id, state } }: { node: NodeInfo }): JSX.Element | null {
+  if (state === "DECOMMISSIONING" || state === "DECOMMISSIONED") {
+    return (
+      <Confirmed
+        verb="Put back"
+        question="Put this node back in use?"
+        act={() => call("recommissionNode", { id })}
+      />
+    );
+  }
+  if (state !== "RUNNING" && state !== "UNHEALTHY") return null;
+  const drain = (minutes: string): Promise<unknown> =>
+    call("drainNode", { id, body: { timeoutMs: minutes ? Number(minutes) * 60_000 : undefined } });
+  return (
+    <Confirmed verb="Drain" question="Drain this node?" act={drain}>
+      <p class="muted">It gets no new containers, and goes out of use once those that it has have ended.</p>
+      <Answer label="Stop them after this many minutes (optional)" type="number" />
+    </Confirmed>
+  );
+}
+
+function NodeFacts({ node }: { node: NodeInfo }): JSX.Element {
+  const { usage, attributes } = node;
+  return (
+    <div class="columns">
+      <Card title="Resources">
+        <Facts
+          facts={{
+            "Offers": formatSize(node.size),
+            "Held by containers": formatSize(node.used),
+            "Really in use": usage
+              ? `${formatMemory(usage.memoryMb)}, ${usage.vcores.toFixed(1)} cores`
+              : "Not reported",
+            "In this state since": formatTime(node.changedAt),
+          }}
+        />
+      </Card>
+      <Card title="Placement">
+        <Facts
+          facts={{
+            "Host": node.host,
+            "Rack": node.rack,
+            "Label": node.label
+              ? <a href={linkTo("queues", undefined, { label: node.label })}>{node.label}</a>
+              : "None",
+            "Attributes": Object.entries(attributes).map((pair) => pair.join("=")).join(", ") || "None",
+          }}
+        />
+      </Card>
+    </div>
+  );
+}
+
+export function NodePage({ id }: { id: string }): JSX.Element {
+  const live = useLive(
+    (signal) => Promise.all([call("getNode", { id, signal }), call("listNodeContainers", { id, signal })]),
+    [],
+  );
+  return (
+    <Loaded live={live}>
+      {([node, { containers }]) => (
+        <>
+          <Heading title={node.id} above={<a href={linkTo("nodes")}>Nodes</a>} status={<NodeStatus node={node} />}>
+            {signedInAs("admin") && <NodeActions node={node} />}
+          </Heading>
+          {node.healthReport && <Notice tone="bad">{node.healthReport}</Notice>}
+          <NodeFacts node={node} />
+          <Card title="Containers">
+            <Table
+              rows={containers}
+              columns={COLUMNS}
+              keyOf={({ id }) => id}
+              empty={<Empty title="Nothing runs here" />}
+            />
+          </Card>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,142 @@
+import { Fragment, type JSX } from "preact";
+import type { QueueInfo, QueueUser } from "../../../../protocol/cluster.ts";
+import { formatPercent, formatSize } from "../../format.ts";
+import { linkTo, type Query } from "../address.ts";
+import { ApplicationTable, STATES_OF } from "../applications/application_table.tsx";
+import { Card, Empty, Facts, Heading, Loaded } from "../components/page.tsx";
+import { type Column, Table } from "../components/table.tsx";
+import { Meter, Status } from "../components/values.tsx";
+import { useLive } from "../live.ts";
+import { call } from "../session.ts";
+import { PartitionFilter, QueueTree, ShareBar, ShareLegend } from "./queue_tree.tsx";
+import { UsageChart } from "./usage_chart.tsx";
+
+const APPLICATIONS_SHOWN = 10;
+
+const USER_COLUMNS: readonly Column<QueueUser>[] = [
+  { title: "User", look: "text", cell: ({ user }) => <a href={linkTo("applications", undefined, { user })}>{user}</a> },
+  {
+    title: "Memory, of their limit",
+    look: "fill wide",
+    cell: ({ used, limit }) => <Meter part={used.memoryMb} whole={limit.memoryMb} label="Memory, of the limit" />,
+  },
+  { title: "Used", cell: ({ used }) => formatSize(used) },
+  { title: "Limit", cell: ({ limit }) => formatSize(limit) },
+  { title: "Masters", cell: ({ masterUsed }) => formatSize(masterUsed) },
+  { title: "Active", look: "number", cell: (user) => user.activeApplications },
+  { title: "Not admitted", look: "number", cell: (user) => user.pendingApplications },
+];
+
+function Ancestors({ path, label }: { path: string; label?: string }): JSX.Element {
+  const names = path.split(".").slice(0, -1);
+  return (
+    <>
+      <a href={linkTo("queues", undefined, { label })}>Queues</a>
+      {names.map((name, depth) =>
+        depth > 0 && (
+          <Fragment key={depth}>
+            {" / "}
+            <a href={linkTo("queues", names.slice(0, depth + 1).join("."), { label })}>{name}</a>
+          </Fragment>
+        )
+      )}
+    </>
+  );
+}
+
+function Resources({ queue }: { queue: QueueInfo }): JSX.Element {
+  return (
+    <Card title="Resources" tools={<ShareLegend />}>
+      <div class="padded">
+        <ShareBar queue={queue} />
+      </div>
+      <Facts
+        facts={{
+          "Used": `${formatSize(queue.used)} (${formatPercent(queue.usedPercent)})`,
+          "Guaranteed": `${formatSize(queue.guaranteed)} (${formatPercent(queue.guaranteedPercent)})`,
+          "Maximum": `${formatSize(queue.maximum)} (${formatPercent(queue.maximumPercent)})`,
+          "Waiting for": formatSize(queue.pending),
+          "Reserved": formatSize(queue.reserved),
+          "Used by masters": formatSize(queue.masterUsed),
+          "Limit for masters": queue.leaf && formatSize(queue.masterLimit),
+          "Applications": `${queue.activeApplications} active, ${queue.pendingApplications} not admitted`,
+          "Containers": queue.containers,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Rules({ queue }: { queue: QueueInfo }): JSX.Element {
+  const most = (limit: number | undefined): number | string => limit ?? "No limit";
+  const ofLeaf = {
+    "Applications at most": most(queue.maxApplications),
+    "Applications per user": most(queue.maxApplicationsPerUser),
+    "User limit factor": queue.userLimitFactor < 0 ? "No limit" : queue.userLimitFactor,
+    "Minimum user limit": formatPercent(queue.minimumUserLimitPercent),
+    "Default priority": queue.defaultPriority,
+    "Preemption within it": queue.intraQueuePreemptable ? "On" : "Off",
+  };
+  return (
+    <Card title="Limits and rules">
+      <Facts
+        facts={{
+          "Ordering": queue.ordering,
+          "Largest container": formatSize(queue.maximumAllocation),
+          "Running at once": most(queue.maxParallelApplications),
+          ...queue.leaf && ofLeaf,
+          "Preemption by others": queue.preemptable ? "On" : "Off",
+          "Labels": queue.accessibleLabels.map((label) => label === "*" ? "All" : label).join(", ") || "None",
+          "Default label": queue.defaultLabel || "None",
+        }}
+      />
+    </Card>
+  );
+}
+
+function Applications({ queue }: { queue: string }): JSX.Element {
+  const query = { queue, states: STATES_OF.active, limit: APPLICATIONS_SHOWN };
+  const page = useLive((signal) => call("listApplications", { query, signal }), [queue]);
+  const all = <a href={linkTo("applications", undefined, { queue })}>All of this queue's</a>;
+  return (
+    <Card title="Newest active applications" tools={all}>
+      <Loaded live={page}>
+        {({ applications }) => (
+          <ApplicationTable rows={applications} empty={<Empty title="None runs or waits here" />} />
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+export function QueuePage({ path, query }: { path: string; query: Query }): JSX.Element {
+  const { label } = query;
+  const live = useLive((signal) => call("getQueue", { id: path, query: { label }, signal }), [label]);
+  return (
+    <Loaded live={live}>
+      {(queue) => (
+        <>
+          <Heading
+            title={queue.name}
+            above={<Ancestors path={queue.path} label={label} />}
+            status={<Status state={queue.state} />}
+          >
+            <PartitionFilter />
+          </Heading>
+          {!queue.leaf && <QueueTree top={queue.path} query={query} />}
+          <div class="columns">
+            <Resources queue={queue} />
+            <Rules queue={queue} />
+          </div>
+          {queue.users.length > 0 && (
+            <Card title="Users">
+              <Table rows={queue.users} columns={USER_COLUMNS} keyOf={({ user }) => user} atFirst={20} />
+            </Card>
+          )}
+          <Applications queue={queue.path} />
+          <UsageChart queue={queue.path} query={query} />
+        </>
+      )}
+    </Loaded>
+  );
+}

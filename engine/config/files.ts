@@ -31,6 +31,7 @@ class Merger {
   fair: ConfigFile | undefined;
   readonly #final: Set<string> = new Set();
   #file = "";
+  #failed = false;
 
   add(file: ConfigFile): void {
     this.#file = file.name;
@@ -132,6 +133,9 @@ class Merger {
   }
 
   #report(severity: Problem["severity"], { line }: { line: number }, message: string, property?: string): void {
+    // Past the number that is listed, only the first error still tells something.
+    if (this.problems.length > LIMITS.problems && (severity !== "error" || this.#failed)) return;
+    this.#failed ||= severity === "error";
     this.problems.push({ severity, message, file: this.#file, line, ...(property && { property }) });
   }
 }

@@ -4,6 +4,9 @@ import type { Problem } from "./types.ts";
 const VARIABLE = /\$\{([^}$\s]+)\}/g;
 const ENVIRONMENT_DEFAULT = /^env\.[^:\-]+:?-(.*)$/;
 
+/** What even a short replacement is charged, which bounds their number. */
+const LEAST_COST = 16;
+
 class TooLarge extends Error {}
 
 /**
@@ -39,7 +42,7 @@ export function expandVariables(written: ReadonlyMap<string, string>, problems: 
     for (let rounds = /\$\{[^}$]*\$\{/.test(value) ? 2 : 1; rounds > 0; rounds--) {
       value = value.replace(VARIABLE, (whole: string, variable: string): string => {
         const replacement = valueOf(variable, name) ?? whole;
-        budget -= replacement.length;
+        budget -= Math.max(replacement.length, LEAST_COST);
         if (budget < 0) throw new TooLarge(name);
         return replacement;
       });

@@ -23,6 +23,7 @@ export class BadXml extends Refusal {
   }
 }
 
+const NO_ATTRIBUTES: ReadonlyMap<string, string> = new Map();
 const TOO_DEEP = `elements are nested more than ${LIMITS.documentDepth} deep`;
 // What XML 1.0 cannot hold, not even as a character reference.
 const UNWRITABLE = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -53,9 +54,10 @@ function simplify(root: ParsedElement, text: string, firstLine: number): XmlElem
     for (; nextBreak >= 0 && nextBreak < element.start; nextBreak = text.indexOf("\n", nextBreak + 1)) line++;
     if (depth > LIMITS.documentDepth) throw new BadXml(TOO_DEEP, line);
     const children: XmlElement[] = [];
+    const attributes = Object.entries(element.attributes);
     const plain = {
       name: element.name,
-      attributes: new Map(Object.entries(element.attributes)),
+      attributes: attributes.length > 0 ? new Map(attributes) : NO_ATTRIBUTES,
       children,
       text: "",
       line,

@@ -60,6 +60,11 @@ Deno.test("unreadable and oversized files are refused with the cause, file and l
   }
 });
 
+Deno.test("a flood of warnings does not hide an error", () => {
+  const { problems } = read(file("<a/>".repeat(5000), '<include href="x"/>'));
+  assert.deepEqual([problems.length, problems[0].severity], [LIMITS.problems, "error"]);
+});
+
 Deno.test("secrets in a site file are not kept, and an allocation file is known by its root", () => {
   const queue = "yarn.scheduler.capacity.root.secret.capacity";
   const { source } = read(file(property("fs.s3a.secret.key", "x"), property(queue, 5)), "<allocations/>");

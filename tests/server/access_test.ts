@@ -9,6 +9,7 @@ const READERS = [...USERS, "viewer"];
 const MASTER = ["attempt", "storedAttempt"];
 const TASK = ["container", "storedContainer"];
 const INSIDE = [...MASTER, ...TASK];
+const OBSERVERS = [...READERS, ...INSIDE];
 const ANY_TASK = [...INSIDE, "otherAttempt", "otherContainer"];
 const ANY_TOKEN = [...READERS, ...ANY_TASK, "join", "node", "otherNode"];
 const PUBLIC = [...ANY_TOKEN, "none", "revoked"];
@@ -26,11 +27,11 @@ const ALLOWED = {
   "GET /api/v1/events": READERS,
   "POST /api/v1/applications": USERS,
   "GET /api/v1/applications": READERS,
-  "GET /api/v1/applications/:application": [...READERS, ...INSIDE],
+  "GET /api/v1/applications/:application": OBSERVERS,
   "POST /api/v1/applications/:application/kill": MANAGERS,
   "PUT /api/v1/applications/:application/queue": MANAGERS,
   "PUT /api/v1/applications/:application/priority": MANAGERS,
-  "GET /api/v1/applications/:application/containers": [...READERS, ...INSIDE],
+  "GET /api/v1/applications/:application/containers": OBSERVERS,
   "GET /api/v1/applications/:application/logs": ["owner", ...INSIDE],
   "GET /api/v1/applications/:application/outputs": ["owner", ...INSIDE],
   "POST /api/v1/applications/:application/master": MASTER,
@@ -73,6 +74,45 @@ const ALLOWED = {
   "POST /api/v1/sign-in/codes": READERS,
   "POST /api/v1/sign-in": PUBLIC,
   "DELETE /api/v1/sign-in": READERS,
+
+  "GET /": PUBLIC,
+  "GET /cluster": PUBLIC,
+  "GET /ws/v1/cluster": READERS,
+  "GET /ws/v1/cluster/info": READERS,
+  "GET /ws/v1/cluster/metrics": READERS,
+  "GET /ws/v1/cluster/scheduler": READERS,
+  "GET /ws/v1/cluster/apps": READERS,
+  "GET /ws/v1/cluster/appstatistics": READERS,
+  "GET /ws/v1/cluster/nodes": READERS,
+  "GET /ws/v1/cluster/nodes/:node": READERS,
+  "GET /ws/v1/cluster/nodes/:node/get-labels": READERS,
+  "GET /ws/v1/cluster/get-node-labels": READERS,
+  "GET /ws/v1/cluster/get-node-to-labels": READERS,
+  "GET /ws/v1/cluster/label-mappings": READERS,
+  "GET /ws/v1/cluster/apps/:application": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/state": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/queue": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/priority": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/timeouts": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/timeouts/:type": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/appattempts": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/appattempts/:attempt": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/appattempts/:attempt/containers": OBSERVERS,
+  "GET /ws/v1/cluster/apps/:application/appattempts/:attempt/containers/:container": OBSERVERS,
+  "PUT /ws/v1/cluster/apps/:application/state": MANAGERS,
+  "PUT /ws/v1/cluster/apps/:application/queue": MANAGERS,
+  "PUT /ws/v1/cluster/apps/:application/priority": MANAGERS,
+  "PUT /ws/v1/cluster/apps/:application/timeout": MANAGERS,
+  "POST /ws/v1/cluster/apps/new-application": USERS,
+  "POST /ws/v1/cluster/apps": USERS,
+  "GET /ws/v1/cluster/scheduler-conf": ADMIN_ONLY,
+  "PUT /ws/v1/cluster/scheduler-conf": ADMIN_ONLY,
+  "GET /ws/v1/cluster/scheduler-conf/version": ADMIN_ONLY,
+  "POST /ws/v1/cluster/scheduler-conf/validate": ADMIN_ONLY,
+  "POST /ws/v1/cluster/nodes/:node/replace-labels": ADMIN_ONLY,
+  "POST /ws/v1/cluster/add-node-labels": ADMIN_ONLY,
+  "POST /ws/v1/cluster/remove-node-labels": ADMIN_ONLY,
+  "POST /ws/v1/cluster/replace-node-to-labels": ADMIN_ONLY,
 };
 
 Deno.test("the table has every route, and no other", () => {

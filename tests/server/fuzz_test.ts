@@ -4,7 +4,9 @@ import * as fc from "fast-check";
 import { QUOTAS } from "../../server/http/throttle.ts";
 import { allRoutes } from "../../server/routes/mod.ts";
 import { systemClock } from "../../sdk/clock.ts";
+import { startTestServer } from "../support/server.ts";
 import { keyOf, sampleFor, sendSample, startScene, textOf } from "./samples.ts";
+import { joinNode, LAUNCH, submit } from "./scene.ts";
 
 const SEED = Number(Deno.env.get("FUZZ_SEED") ?? 1);
 const CASES = Number(Deno.env.get("FUZZ_CASES") ?? 30);
@@ -147,4 +149,41 @@ Deno.test("spoilt requests to every route get no 500 and no hang, and a refusal 
   await scene.server.close();
   for (const status of [200, 400, 401, 403, 404]) assert.ok(statuses.has(status), `no case got ${status}`);
   assert.equal({}.a, undefined);
+});
+
+Deno.test("any placement constraint is scheduled or refused", async () => {
+  await using server = await startTestServer();
+  await joinNode(server, "n1", { attributes: { os: "linux" } });
+  const words = [
+    "AND(",
+    "OR(",
+    ")",
+    ":",
+    ",",
+    "IN",
+    "notin",
+    "CARDINALITY",
+    "NODE",
+    "rack",
+    "db",
+    "all/db",
+    "os=linux",
+  ];
+  const valid = ["NOTIN,NODE,db", "CARDINALITY,RACK,db,0,2", "AND(IN,NODE,db:os!=mac)", "OR(os=linux:NOTIN,RACK,db)"];
+  const word = fc.oneof({ weight: 4, arbitrary: fc.constantFrom(...words, "!=", "0", "2") }, text);
+  const spliced = fc.tuple(fc.constantFrom(...valid), fc.nat(30), fc.nat(3), word)
+    .map(([whole, at, length, part]) => whole.slice(0, at) + part + whole.slice(at + length));
+  const constraints = fc.oneof(spliced, fc.array(word).map((parts) => parts.join("")));
+  const outcomes = new Set();
+  for (const constraint of [...valid, ...fc.sample(constraints, { seed: SEED, numRuns: 10 * CASES })]) {
+    const asks = [{ constraint, tags: ["db"], memoryMb: 32, count: 2, launch: LAUNCH }];
+    const outcome = await submit(server, { asks }).then(
+      (params) => server.call("killApplication", { params }).then(() => "accepted"),
+      (error) => error.code,
+    );
+    assert.ok(outcome === "accepted" || outcome === "invalid-request", `${constraint}: ${outcome}`);
+    outcomes.add(outcome);
+  }
+  assert.equal(outcomes.size, 2);
+  assert.deepEqual(await server.store.read((core) => core.audit()), []);
 });

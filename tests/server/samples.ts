@@ -1,6 +1,7 @@
 /** A pool with one of everything, and for each route a request that succeeds on it. */
 import { API_PREFIX, ROUTES } from "../../protocol/routes.ts";
 import { callsTo, startTestServer } from "../support/server.ts";
+import { hadoopSamples } from "./hadoop_samples.ts";
 import { CAPACITY, joinNode, LAUNCH, registerMaster, submit } from "./scene.ts";
 
 const CONFIG = {
@@ -57,6 +58,8 @@ export async function startScene(options = {}) {
   const params = {
     ...app.params,
     container: app.task.id,
+    attempt: `${app.params.application.replace("application", "appattempt")}_000001`,
+    type: "LIFETIME",
     node: "n1",
     file,
     queue: "default",
@@ -170,7 +173,9 @@ export const NATIVE_NAMES = new Map(
 );
 
 export function sampleFor(scene, route) {
-  return { params: scene.params, ...nativeSamples(scene)[NATIVE_NAMES.get(keyOf(route))] };
+  const key = keyOf(route);
+  const sample = nativeSamples(scene)[NATIVE_NAMES.get(key)] ?? hadoopSamples()[key.replace("/ws/v1/cluster", "")];
+  return { params: scene.params, ...sample };
 }
 
 /** Sends a sample straight to the handler. Parameters go into the path unescaped. */

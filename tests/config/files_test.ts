@@ -61,7 +61,7 @@ Deno.test("unreadable and oversized files are refused with the cause, file and l
 });
 
 Deno.test("a flood of warnings does not hide an error", () => {
-  const { problems } = read(file("<a/>".repeat(5000), '<include href="x"/>'));
+  const { problems } = read(file("<a/>\n".repeat(5000), '<include href="x"/>'));
   assert.deepEqual([problems.length, problems[0].severity], [LIMITS.problems, "error"]);
 });
 

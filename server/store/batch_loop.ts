@@ -31,6 +31,9 @@ export interface LoopOptions {
 /** These two keep a batch to some tens of milliseconds. */
 const BATCH_JOBS = 2_000;
 const BATCH_GRANTS = 2_000;
+/** Where a commit takes longer than that, a batch grants about as long as it will then wait. */
+const GRANTS_PER_MS = 100;
+const MOST_BATCH_GRANTS = 10_000;
 const LOSSES_BEFORE_TURN = 2;
 const LOSSES_BEFORE_FORCE = 3;
 const GIVING_WAY = 0.25;
@@ -171,8 +174,9 @@ export class BatchLoop {
     if (!core.initialized) core.atomically(() => core.initialize(wallMs, seed, "first start"));
     resumeAfterRestore(core);
     for (const job of jobs) job.write?.(core);
+    const budget = Math.max(BATCH_GRANTS, Math.min(MOST_BATCH_GRANTS, Math.floor(GRANTS_PER_MS * replica.commitMs)));
     try {
-      this.#moreToGrant = core.atomically(() => core.step(BATCH_GRANTS)).more;
+      this.#moreToGrant = core.atomically(() => core.step(budget)).more;
       this.#stepFailed = false;
     } catch (error) {
       // The requests still go through, so that an operator can kill or reconfigure whatever trips the scheduler.

@@ -41,6 +41,8 @@ export class Replica {
   versionstamp: string | null = null;
   /** Whether this instance made the last commit, which makes it the one to do the chores. */
   ownsHead = false;
+  /** How long the database took over the last commit. */
+  commitMs = 0;
   readonly clock: ServiceClock;
   readonly turn: Turn;
   readonly #database: Database;
@@ -78,7 +80,9 @@ export class Replica {
       if (early.length > 0) await this.#database.setAll(early);
       const { checks, deletes } = this.turn.guard;
       const operation = { checks: [[HEAD, this.versionstamp] as const, ...checks], sets: last, deletes };
+      const sentMs = this.#database.clock.nowMs();
       const versionstamp = await this.#database.commit(operation);
+      this.commitMs = this.#database.clock.nowMs() - sentMs;
       if (versionstamp !== null) this.turn.see(undefined);
       latest = versionstamp !== null ? { head, versionstamp, ahead: [] } : await this.#readHead(true);
       if (versionstamp !== null || await this.#holdsNext(batch, latest)) {

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { submitApplication } from "../../engine/commands/applications.ts";
 import { Refusal } from "../../engine/errors.ts";
 import { Database } from "../../server/store/database.ts";
 import { StoreUnavailable } from "../../server/store/mod.ts";
 import { Turn } from "../../server/store/turn.ts";
 import { connect, steadyLink } from "../support/memory_kv.ts";
 import { Life } from "../support/virtual_time.ts";
-import { count, increment, noise, poolTest } from "./pool.ts";
+import { addNode, count, increment, noise, poolTest } from "./pool.ts";
 
 /** A link on which the next commit has this fate. */
 function nextCommit(fate) {
@@ -201,4 +202,27 @@ poolTest("a late copy of a commit that a turn has failed cannot land once the tu
   turn.see(pool.database.get(["turn"]));
   await pool.wait(turn.release());
   assert.equal(await pool.wait(result), 1);
+});
+
+poolTest(
+  "a large ask is granted over several commits with no further request, in fewer where they are slow",
+  async (pool) => {
+    const commitsFor = async (name, link) => {
+      const { store, life } = await pool.open({ link });
+      await pool.wait(store.write(addNode(name, { memoryMb: 6000 * 1024, vcores: 6000 })));
+      const before = store.status().commits;
+      await pool.wait(store.write((core) => submitApplication(core.state, { user: "ann", asks: [{ count: 6000 }] })));
+      await pool.pass(500);
+      assert.equal(store.peek((core) => core.state.nodes.get(name).containers.length), 6000);
+      life.die();
+      return store.status().commits - before;
+    };
+    assert.deepEqual([await commitsFor("near", steadyLink(1)), await commitsFor("far", steadyLink(100))], [3, 1]);
+  },
+);
+
+poolTest("requests past the limit of those that may wait are refused at once", async (pool) => {
+  const { store } = await pool.open({ limits: { waitingRequests: 3 } });
+  const results = await pool.wait(Promise.allSettled([1, 2, 3, 4].map(() => store.write(increment))));
+  assert.deepEqual(results.map(({ value, reason }) => value ?? reason.name), [1, 2, 3, "StoreUnavailable"]);
 });

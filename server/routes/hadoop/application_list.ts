@@ -1,0 +1,91 @@
+/** Lists over all applications. Each is shown as it was when its slice was read, so a list is not one instant's. */
+import type { Core } from "../../../engine/core.ts";
+import { hadoopState } from "../../../engine/views/application_facts.ts";
+import { Failure } from "../../http/failure.ts";
+import type { Call } from "../../http/route.ts";
+import { archiveIndex } from "../../store/mod.ts";
+import { type Filter, filterOf, lowerCaseSet, STATES } from "./application_filter.ts";
+import { badRequest, queryChoices, queryInteger } from "./input.ts";
+import { reply } from "./json.ts";
+import { SLICE_ITEMS, streamJson } from "./slices.ts";
+import { archivedFacts, liveFacts } from "./views/application_facts.ts";
+import { applicationJson, occasionOf, OPTIONAL_FIELDS } from "./views/application_info.ts";
+import { countByState } from "./views/metrics.ts";
+
+const MOST_TYPES = 100;
+
+/** Newest first. */
+function candidates(core: Core, filter: Filter): number[] {
+  const ids: number[] = [];
+  for (const line of archiveIndex(core).values()) if (filter.line(line)) ids.push(line.id);
+  for (const { record } of core.state.applications.values()) if (filter.record(record)) ids.push(record.id);
+  return ids.sort((a, b) => b - a);
+}
+
+/** Unlike `call.read` it is not refused over the caller's quota, which would break a reply that has begun. */
+function readOn<T>(call: Call, view: (core: Core) => T): Promise<T> {
+  return call.services.store.read((core) => {
+    if (!call.isAllowed(core)) throw new Failure("unauthenticated", "Cannot go on: the token is no longer good");
+    return call.charged(() => view(core));
+  });
+}
+
+async function* listPieces(call: Call): AsyncGenerator<string, string> {
+  let wanted = queryInteger(call, "limit", 1) ?? Infinity;
+  const without = queryChoices(call, "deSelects", OPTIONAL_FIELDS);
+  const { filter, ids } = await call.read((core) => {
+    const filter = filterOf(core, call);
+    return { filter, ids: candidates(core, filter) };
+  });
+  let begun = false;
+  let piece = "";
+  for (let start = 0; start < ids.length && wanted > 0;) {
+    if (piece) yield piece;
+    // The first slice of a short list needs to be no longer than the list.
+    const slice = ids.slice(start, start += start === 0 ? Math.min(wanted, SLICE_ITEMS) : SLICE_ITEMS);
+    const { occasion, live, gone } = await readOn(call, (core) => ({
+      occasion: occasionOf(core, call.url),
+      live: slice.flatMap((id) => core.state.applications.get(id) ?? []).map((app) => liveFacts(core, app)),
+      gone: slice.filter((id) => !core.state.applications.get(id)),
+    }));
+    const archived = await archivedFacts(call.services.store.archive, gone);
+    const found = [...live, ...archived].filter(({ record }) => filter.record(record))
+      .sort((a, b) => b.record.id - a.record.id).slice(0, wanted);
+    const items = call.charged(() => found.map((facts) => applicationJson(occasion, facts, without)).join(","));
+    piece = items && (begun ? "," : '{"apps":{"app":[') + items;
+    begun ||= found.length > 0;
+    wanted -= found.length;
+  }
+  return begun ? `${piece}]}}` : '{"apps":{}}';
+}
+
+export const listApplications = (call: Call): Promise<Response> => streamJson(call, listPieces(call));
+
+async function countByStateAndType(call: Call, states: readonly string[]): Promise<Map<string, number>> {
+  const { records, archived } = await call.read((core) => ({
+    records: Array.from(core.state.applications.values(), ({ record }) => record),
+    archived: [...archiveIndex(core).values()].filter(({ state }) => states.includes(state)).map(({ id }) => id),
+  }));
+  for (let start = 0; start < archived.length; start += SLICE_ITEMS) {
+    const summaries = await call.services.store.archive.summaries(archived.slice(start, start + SLICE_ITEMS));
+    records.push(...summaries.map(({ record }) => record));
+  }
+  const groups = call.charged(() => Map.groupBy(records, (each) => `${hadoopState(each)} ${each.type.toLowerCase()}`));
+  return new Map(Array.from(groups, ([key, same]) => [key, same.length]));
+}
+
+export async function getStatistics(call: Call): Promise<Response> {
+  const named = queryChoices(call, "states", STATES);
+  const states = named.length > 0 ? named : STATES;
+  const types = [...lowerCaseSet(call, "applicationTypes")];
+  if (types.length > MOST_TYPES) throw badRequest(`Cannot count more than ${MOST_TYPES} application types at once`);
+  if (types.length === 0) {
+    const countOf = await call.read(countByState);
+    return reply({ appStatInfo: { statItem: states.map((state) => ({ state, type: "*", count: countOf(state) })) } });
+  }
+  const counts = await countByStateAndType(call, states);
+  const statItem = states.flatMap((state) =>
+    types.map((type) => ({ state, type, count: counts.get(`${state} ${type}`) ?? 0 }))
+  );
+  return reply({ appStatInfo: { statItem } });
+}

@@ -1,0 +1,35 @@
+import type { Call } from "../../http/route.ts";
+import { VERSION } from "../../views/cluster.ts";
+import { reply } from "./json.ts";
+import { clusterMetrics } from "./views/metrics.ts";
+
+/** The release whose replies these routes follow. Clients choose what to ask for by it. */
+const HADOOP_VERSION = "3.4.2";
+
+/** Clients look for the active ResourceManager here, some before they have logged in. */
+export function probe(): Response {
+  const page = '<!doctype html><title>Heddle</title><p>This is Heddle. <a href="/">Open the dashboard</a>.</p>\n';
+  return new Response(page, { headers: { "content-type": "text/html; charset=utf-8" } });
+}
+
+export async function getInfo(call: Call): Promise<Response> {
+  const clusterInfo = {
+    id: await call.read(({ state }) => state.clusterId),
+    startedOn: call.services.startedAt,
+    state: "STARTED",
+    haState: "ACTIVE",
+    rmStateStoreName: "Deno KV",
+    resourceManagerVersion: HADOOP_VERSION,
+    resourceManagerBuildVersion: `Heddle ${VERSION}`,
+    resourceManagerVersionBuiltOn: "",
+    hadoopVersion: HADOOP_VERSION,
+    hadoopBuildVersion: `Heddle ${VERSION}`,
+    hadoopVersionBuiltOn: "",
+    haZooKeeperConnectionState: "Heddle uses no ZooKeeper: every instance is active.",
+  };
+  return reply({ clusterInfo });
+}
+
+export async function getMetrics(call: Call): Promise<Response> {
+  return reply({ clusterMetrics: await call.read((core) => clusterMetrics(core, call.services)) });
+}

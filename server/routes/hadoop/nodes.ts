@@ -1,0 +1,114 @@
+import type { Core } from "../../../engine/core.ts";
+import { isPresent, NODE } from "../../../engine/lifecycle/states.ts";
+import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/resources.ts";
+import type { Node } from "../../../engine/state/entities.ts";
+import type { NodeRecord, NodeState } from "../../../engine/state/records.ts";
+import type { NodeUsage } from "../../../protocol/agents.ts";
+import { notFound } from "../../auth/ids.ts";
+import type { Call } from "../../http/route.ts";
+import { VERSION } from "../../views/cluster.ts";
+import { queryChoices } from "./input.ts";
+import { float, nonEmpty, percent, Raw, reply, toJson } from "./json.ts";
+import { mapInSlices } from "./slices.ts";
+import { Resources } from "./views/resources.ts";
+
+interface NodeFacts {
+  readonly record: NodeRecord;
+  readonly capacity: ReadonlyVector;
+  readonly used: ReadonlyVector;
+  readonly containers: number;
+  readonly tags: readonly string[];
+  readonly usage: NodeUsage | undefined;
+  readonly lastSeenAt: number;
+}
+
+/** Agents open no port, but clients split this at its colon. */
+export const addressOf = (host: string): string => `${host}:0`;
+
+/** Hadoop's node ids are `host:port`, so a port after a node's name is ignored. */
+export function nodeNamed({ state }: Core, id: string): Node {
+  const node = state.nodes.get(id) ?? state.nodes.get(id.replace(/:\d+$/, ""));
+  if (!node) throw notFound("node", id);
+  return node;
+}
+
+function factsOf({ state }: Core, call: Call, { record, capacity, used, containers }: Node): NodeFacts {
+  const tags: string[] = [];
+  for (const { ask } of containers) if (ask.record.tags) tags.push(...ask.record.tags);
+  const present = isPresent(record.state);
+  return {
+    record,
+    capacity,
+    used: used.slice(),
+    containers: containers.length,
+    tags,
+    usage: present ? call.services.usageOf.get(record.id) : undefined,
+    lastSeenAt: present ? Math.round(state.wallMs - (state.nowMs - record.lastSeenMs)) : record.changedAt,
+  };
+}
+
+function nodeInfo(resources: Resources, facts: NodeFacts): object {
+  const { record, capacity, used, usage = { memoryMb: 0, vcores: 0 } } = facts;
+  const available = capacity.map((amount, type) => isPresent(record.state) ? Math.max(0, amount - used[type]) : 0);
+  const allocationTagInfo = Array.from(Map.groupBy(facts.tags, (tag) => tag), ([allocationTag, same]) => (
+    { allocationTag, allocationsCount: same.length }
+  ));
+  const nodeAttributeInfo = Object.entries(record.attributes).map(([name, value]) => (
+    { prefix: "rm.yarn.io", name, type: "STRING", value }
+  ));
+  return {
+    rack: record.rack,
+    state: record.state,
+    id: record.id,
+    nodeHostName: record.host,
+    nodeHTTPAddress: addressOf(record.host),
+    lastHealthUpdate: facts.lastSeenAt,
+    version: VERSION,
+    healthReport: record.healthReport,
+    numContainers: facts.containers,
+    usedMemoryMB: used[MEMORY],
+    availMemoryMB: available[MEMORY],
+    usedVirtualCores: used[VCORES],
+    availableVirtualCores: available[VCORES],
+    memUtilization: percent(usage.memoryMb / capacity[MEMORY]),
+    cpuUtilization: percent(usage.vcores / capacity[VCORES]),
+    numRunningOpportContainers: 0,
+    usedMemoryOpportGB: 0,
+    usedVirtualCoresOpport: 0,
+    numQueuedContainers: 0,
+    nodeLabels: record.label === "" ? undefined : [record.label],
+    allocationTags: { allocationTagInfo: nonEmpty(allocationTagInfo) },
+    // An agent measures its containers' resident memory and CPU, and nothing else on its machine.
+    resourceUtilization: {
+      nodePhysicalMemoryMB: Math.round(usage.memoryMb),
+      nodeVirtualMemoryMB: 0,
+      nodeCPUUsage: float(usage.vcores),
+      aggregatedContainersPhysicalMemoryMB: Math.round(usage.memoryMb),
+      aggregatedContainersVirtualMemoryMB: 0,
+      containersCPUUsage: float(usage.vcores),
+    },
+    usedResource: resources.info(used),
+    availableResource: resources.info(available),
+    nodeAttributesInfo: { nodeAttributeInfo: nonEmpty(nodeAttributeInfo) },
+    totalResource: resources.info(capacity),
+  };
+}
+
+export async function listNodes(call: Call): Promise<Response> {
+  const states = queryChoices(call, "states", Object.keys(NODE) as NodeState[]);
+  const { resources, facts } = await call.read((core) => ({
+    resources: Resources.of(core.state.config),
+    facts: [...core.state.nodes.values()].filter(({ record }) => states.length === 0 || states.includes(record.state))
+      .map((node) => factsOf(core, call, node)),
+  }));
+  facts.sort((a, b) => a.record.id < b.record.id ? -1 : 1);
+  const nodes = await mapInSlices(call, facts, (node) => new Raw(toJson(nodeInfo(resources, node))));
+  return reply({ nodes: { node: nonEmpty(nodes) } });
+}
+
+export async function getNode(call: Call): Promise<Response> {
+  const node = await call.read((core) =>
+    nodeInfo(Resources.of(core.state.config), factsOf(core, call, nodeNamed(core, call.params.node)))
+  );
+  return reply({ node });
+}

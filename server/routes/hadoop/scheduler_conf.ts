@@ -1,0 +1,119 @@
+/** Hadoop's configuration mutation API. A change is applied to the version that is current when it commits. */
+import { z } from "zod";
+import { checkChange, configure, sourceAtVersion } from "../../../engine/commands/configure.ts";
+import { propertiesToXml } from "../../../engine/config/export.ts";
+import { applyMutation, type Mutation } from "../../../engine/config/mutation.ts";
+import type { ConfigSource } from "../../../engine/config/types.ts";
+import type { Core } from "../../../engine/core.ts";
+import { recordAudit } from "../../auth/audit.ts";
+import { Failure } from "../../http/failure.ts";
+import type { Call } from "../../http/route.ts";
+import { badRequest, entries, many, optional, queryInteger, readBody, scalar, word } from "./input.ts";
+import { reply } from "./json.ts";
+
+const updates = entries(scalar.nullish());
+const queueUpdates = many(
+  z.strictObject({ "queue-name": word, "params": updates })
+    .transform((update) => ({ queue: update["queue-name"], params: update.params })),
+);
+
+/** Strict, because a misspelt part would otherwise be reported as applied. */
+const mutation = z.strictObject({
+  "remove-queue": many(word),
+  "add-queue": queueUpdates,
+  "update-queue": queueUpdates,
+  "global-updates": updates,
+  "subClusterId": optional(word),
+}).transform((body): Required<Mutation> => ({
+  removeQueues: body["remove-queue"],
+  addQueues: body["add-queue"],
+  updateQueues: body["update-queue"],
+  globalUpdates: body["global-updates"],
+}));
+
+const etag = (version: number): Record<string, string> => ({ etag: `"${version}"` });
+
+function wantsXml({ request }: Call): boolean {
+  const accepted = request.headers.get("accept") ?? "";
+  return /\b(application|text)\/xml\b/.test(accepted) && !accepted.includes("application/json");
+}
+
+function propertiesResponse(call: Call, { properties }: ConfigSource, headers: Record<string, string>): Response {
+  if (wantsXml(call)) {
+    const type = { "content-type": "application/xml;charset=utf-8" };
+    return new Response(propertiesToXml(properties), { headers: { ...headers, ...type } });
+  }
+  return reply({ property: Object.keys(properties).sort().map((name) => ({ name, value: properties[name] })) }, {
+    headers,
+  });
+}
+
+export async function getConfiguration(call: Call): Promise<Response> {
+  const named = queryInteger(call, "version", 1);
+  const { version, source, changedAt } = await call.read(({ state }) => {
+    const version = named ?? state.configRecord.version;
+    return {
+      version,
+      source: sourceAtVersion(state, version),
+      changedAt: state.configVersions.get(version)!.changedAt,
+    };
+  });
+  const file = { "content-disposition": `inline; filename="capacity-scheduler.xml.${changedAt}"` };
+  return call.charged(() => propertiesResponse(call, source, { ...etag(version), ...(wantsXml(call) && file) }));
+}
+
+export async function getVersion(call: Call): Promise<Response> {
+  const version = await call.read(({ state }) => state.configRecord.version);
+  return reply({ versionID: String(version) }, { headers: etag(version) });
+}
+
+function mutated({ state }: Core, change: Required<Mutation>): ConfigSource {
+  const { scheduler, source } = state.config;
+  const touchesQueues = change.removeQueues.length + change.addQueues.length + change.updateQueues.length > 0;
+  if (touchesQueues && (scheduler === "fair" || scheduler === "fifo")) {
+    throw badRequest(`Cannot edit queues here: the ${scheduler} scheduler does not read them. Use heddle config apply`);
+  }
+  return applyMutation(source, change);
+}
+
+function noteOn({ removeQueues, addQueues, updateQueues, globalUpdates }: Required<Mutation>): string {
+  const parts = [
+    ...removeQueues.map((queue) => `remove ${queue}`),
+    ...addQueues.map(({ queue }) => `add ${queue}`),
+    ...updateQueues.map(({ queue }) => `update ${queue}`),
+    ...globalUpdates.map(([name, value]) => `${value ? "set" : "delete"} ${name}`),
+  ];
+  return `scheduler-conf: ${parts.join(", ")}`.slice(0, 200);
+}
+
+function expectedVersion({ request }: Call): number | undefined {
+  const tag = request.headers.get("if-match") ?? "*";
+  if (tag === "*") return undefined;
+  const digits = /^(?:W\/)?"?(\d{1,15})"?$/.exec(tag)?.[1];
+  if (digits === undefined) throw badRequest('Cannot read If-Match: it must be one version, such as "3"');
+  return Number(digits);
+}
+
+export async function putConfiguration(call: Call): Promise<Response> {
+  const change = await readBody(call, mutation);
+  const [note, ifVersion] = [noteOn(change), expectedVersion(call)];
+  const version = await call.write((core, caller) => {
+    const before = core.state.configRecord.version;
+    const { version } = configure(core.state, mutated(core, change), { author: caller.name, note, ifVersion });
+    if (version !== before) recordAudit(core, caller, "config.apply", `version ${version}`, note);
+    return version;
+  });
+  // Hadoop sends these words bare, labelled as JSON. Quoted, they also satisfy the clients that believe the label.
+  return reply("Configuration change successfully applied.", { headers: etag(version) });
+}
+
+export async function validateConfiguration(call: Call): Promise<Response> {
+  const change = await readBody(call, mutation);
+  const { version, source, problems } = await call.read((core) => {
+    const source = mutated(core, change);
+    return { version: core.state.configRecord.version, source, problems: checkChange(core.state, source).problems };
+  });
+  const errors = problems.filter(({ severity }) => severity === "error").map(({ message }) => message);
+  if (errors.length > 0) throw new Failure("invalid-configuration", errors.join("\n"));
+  return call.charged(() => propertiesResponse(call, source, etag(version)));
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { reserveApplicationId } from "../../../engine/commands/applications.ts";
+import { formatApplicationId } from "../../../engine/ids.ts";
+import type { MasterInput } from "../../../engine/inputs.ts";
+import type { SubmitRequest } from "../../../protocol/applications.ts";
+import { submitRequest } from "../../../protocol/schemas/requests.ts";
+import { submitAs } from "../../actions.ts";
+import { applicationNumber } from "../../auth/ids.ts";
+import { Failure } from "../../http/failure.ts";
+import type { Call } from "../../http/route.ts";
+import { parse } from "../../http/validate.ts";
+import { archiveIndex } from "../../store/mod.ts";
+import { badRequest, entries, flag, integer, many, optional, readBody, scalar, word } from "./input.ts";
+import { reply } from "./json.ts";
+import { shellLaunch } from "./shell_launch.ts";
+import { Resources } from "./views/resources.ts";
+
+const resource = z.object({
+  memory: optional(integer),
+  vCores: optional(integer),
+  resourceInformations: optional(z.object({ resourceInformation: many(z.object({ name: word, value: integer })) })),
+});
+
+const submissionContext = z.object({
+  "application-id": optional(word),
+  "application-name": optional(scalar),
+  "application-type": optional(word),
+  "application-tags": optional(z.object({ tag: many(word) })),
+  "queue": optional(word),
+  "priority": optional(integer),
+  "unmanaged-AM": optional(flag),
+  "max-app-attempts": optional(integer),
+  "keep-containers-across-application-attempts": optional(flag),
+  "app-node-label-expression": optional(word),
+  "am-container-node-label-expression": optional(word),
+  "reservation-id": optional(z.never("Heddle has no reservation system")),
+  "resource": optional(resource),
+  "am-container-spec": optional(z.object({
+    "commands": optional(z.object({ command: many(scalar) })),
+    "environment": entries(scalar),
+    "local-resources": entries(z.unknown()),
+  })),
+});
+
+type SubmissionContext = z.infer<typeof submissionContext>;
+
+function masterOf(context: SubmissionContext): MasterInput {
+  const spec = context["am-container-spec"];
+  if (spec?.["local-resources"].length) {
+    throw badRequest("Cannot fetch local-resources: Heddle has no HDFS. Send files with heddle run or the SDK");
+  }
+  const { memory, vCores, resourceInformations } = context.resource ?? {};
+  const amounts = new Map(resourceInformations?.resourceInformation.map(({ name, value }) => [name, value]));
+  const others = [...amounts].filter(([name, value]) => name !== "memory-mb" && name !== "vcores" && value !== 0);
+  return {
+    memoryMb: memory ?? amounts.get("memory-mb"),
+    vcores: vCores ?? amounts.get("vcores"),
+    resources: others.length > 0 ? Object.fromEntries(others) : undefined,
+    label: context["am-container-node-label-expression"] ?? context["app-node-label-expression"],
+    launch: shellLaunch(spec?.commands?.command ?? [], spec?.environment ?? []),
+  };
+}
+
+function requestOf(context: SubmissionContext): SubmitRequest {
+  const attempts = context["max-app-attempts"] ?? 0;
+  return parse(submitRequest, {
+    key: context["application-id"],
+    name: context["application-name"],
+    type: context["application-type"],
+    tags: context["application-tags"]?.tag.map((tag) => tag.toLowerCase()),
+    queue: context.queue,
+    priority: context.priority,
+    maxAttempts: attempts > 0 ? attempts : undefined,
+    keepContainers: context["keep-containers-across-application-attempts"],
+    ...(context["unmanaged-AM"] ? { unmanaged: true } : { master: masterOf(context) }),
+  });
+}
+
+export async function newApplication(call: Call): Promise<Response> {
+  const { id, config } = await call.write(({ state }) => (
+    { id: formatApplicationId(state.clusterId, reserveApplicationId(state)), config: state.config }
+  ));
+  const largest = Resources.of(config).info(config.maximumAllocation);
+  return reply({ "application-id": id, "maximum-resource-capability": largest });
+}
+
+/** The id is also the submission's key, so its owner may repeat the call, as in Hadoop. */
+export async function submit(call: Call): Promise<Response> {
+  const context = await readBody(call, submissionContext);
+  const named = context["application-id"];
+  const request = { ...call.metered(() => requestOf(context)), plainMaster: true };
+  const id = await call.write((core, caller) => {
+    const number = named === undefined ? undefined : applicationNumber(core, named);
+    const taken = number && (core.state.applications.get(number)?.record ?? archiveIndex(core).get(number));
+    if (taken && taken.user !== caller.name) throw new Failure("conflict", `Cannot submit ${named}: it exists`);
+    return formatApplicationId(core.state.clusterId, taken ? number : submitAs(core, caller, request, number));
+  });
+  return new Response(null, { status: 202, headers: { location: `${call.url.origin}/ws/v1/cluster/apps/${id}` } });
+}

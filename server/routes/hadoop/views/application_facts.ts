@@ -1,0 +1,137 @@
+/** What a reply needs to know of an application, copied out of the engine so that it can be written afterwards. */
+import { getOrCreate } from "../../../../engine/collections/lists.ts";
+import type { Core } from "../../../../engine/core.ts";
+import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../../../../engine/resources.ts";
+import type { Application } from "../../../../engine/state/entities.ts";
+import type { ApplicationRecord, AskRecord, AttemptRecord } from "../../../../engine/state/records.ts";
+import { progressOf, resourceSeconds } from "../../../../engine/views/application_facts.ts";
+import { type Archive, type EndedApplication, endedApplication, type EndedSummary } from "../../../store/mod.ts";
+
+export interface Preempted {
+  readonly masters: number;
+  readonly tasks: number;
+  readonly memoryMb: number;
+  readonly vcores: number;
+  readonly memorySeconds: number;
+  readonly vcoreSeconds: number;
+}
+
+export interface PartitionUse {
+  readonly label: string;
+  readonly used: Vector;
+  readonly reserved: Vector;
+  readonly pending: Vector;
+  readonly masterUsed?: ReadonlyVector;
+  readonly masterLimit?: ReadonlyVector;
+  readonly userMasterLimit?: ReadonlyVector;
+}
+
+export interface Activity {
+  readonly used: ReadonlyVector;
+  readonly reserved: ReadonlyVector;
+  readonly containers: number;
+  /** Fractions of the queue's guarantee and of the partition. */
+  readonly ofQueue: number;
+  readonly ofCluster: number;
+  readonly partitions: readonly PartitionUse[];
+  readonly requests: readonly (readonly [ask: AskRecord, pending: number])[];
+}
+
+export interface ApplicationFacts {
+  readonly record: ApplicationRecord;
+  readonly attempt: AttemptRecord | undefined;
+  readonly progress: number;
+  readonly memorySeconds: number;
+  readonly vcoreSeconds: number;
+  readonly masterNode: string | undefined;
+  readonly preempted: Preempted | undefined;
+  /** Until it ends. */
+  readonly activity?: Activity;
+}
+
+function preemptedOf({ asks, tallies, containers }: EndedApplication): Preempted {
+  const sum = { masters: 0, tasks: 0, memoryMb: 0, vcores: 0, memorySeconds: 0, vcoreSeconds: 0 };
+  asks.forEach(({ master, size }, at) => {
+    const { preempted } = tallies[at];
+    sum[master ? "masters" : "tasks"] += preempted;
+    sum.memoryMb += preempted * size.memoryMb;
+    sum.vcores += preempted * size.vcores;
+  });
+  const sizes = new Map(asks.map(({ id, size }) => [id, size]));
+  for (const { ask, end, grantedAt, endedAt = grantedAt } of containers) {
+    if (end?.cause !== "preempted") continue;
+    const seconds = Math.max(0, endedAt - grantedAt) / 1000;
+    sum.memorySeconds += Math.round(sizes.get(ask)!.memoryMb * seconds);
+    sum.vcoreSeconds += Math.round(sizes.get(ask)!.vcores * seconds);
+  }
+  return sum;
+}
+
+function activityOf(core: Core, app: Application): Activity {
+  const { state } = core;
+  const policy = core.dispatcher.tree?.policy;
+  const home = app.record.master?.label ?? app.allAsks[0]?.record.label ?? "";
+  const { total } = state.partition(home);
+  state.refreshEntitlements();
+  const share = state.partition(home).share(app.queue);
+  const uses = new Map<string, PartitionUse>();
+  const unused = (label: string): PartitionUse => (
+    { label, used: zeros(total.length), reserved: zeros(total.length), pending: zeros(total.length) }
+  );
+  const useIn = (label: string): PartitionUse => uses.get(label) ?? getOrCreate(uses, label, () => unused(label));
+  uses.set(home, {
+    ...unused(home),
+    masterUsed: app.masterChargedTo && app.masterSize,
+    masterLimit: policy?.masterLimit?.(share)?.slice(),
+    userMasterLimit: policy?.userMasterLimit?.(share, app.countedIn?.weight ?? 1).slice(),
+  });
+  for (const { record, ask } of app.containers) addTimes(useIn(record.label).used, ask.size, 1);
+  const waiting = app.allAsks.filter(({ pending }) => pending > 0);
+  for (const { record, size, pending, holds } of waiting) {
+    addTimes(useIn(record.label).pending, size, pending);
+    for (const hold of holds) addTimes(useIn(hold.record.label).reserved, size, hold.record.count);
+  }
+  const ofCluster = dominantShare(useIn(home).used, total, state.counted);
+  const guaranteed = share.entitlement.absoluteCapacity;
+  return {
+    used: app.used.slice(),
+    reserved: app.held.slice(),
+    containers: app.containers.length,
+    ofQueue: guaranteed > 0 ? ofCluster / guaranteed : 0,
+    ofCluster,
+    partitions: [...uses.values()],
+    requests: waiting.map(({ record, pending }) => [record, pending]),
+  };
+}
+
+export function liveFacts(core: Core, app: Application): ApplicationFacts {
+  const attempt = app.attempt?.record;
+  const master = attempt?.masterContainer;
+  const wasPreempted = app.allAsks.some(({ tally }) => tally.preempted > 0);
+  return {
+    record: app.record,
+    attempt,
+    progress: progressOf(app),
+    ...resourceSeconds(core.state, app),
+    masterNode: master === undefined ? undefined : core.state.containers.get(master)?.record.node,
+    preempted: wasPreempted ? preemptedOf(endedApplication(core, app)) : undefined,
+    activity: app.over ? undefined : activityOf(core, app),
+  };
+}
+
+/** The archive keeps the summaries that are asked for often, and these last as long. */
+const factsOfSummary = new WeakMap<EndedSummary, ApplicationFacts>();
+
+/** Leaves out those that have expired. */
+export async function archivedFacts(archive: Archive, ids: readonly number[]): Promise<ApplicationFacts[]> {
+  const summaries = await archive.summaries(ids);
+  await Promise.all(
+    summaries.filter((summary) => !factsOfSummary.has(summary)).map(async (summary) => {
+      const details = summary.preempted > 0 ? await archive.get(summary.record.id) : undefined;
+      const { record, attempt, progress, memorySeconds, vcoreSeconds } = summary;
+      const rest = { masterNode: undefined, preempted: details && preemptedOf(details) };
+      factsOfSummary.set(summary, { record, attempt, progress, memorySeconds, vcoreSeconds, ...rest });
+    }),
+  );
+  return summaries.map((summary) => factsOfSummary.get(summary)!);
+}

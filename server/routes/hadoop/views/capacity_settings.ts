@@ -1,0 +1,89 @@
+/** A queue's settings in the words of Hadoop's capacity scheduler. */
+import { CAPACITY_PREFIX } from "../../../../engine/config/cluster_properties.ts";
+import type { Acl, Amount, ClusterConfig } from "../../../../engine/config/types.ts";
+import { float, limit, nonEmpty } from "../json.ts";
+import type { QueueFacts } from "./queue_facts.ts";
+import { Resources } from "./resources.ts";
+
+const MODES = { percent: "percentage", weight: "weight", absolute: "absolute" } as const;
+
+function aclText({ everyone, users, groups }: Acl): string {
+  return everyone ? "*" : `${[...users].join(",")} ${[...groups].join(",")}`;
+}
+
+function vectorInfo({ resourceTypes }: ClusterConfig, amount: Amount): object {
+  const valueOf = (type: number): string => {
+    if (amount.mode === "absolute") return float(amount.vector[type]).text;
+    return amount.mode === "weight" ? `${float(amount.weight).text}w` : `${float(amount.percent).text}%`;
+  };
+  const entries = resourceTypes.map(({ name }, type) => ({ resourceName: name, resourceValue: valueOf(type) }));
+  const vector = entries.map(({ resourceName, resourceValue }) => `${resourceName}=${resourceValue}`);
+  return { configuredCapacityVector: `[${vector.join(",")}]`, capacityVectorEntries: entries };
+}
+
+/** `ofParent` is the queue's capacity, which is what a weight comes to. */
+export function amountFields(cluster: ClusterConfig, amount: Amount, ofParent: number): object {
+  return {
+    weight: float(amount.mode === "weight" ? amount.weight : -1),
+    normalizedWeight: float(amount.mode === "weight" ? ofParent : 0),
+    queueCapacityVectorInfo: vectorInfo(cluster, amount),
+  };
+}
+
+function template({ source: { properties } }: ClusterConfig, { config }: QueueFacts, name: string): object {
+  if (!config.creation) return {};
+  const prefix = `${CAPACITY_PREFIX}${config.path}.${name}.`;
+  const keys = Object.keys(properties).filter((key) => key.startsWith(prefix));
+  return { property: nonEmpty(keys.map((key) => ({ name: key.slice(prefix.length), value: properties[key] }))) };
+}
+
+export function settingFields(cluster: ClusterConfig, queue: QueueFacts): object {
+  const { config, parent } = queue;
+  const { mode } = config.partition("").capacity.value;
+  const created = parent?.creation?.kind === "legacy" ? "dynamicLegacy" : "dynamicFlexible";
+  return {
+    queueName: config.name,
+    queuePath: config.path,
+    maxParallelApps: limit(config.maxParallelApps.value),
+    isAbsoluteResource: mode === "absolute",
+    hideReservationQueues: false,
+    nodeLabels: config.accessibleLabels === "*" ? ["*"] : nonEmpty([...config.accessibleLabels].sort()),
+    maximumAllocation: Resources.of(cluster).info(config.maximumAllocation),
+    queueAcls: {
+      queueAcl: [
+        { accessType: "ADMINISTER_QUEUE", accessControlList: aclText(config.administerAcl) },
+        { accessType: "APPLICATION_MAX_PRIORITY", accessControlList: "*" },
+        { accessType: "SUBMIT_APP", accessControlList: aclText(config.submitAcl) },
+      ],
+    },
+    queuePriority: config.priority,
+    orderingPolicyInfo: config.leaf ? config.ordering : config.childOrdering,
+    autoCreateChildQueueEnabled: config.creation?.kind === "legacy",
+    leafQueueTemplate: template(cluster, queue, "leaf-queue-template"),
+    mode: MODES[mode],
+    queueType: config.leaf ? "leaf" : "parent",
+    creationMethod: config.created ? created : "static",
+    autoCreationEligibility: config.creation?.kind ?? "off",
+    autoQueueTemplateProperties: template(cluster, queue, "auto-queue-creation-v2.template"),
+    autoQueueParentTemplateProperties: template(cluster, queue, "auto-queue-creation-v2.parent-template"),
+    autoQueueLeafTemplateProperties: template(cluster, queue, "auto-queue-creation-v2.leaf-template"),
+  };
+}
+
+const seconds = (ms: number): number => Number.isFinite(ms) ? Math.floor(ms / 1000) : -1;
+
+export function leafSettingFields({ preemption }: ClusterConfig, { config }: QueueFacts): object {
+  return {
+    userLimit: float(config.minimumUserLimitPercent.value),
+    userLimitFactor: float(config.userLimitFactor.value),
+    configuredMaxAMResourceLimit: float(config.partition("").maximumAmPercent.value),
+    preemptionDisabled: !preemption.enabled || config.preemptionDisabled,
+    intraQueuePreemptionDisabled: !preemption.enabled || !preemption.intraQueue.enabled ||
+      config.intraQueuePreemptionDisabled,
+    defaultNodeLabelExpression: config.defaultLabel || undefined,
+    defaultPriority: config.defaultApplicationPriority,
+    isAutoCreatedLeafQueue: config.created,
+    maxApplicationLifetime: seconds(config.maximumLifetimeMs),
+    defaultApplicationLifetime: seconds(config.defaultLifetimeMs),
+  };
+}

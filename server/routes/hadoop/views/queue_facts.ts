@@ -1,0 +1,36 @@
+/** The queue tree, copied out of the engine so that it can be written afterwards. */
+import type { QueueConfig } from "../../../../engine/config/types.ts";
+import type { Core } from "../../../../engine/core.ts";
+import type { Queue } from "../../../../engine/state/queue.ts";
+import { describeQueue, type QueueReport } from "../../../../engine/views/queue_report.ts";
+import { type Demand, demandByQueue } from "./demand.ts";
+
+export interface QueueFacts {
+  readonly config: QueueConfig;
+  readonly parent: QueueConfig | undefined;
+  /** Paths, without the shadow queue. */
+  readonly children: readonly string[];
+  /** One for each partition that the queue has to do with. The unlabelled one comes first. */
+  readonly reports: readonly QueueReport[];
+  readonly demand: Demand;
+}
+
+/** Children come before their parents, and the root last. */
+export function queueFacts(core: Core): QueueFacts[] {
+  const { state } = core;
+  const demandOf = demandByQueue(state);
+  const labels = Array.from(state.labels.values(), ({ name }) => name).sort();
+  const concerns = (queue: Queue, label: string): boolean => {
+    const share = state.partition(label).shares.get(queue);
+    return !queue.parent || queue.config.labels.includes(label) || !!share?.used.some(Boolean) ||
+      !!share?.pending.some(Boolean);
+  };
+  const isShown = ({ config }: Queue): boolean => !config.shadow;
+  return [...state.queues.values()].filter(isShown).reverse().map((queue) => ({
+    config: queue.config,
+    parent: queue.parent?.config,
+    children: queue.children.filter(isShown).map(({ path }) => path),
+    reports: ["", ...labels.filter((label) => concerns(queue, label))].map((each) => describeQueue(core, queue, each)),
+    demand: demandOf(queue),
+  }));
+}

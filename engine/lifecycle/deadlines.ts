@@ -1,3 +1,4 @@
+import { enforceWarnings } from "../preemption/warnings.ts";
 import { Application, Attempt, Container, Hold, Node, type Timed } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { completeFinishing, conclude, failAttempt } from "./applications.ts";
@@ -47,9 +48,7 @@ function expireAttempt(state: State, { app, record }: Attempt): void {
 
 function expireContainer(state: State, container: Container): void {
   const { preemption } = container.record;
-  if (preemption && preemption.killAtMs <= state.nowMs) {
-    return stop(state, container, "preempted", "Preempted to give a waiting application its share");
-  }
+  if (preemption && preemption.killAtMs <= state.nowMs) return enforceWarnings(state);
   stop(state, container, "expired", `It was not launched within ${seconds(state.config.launchExpiryMs)}`);
 }
 

@@ -2,10 +2,18 @@ import type { Ask, Hold, Node } from "../state/entities.ts";
 import type { HoldRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 
-export function addHold(state: State, ask: Ask, node: Node, count: number, purpose: HoldRecord["purpose"]): void {
+/** Its timeout runs from `sinceMs`, which for a preemption is when the victims are stopped. */
+export function addHold(
+  state: State,
+  ask: Ask,
+  node: Node,
+  count: number,
+  purpose: HoldRecord["purpose"],
+  sinceMs: number,
+): void {
   const id = state.takeId();
   const { id: nodeId, label } = node.record;
-  state.holds.add(id, { id, ask: ask.record.id, node: nodeId, label, count, purpose, sinceMs: state.nowMs });
+  state.holds.add(id, { id, ask: ask.record.id, node: nodeId, label, count, purpose, sinceMs });
 }
 
 export function shrinkHold(state: State, hold: Hold): void {

@@ -2,7 +2,9 @@
 import { countInto } from "../collections/lists.ts";
 import { mayUseLabel } from "../commands/sizes.ts";
 import { amendContainer, grant } from "../lifecycle/containers.ts";
-import { addHold, releaseHolds, shrinkHold, trimHolds } from "../lifecycle/holds.ts";
+import { abandonHold, addHold, releaseHolds, shrinkHold, trimHolds } from "../lifecycle/holds.ts";
+import { isHopeful } from "../preemption/ledger.ts";
+import { logUse } from "../preemption/victim_log.ts";
 import { fits, type ReadonlyVector, scaled } from "../resources.ts";
 import type { Ask, Container, Hold, Node } from "../state/entities.ts";
 import type { HoldRecord } from "../state/records.ts";
@@ -74,16 +76,16 @@ function allocate(state: State, ask: Ask, node: Node | undefined, granted: Conta
   if (!fits(ask.size, own ? roomFor(own) : node.free, state.counted)) return false;
   if (!withinMaximum(state, ask, node, ask.size)) return false;
   if (isChoosy(ask) && !isEligible(state, ask, node)) return false;
-  const spent = own ?? (ask.held > 0 ? ask.holds.findLast(isReservation) : undefined);
+  if (own && !isHopeful(own)) logUse(state, ask, node);
+  const spent = own ??
+    (ask.held > 0 && !ask.record.gang ? ask.holds.findLast(isHopeful) ?? ask.holds.at(-1) : undefined);
   if (spent) shrinkHold(state, spent);
   granted.push(grant(state, ask, node));
   if (ask.held > 0 && !ask.record.gang) trimHolds(state, ask);
   return true;
 }
 
-const isReservation = ({ record }: Hold): boolean => record.purpose === "reservation";
-
-function hold(state: State, ask: Ask, nodes: readonly Node[], purpose: HoldRecord["purpose"]): boolean {
+function hold(state: State, ask: Ask, nodes: readonly Node[], purpose: HoldRecord["purpose"], waitMs = 0): boolean {
   if (ask.held + nodes.length > ask.demand) return false;
   if (ask.record.gang && nodes[0].partition.gangHolder !== undefined) return false;
   const counts = new Map<Node, number>();
@@ -92,7 +94,7 @@ function hold(state: State, ask: Ask, nodes: readonly Node[], purpose: HoldRecor
     if (!fits(scaled(ask.size, count), node.capacity, state.counted)) return false;
     // A preemption's victims may be what its constraint objects to; the grant is checked when it comes.
     if (purpose !== "preemption" && !isEligible(state, ask, node)) return false;
-    addHold(state, ask, node, count, purpose);
+    addHold(state, ask, node, count, purpose, state.nowMs + waitMs);
   }
   return true;
 }
@@ -107,5 +109,15 @@ function preempt(state: State, ask: Ask, nodes: readonly Node[], victims: readon
       revision: victim.record.revision + 1,
     });
   }
-  return hold(state, ask, nodes, "preemption");
+  for (const hopeful of displacedHolds(state, ask, nodes)) abandonHold(state, hopeful);
+  return hold(state, ask, nodes, "preemption", waitMs);
+}
+
+/** The ask's own reservations, and those of others that would be served first with the space that is cleared. */
+function displacedHolds(state: State, ask: Ask, nodes: readonly Node[]): Hold[] {
+  const counts = new Map<Node, number>();
+  for (const node of nodes) countInto(counts, node, 1);
+  const cleared = [...counts].filter(([node, count]) => !fits(scaled(ask.size, count), node.free, state.counted));
+  const rival = ask.record.gang ? nodes[0].partition.gangHolder : undefined;
+  return [ask, rival, ...cleared.map(([node]) => node)].flatMap((owner) => owner?.holds.filter(isHopeful) ?? []);
 }

@@ -1,4 +1,5 @@
 import { releaseHolds } from "../lifecycle/holds.ts";
+import { reviewWarnings } from "../preemption/warnings.ts";
 import type { Container } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { Admission } from "./admission.ts";
@@ -19,6 +20,8 @@ export class Dispatcher {
   readonly planner: Planner;
   /** The same planner, where it is a built-in one. */
   readonly tree: TreePlanner | undefined;
+  /** Whether a warning may be left to withdraw, or a victim's record to close, even if nobody asks any more. */
+  preempting: boolean;
   private readonly state: State;
   private readonly admission: Admission;
   private readonly heldSpace: HeldSpace;
@@ -27,6 +30,7 @@ export class Dispatcher {
   constructor(state: State) {
     this.state = state;
     this.generation = state.generation;
+    this.preempting = state.warned.size + state.victims.size > 0;
     const plugin = state.options.schedulers?.find(({ name }) => name === state.config.scheduler);
     const builtIn = BUILT_IN.find(({ name }) => name === state.config.scheduler);
     this.planner = builtIn ? builtIn.start(Object.assign(poolOf(state), { state })) : guardedPlanner(state, plugin!);
@@ -80,6 +84,9 @@ export class Dispatcher {
   }
 
   preempt(granted: Container[]): void {
-    for (const proposal of this.planner.preempt?.() ?? []) commit(this.state, proposal, granted);
+    const { state } = this;
+    if (this.preempting || state.holds.size + state.warned.size > 0) reviewWarnings(state);
+    for (const proposal of this.planner.preempt?.() ?? []) commit(state, proposal, granted);
+    this.preempting = state.holds.size > 0;
   }
 }

@@ -1,9 +1,10 @@
 import type { Place } from "../../collections/heap.ts";
+import { capacityRound } from "../../preemption/capacity_round.ts";
 import { dominantShare, MEMORY, type ReadonlyVector } from "../../resources.ts";
 import type { Application, Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
-import type { Planner, Scheduler } from "../plugin.ts";
+import type { Planner, Proposal, Scheduler } from "../plugin.ts";
 import type { Policy } from "../policy.ts";
 import type { IndexedPool } from "../pool.ts";
 import type { Reason } from "../reasons.ts";
@@ -62,6 +63,10 @@ class CapacityPolicy implements Policy {
 
   admissionLimit(app: Application): Reason | undefined {
     return masterShareLimit(this.state, app);
+  }
+
+  preempt(): Iterable<Proposal> {
+    return capacityRound(this.state, this);
   }
 
   mayReserve(): boolean {

@@ -1,9 +1,10 @@
 import type { Place } from "../../collections/heap.ts";
+import { Starvation } from "../../preemption/starvation.ts";
 import { type ReadonlyVector, scaled } from "../../resources.ts";
 import type { Application, Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
-import type { Planner, Scheduler } from "../plugin.ts";
+import type { Planner, Proposal, Scheduler } from "../plugin.ts";
 import type { Policy } from "../policy.ts";
 import type { IndexedPool } from "../pool.ts";
 import type { Reason } from "../reasons.ts";
@@ -25,11 +26,13 @@ class FairPolicy implements Policy {
   private readonly state: State;
   private readonly ordering: FairOrdering;
   private readonly masters: MasterShare;
+  private readonly starvation: Starvation;
 
   constructor(state: State) {
     this.state = state;
     this.ordering = new FairOrdering(state);
     this.masters = new MasterShare(state);
+    this.starvation = new Starvation(state, this);
   }
 
   rankQueue(share: Share, place: Place<unknown>): void {
@@ -74,6 +77,11 @@ class FairPolicy implements Policy {
   takeIn(): boolean {
     if (this.state.dirt.reshaped) this.ordering.forgetNames();
     this.masters.takeIn();
+    this.starvation.takeIn();
     return false;
+  }
+
+  preempt(): Iterable<Proposal> {
+    return this.starvation.preempt();
   }
 }

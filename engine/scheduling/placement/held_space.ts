@@ -1,4 +1,5 @@
 /** Turns holds into grants. They are served before any ordering, since each had its turn when it was made. */
+import { awaitsOwnVictims } from "../../preemption/ceilings.ts";
 import { addTimes, fits, type ReadonlyVector, scaled } from "../../resources.ts";
 import type { Ask, Hold, Node } from "../../state/entities.ts";
 import type { Partition } from "../../state/partition.ts";
@@ -70,7 +71,10 @@ export class HeldSpace {
   }
 
   private isWithinMaximum(ask: Ask, { label }: Partition): boolean {
-    if (label !== ask.record.label || !queueMaximum(this.state, ask.member!.share, needOf(ask), false)) return true;
+    if (label !== ask.record.label) return true;
+    if (!queueMaximum(this.state, ask.member!.share, needOf(ask), false) && !awaitsOwnVictims(this.state, ask)) {
+      return true;
+    }
     this.atMaximum.add(ask);
     return false;
   }
@@ -92,9 +96,7 @@ export class HeldSpace {
     for (const [size, asks] of partition.holders) {
       if (partition.tree.find(size) === undefined) continue;
       for (const ask of asks) {
-        // While it wants more than its victims will free, other space is no reason to spare them.
-        const movable = ask.held === ask.demand || ask.holds.some(({ record }) => record.purpose === "reservation");
-        if (ask.record.gang || !movable || !this.isWithinMaximum(ask, partition)) continue;
+        if (ask.record.gang || !this.isWithinMaximum(ask, partition)) continue;
         const node = findNode(this.state, ask, partition, "any");
         if (node) return allocate(ask, [node]);
       }

@@ -1,0 +1,65 @@
+import { Heap, Place } from "../collections/heap.ts";
+import { getOrCreate } from "../collections/lists.ts";
+import type { ReadonlyVector } from "../resources.ts";
+import { isChoosy } from "../scheduling/placement/eligibility.ts";
+import type { Proposal } from "../scheduling/plugin.ts";
+import type { Policy } from "../scheduling/policy.ts";
+import type { Application, Ask, Container } from "../state/entities.ts";
+import type { Member, Share } from "../state/queue.ts";
+import type { Clearing } from "./clearing.ts";
+import type { Round } from "./donors.ts";
+
+/** An application's asks in a leaf's partition that still have demand, the most urgent first. */
+export function asksIn(app: Application, leaf: Share): Ask[] {
+  return app.allAsks.filter(({ member }) => member?.share === leaf)
+    .sort((a, b) => a.record.priority - b.record.priority || a.record.id - b.record.id);
+}
+
+/** The asks of one leaf, in the order in which its scheduler would serve them. */
+export class Askers {
+  private readonly round: Round;
+  private readonly policy: Policy;
+  private readonly line = new Heap<{ app: Application; asks: Ask[] }>();
+  /** What one plain ask could not get, no other of its user and size can. */
+  private readonly refused = new Map<Member, Set<ReadonlyVector>>();
+
+  constructor(round: Round, policy: Policy, leaf: Share, admits: (ask: Ask) => boolean) {
+    this.round = round;
+    this.policy = policy;
+    for (const app of leaf.queue.apps) {
+      const asks = app.pending > 0 ? asksIn(app, leaf).filter(admits).reverse() : [];
+      if (asks.length === 0) continue;
+      const place = new Place({ app, asks });
+      place.third = app.record.id;
+      policy.rankApplication(app, place);
+      this.line.set(place);
+    }
+  }
+
+  /** Makes room for the first ask that it can. Returns the victims, or nothing once no ask is left. */
+  *serveNext(clearing: Clearing): Generator<Proposal, readonly Container[] | undefined> {
+    for (let place; !this.round.over && (place = this.line.top());) {
+      const { app, asks } = place.item;
+      const victims = yield* this.serve(asks.at(-1)!, clearing);
+      if (victims) {
+        this.policy.rankApplication(app, place);
+        this.line.set(place);
+        return victims;
+      }
+      asks.pop();
+      if (asks.length === 0) this.line.remove(place);
+    }
+    return undefined;
+  }
+
+  private *serve(ask: Ask, clearing: Clearing): Generator<Proposal, readonly Container[] | undefined> {
+    const { state, ledger } = this.round;
+    const { gang, master } = ask.record;
+    const plain = !gang && !master && !isChoosy(ask) && !ledger.isHoping(ask) && ask.mayHoldFromMs <= state.nowMs;
+    const refused = getOrCreate(this.refused, ask.member!, () => new Set());
+    if (ledger.unprovided(ask) <= 0 || (plain && refused.has(ask.size))) return undefined;
+    const victims = yield* clearing.clearFor(ask);
+    if (victims === undefined && plain) refused.add(ask.size);
+    return victims;
+  }
+}

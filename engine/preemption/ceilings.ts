@@ -1,0 +1,59 @@
+/** The limits that an ask must be under to start, and that only victims under the same limit can bring it under. */
+import { addTimes, type ReadonlyVector, type Vector } from "../resources.ts";
+import { compareShares } from "../scheduling/calculator.ts";
+import { UserLimits } from "../scheduling/capacity/user_limits.ts";
+import type { Ask, Container } from "../state/entities.ts";
+import type { Member, Share } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+import { isHopeful, type Ledger } from "./ledger.ts";
+
+export interface Ceiling {
+  /** A user in a leaf, or a queue. */
+  readonly owner: Member | Share;
+  /** How much has to go; not above 0 in the types that are within the limit. */
+  readonly excess: Vector;
+}
+
+export function isUnder({ member }: Container, owner: Member | Share): boolean {
+  for (let share: Share | undefined = member!.share; share; share = share.parent) if (share === owner) return true;
+  return member === owner;
+}
+
+/** By how much `use` is over the user's limit. A user at the limit still gets a container, so leave the last one out. */
+function overUserLimit(state: State, member: Member, use: ReadonlyVector, added?: ReadonlyVector): Vector | undefined {
+  if (state.config.scheduler !== "capacity") return undefined;
+  const limit = new UserLimits(state).limitOf(member, false, added);
+  if (compareShares(use, limit, state.clusterTotal, state.counted) <= 0) return undefined;
+  return use.map((amount, type) => amount - limit[type]);
+}
+
+/** The narrowest limit that the ask would break with the containers held for it and `more`. */
+export function brokenCeiling(state: State, ledger: Ledger, ask: Ask, more: number): Ceiling | undefined {
+  const { size } = ask;
+  const member = ask.member!;
+  const use = ledger.useOf(member);
+  addTimes(use, size, more - 1);
+  const ofUser = overUserLimit(state, member, use, more > 1 ? size.map((amount) => amount * (more - 1)) : undefined);
+  if (ofUser) return { owner: member, excess: ofUser };
+  for (let share: Share | undefined = member.share; share; share = share.parent) {
+    if (!share.capped) continue;
+    const { maximum } = share.entitlement;
+    const excess = ledger.useOf(share).map((amount, type) =>
+      type < state.counted && size[type] > 0 ? amount + size[type] * more - maximum[type] : 0
+    );
+    if (excess.some((amount) => amount > 0)) return { owner: share, excess };
+  }
+  return undefined;
+}
+
+/** Whether the ask must wait for its own user's victims to go, although there is room for it on a node. */
+export function awaitsOwnVictims(state: State, ask: Ask): boolean {
+  if (!state.config.preemption.intraQueue.enabled || ask.holds.every(isHopeful)) return false;
+  const member = ask.member!;
+  const use = member.used.slice();
+  for (const asks of member.share.partition.holders.values()) {
+    for (const each of asks) if (each.member === member) addTimes(use, each.size, -each.held);
+  }
+  if (ask.record.gang) addTimes(use, ask.size, ask.demand - 1);
+  return overUserLimit(state, member, use) !== undefined;
+}

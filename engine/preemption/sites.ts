@@ -1,0 +1,154 @@
+/** Finds the node that is cheapest to clear for one container. */
+import { Heap, Place } from "../collections/heap.ts";
+import { fits, type ReadonlyVector } from "../resources.ts";
+import { isEligible } from "../scheduling/placement/eligibility.ts";
+import { findNode } from "../scheduling/placement/locality.ts";
+import type { Ask, Container, Node } from "../state/entities.ts";
+import type { Partition } from "../state/partition.ts";
+import { type Ceiling, isUnder } from "./ceilings.ts";
+import { willBeEligible } from "./consequences.ts";
+import type { Donors, Round } from "./donors.ts";
+import { isHopeful } from "./ledger.ts";
+import { inBatches, sizeOf, type VictimChoice } from "./victim_choice.ts";
+
+export interface Site {
+  readonly node: Node;
+  readonly victims: readonly Container[];
+}
+
+/** The nodes by what it cost to clear them for one size when they were last looked at. */
+interface Ranking {
+  readonly heap: Heap<Node>;
+  readonly places: Map<Node, Place<Node>>;
+}
+
+/** Sorts a node before all that have been priced. */
+const UNPRICED = -1;
+
+export class Sites {
+  /** The members of the gang being planned, by node. */
+  readonly planned = new Map<Node, number>();
+  private readonly round: Round;
+  private readonly partition: Partition;
+  private readonly donors: Donors;
+  private readonly choice: VictimChoice;
+  private readonly nodes: ReadonlySet<Node>;
+  private readonly rankings = new Map<ReadonlyVector, Ranking>();
+
+  /** `nodes` are those that have something that may be cleared. */
+  constructor(round: Round, partition: Partition, donors: Donors, choice: VictimChoice, nodes: ReadonlySet<Node>) {
+    this.round = round;
+    this.partition = partition;
+    this.donors = donors;
+    this.choice = choice;
+    this.nodes = nodes;
+  }
+
+  /** Free space if there is any. Under a broken ceiling, victims come only from below it. */
+  find(ask: Ask, ceiling: Ceiling | undefined): Site | undefined {
+    const node = this.freeNode(ask);
+    return node ? { node, victims: [] } : this.cheapest(ask, ceiling);
+  }
+
+  /** Hears that a node may have become cheaper. */
+  reprice(node: Node): void {
+    if (node.partition !== this.partition || !node.usable) return;
+    for (const { heap, places } of this.rankings.values()) {
+      const place = places.get(node) ?? new Place(node);
+      places.set(node, place);
+      place.first = UNPRICED;
+      heap.set(place);
+    }
+  }
+
+  private freeNode(ask: Ask): Node | undefined {
+    const { state, ledger } = this.round;
+    const takes = (node: Node): boolean =>
+      fits(ask.size, this.lessPlanned(node.free, ask, node), state.counted) && isEligible(state, ask, node) &&
+      willBeEligible(state, ledger, ask, node);
+    const nearest = findNode(state, ask, this.partition, "any");
+    return nearest === undefined || takes(nearest) ? nearest : this.partition.tree.find(ask.size, takes);
+  }
+
+  /** Prices mostly rise within a round, so only the node at the top needs pricing again. */
+  private cheapest(ask: Ask, ceiling: Ceiling | undefined): Site | undefined {
+    const { heap } = this.rankingFor(ask);
+    const priced = new Map<Node, readonly Container[]>();
+    const unsuitable: Place<Node>[] = [];
+    let site: Site | undefined;
+    for (let place; site === undefined && !this.round.over && (place = heap.top());) {
+      const node = place.item;
+      const known = priced.get(node);
+      const victims = known ?? this.victimsFor(ask, node, ceiling);
+      if (known) {
+        site = { node, victims: known };
+      } else if (victims) {
+        priced.set(node, victims);
+        heap.set(this.price(place, victims));
+      } else {
+        heap.remove(place);
+        if (this.planned.size > 0 || this.victimsOn(node, ask, undefined, false)) unsuitable.push(place);
+      }
+    }
+    for (const place of unsuitable) heap.set(place);
+    return site;
+  }
+
+  private rankingFor(ask: Ask): Ranking {
+    let ranking = this.rankings.get(ask.size);
+    if (ranking) return ranking;
+    this.rankings.set(ask.size, ranking = { heap: new Heap(), places: new Map() });
+    for (const node of this.nodes) {
+      const victims = this.victimsOn(node, ask, undefined, false);
+      if (victims === undefined) continue;
+      const place = this.price(new Place(node), victims);
+      ranking.places.set(node, place);
+      ranking.heap.set(place);
+    }
+    return ranking;
+  }
+
+  /** Masters last, then the least lost, then the fewest victims, then the donors' own order and the newest. */
+  private price(place: Place<Node>, victims: readonly Container[]): Place<Node> {
+    place.first = victims.filter(({ ask }) => ask.record.master).length;
+    place.second = this.choice.weigh(sizeOf(victims, place.item.free.length));
+    place.third = victims.length;
+    place.fourth = victims.reduce((rank, victim) => Math.max(rank, this.donors.rank(victim)), -Infinity);
+    place.fifth = -victims.reduce((oldest, { record }) => Math.min(oldest, record.id), Infinity);
+    return place;
+  }
+
+  private victimsFor(ask: Ask, node: Node, ceiling: Ceiling | undefined): Container[] | undefined {
+    const { state, ledger } = this.round;
+    if (ask.constraint === undefined && !isEligible(state, ask, node)) return undefined;
+    if (node.holds.some((hold) => isHopeful(hold) && hold.ask !== ask && !this.donors.outranks(ask, hold))) {
+      return undefined;
+    }
+    const victims = this.victimsOn(node, ask, ceiling, true);
+    if (victims === undefined || ask.constraint === undefined) return victims;
+    for (const victim of victims) ledger.take(victim);
+    const eligible = willBeEligible(state, ledger, ask, node);
+    for (const victim of victims) ledger.spare(victim);
+    return eligible ? victims : undefined;
+  }
+
+  /** Unless `particular`, for any ask of this one's size. */
+  private victimsOn(node: Node, ask: Ask, ceiling: Ceiling | undefined, particular: boolean): Container[] | undefined {
+    const { round } = this;
+    const { state, ledger } = round;
+    if (!fits(ask.size, this.lessPlanned(node.capacity, ask, node), state.counted)) return undefined;
+    const room = particular ? this.lessPlanned(ledger.roomOn(node), ask, node) : ledger.roomOn(node);
+    const shortfall = ask.size.map((amount, type) => amount > 0 ? amount - room[type] : 0);
+    round.effort -= node.containers.length;
+    const candidates = node.containers.filter((container) =>
+      this.donors.offers(container) && (ceiling === undefined || isUnder(container, ceiling.owner))
+    );
+    const isHere = (container: Container): boolean => container.node === node;
+    return this.choice.cover(inBatches(candidates), shortfall, isHere, particular ? ask : undefined);
+  }
+
+  private lessPlanned(room: ReadonlyVector, { size }: Ask, node: Node): ReadonlyVector {
+    const members = this.planned.get(node);
+    return members === undefined ? room : room.map((amount, type) => amount - members * size[type]);
+  }
+}

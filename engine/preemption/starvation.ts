@@ -1,0 +1,184 @@
+/** Preemption under the Fair scheduler: for whoever has been below a minimum or fair share for longer than its timeout. */
+import { getOrCreate } from "../collections/lists.ts";
+import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../resources.ts";
+import { applicationParts, fairShares, measure } from "../scheduling/fair/shares.ts";
+import { needOf } from "../scheduling/limits.ts";
+import type { Proposal } from "../scheduling/plugin.ts";
+import type { Policy } from "../scheduling/policy.ts";
+import type { Application, Ask, Container, Hold } from "../state/entities.ts";
+import type { Partition } from "../state/partition.ts";
+import type { Share } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+import { asksIn } from "./askers.ts";
+import { Clearing } from "./clearing.ts";
+import { type Donors, Round } from "./donors.ts";
+import { runningIn } from "./ledger.ts";
+
+/** Absorbs the error of dividing a share. */
+const EPSILON = 1e-9;
+
+/** Since when each leaf has been below its minimum share, and each application below its fair share. */
+type Clocks = Map<Share | Application, number>;
+
+export class Starvation {
+  private readonly state: State;
+  private readonly policy: Policy;
+  /** Soft state: after a restart or a change of configuration the timeouts start again. */
+  private clocks = new Map<Partition, Clocks>();
+
+  constructor(state: State, policy: Policy) {
+    this.state = state;
+    this.policy = policy;
+  }
+
+  /** No round is run while nothing is asked for, so being served must stop a clock by itself. */
+  takeIn(): void {
+    if (this.clocks.size === 0) return;
+    const { apps, members } = this.state.dirt;
+    for (const clocks of this.clocks.values()) {
+      for (const app of apps) if (app.pending === 0) clocks.delete(app);
+      for (const { share } of members) if (share.pending[MEMORY] === 0) clocks.delete(share);
+    }
+  }
+
+  *preempt(): Iterable<Proposal> {
+    const { state } = this;
+    const before = this.clocks;
+    const round = new Round(state, Infinity);
+    this.clocks = new Map();
+    for (const partition of [...state.partitions.values()]) {
+      const { used, held, pending } = partition.share(state.queues.root);
+      const busy = dominantShare(used.map((amount, type) => amount - held[type]), partition.total, state.counted);
+      if (pending[MEMORY] === 0 || busy <= state.config.fair!.preemptionUtilizationThreshold) continue;
+      const clocks: Clocks = new Map();
+      const hasTimedOut = (starved: Share | Application, timeoutMs: number): boolean => {
+        const sinceMs = before.get(partition)?.get(starved) ?? state.nowMs;
+        clocks.set(starved, sinceMs);
+        return state.nowMs - sinceMs >= timeoutMs;
+      };
+      yield* this.relieve(round, partition, hasTimedOut);
+      if (clocks.size > 0) this.clocks.set(partition, clocks);
+    }
+  }
+
+  private *relieve(
+    round: Round,
+    partition: Partition,
+    hasTimedOut: (starved: Share | Application, timeoutMs: number) => boolean,
+  ): Iterable<Proposal> {
+    const gluttons = new Gluttons(round, partition);
+    const clearing = new Clearing(round, this.policy, partition, gluttons);
+    const leaves = [...partition.shares.values()].filter(({ queue, pending }) =>
+      queue.config.leaf && pending[MEMORY] > 0
+    );
+    for (const leaf of leaves) {
+      const timeoutMs = leaf.queue.config.fair!.minSharePreemptionTimeoutMs;
+      const least = measure(leaf, leaf.entitlement.guaranteed);
+      const running = measure(leaf, leaf.used.map((amount, type) => amount - leaf.held[type]));
+      if (timeoutMs === Infinity || running >= least || !hasTimedOut(leaf, timeoutMs)) continue;
+      gluttons.spared = leaf;
+      yield* serve(round, clearing, leaf, [...leaf.queue.apps], () => round.ledger.useOf(leaf), () => least);
+    }
+    gluttons.spared = undefined;
+    for (const leaf of leaves) {
+      const { fairSharePreemptionTimeoutMs: timeoutMs, fairSharePreemptionThreshold } = leaf.queue.config.fair!;
+      if (timeoutMs === Infinity) continue;
+      const target = (app: Application): number => gluttons.shareOf(leaf, app) * fairSharePreemptionThreshold;
+      const starved = [...leaf.queue.apps].filter((app) =>
+        app.pending > 0 && app.record.stage === "admitted" &&
+        measure(leaf, runningIn(this.state, app, partition)) < target(app) && hasTimedOut(app, timeoutMs)
+      );
+      yield* serve(round, clearing, leaf, starved, (app) => round.ledger.useOfApplication(app, partition), target);
+    }
+  }
+}
+
+/** Serves the applications' asks for as long as `useOf` stays within `target`, the least served first. */
+function* serve(
+  round: Round,
+  clearing: Clearing,
+  leaf: Share,
+  apps: Application[],
+  useOf: (app: Application) => ReadonlyVector,
+  target: (app: Application) => number,
+): Iterable<Proposal> {
+  const served = ({ used }: Application): number => leaf.queue.config.ordering === "fifo" ? 0 : measure(leaf, used);
+  const isOwed = (ask: Ask): boolean => {
+    const use = useOf(ask.app).slice();
+    addTimes(use, needOf(ask), 1);
+    return round.ledger.unprovided(ask) > 0 && measure(leaf, use) <= target(ask.app) + EPSILON;
+  };
+  let asks = apps.sort((a, b) => served(a) - served(b) || a.record.id - b.record.id).flatMap((app) =>
+    asksIn(app, leaf)
+  );
+  while (asks.length > 0) {
+    const unfinished: Ask[] = [];
+    for (const ask of asks) {
+      // In a fifo leaf an ask is served to the end; in the others they take turns.
+      while (isOwed(ask) && (yield* clearing.clearFor(ask))) {
+        if (leaf.queue.config.ordering === "fifo") continue;
+        unfinished.push(ask);
+        break;
+      }
+    }
+    asks = unfinished;
+  }
+}
+
+/** The applications above their fair shares. None is taken below it, nor is its leaf for the sake of another leaf. */
+class Gluttons implements Donors {
+  /** A leaf below its minimum gains nothing from its own containers. */
+  spared: Share | undefined = undefined;
+  private readonly round: Round;
+  private readonly partition: Partition;
+  private shares: ReturnType<typeof fairShares> | undefined;
+  private readonly parts = new Map<Share, (app: Application) => number>();
+
+  constructor(round: Round, partition: Partition) {
+    this.round = round;
+    this.partition = partition;
+  }
+
+  /** In the leaf's measure; without `app`, the whole leaf's. */
+  shareOf(leaf: Share, app?: Application): number {
+    const { state } = this.round;
+    const whole = (this.shares ??= fairShares(state, this.partition.label)).get(leaf.queue)?.instantaneous;
+    const part = app ? getOrCreate(this.parts, leaf, () => applicationParts(state, leaf.queue))(app) : 1;
+    return whole ? measure(leaf, whole) * part : 0;
+  }
+
+  applications(): Application[] {
+    const { partition } = this;
+    return [...partition.shares.values()].filter(({ queue }) => !queue.config.preemptionDisabled).flatMap((leaf) =>
+      [...leaf.queue.apps].filter((app) => measure(leaf, app.used) > this.shareOf(leaf, app))
+    );
+  }
+
+  offers({ app, ask, member }: Container): boolean {
+    return !app.over && !app.queue.config.preemptionDisabled && this.surplus(member!.share, app, ask.size, -1) >= 0;
+  }
+
+  yields(ask: Ask, { app, member }: Container, loss: ReadonlyVector): boolean {
+    const leaf = member!.share;
+    if (leaf === this.spared || this.surplus(leaf, app, loss, -1) < 0) return false;
+    return leaf === ask.member!.share || this.surplus(leaf, undefined, loss, -1) >= 0;
+  }
+
+  outranks(_: Ask, { ask, member }: Hold): boolean {
+    return this.surplus(member.share, ask.app, needOf(ask), 1) > 2 * EPSILON;
+  }
+
+  /** The furthest above its share first. */
+  rank({ app, ask, member }: Container): number {
+    const { share } = member!;
+    return -this.surplus(share, app, ask.size, 0) / measure(share, share.partition.total);
+  }
+
+  /** How far above its share the application, or the leaf, would be with `amount` added `times`. */
+  private surplus(leaf: Share, app: Application | undefined, amount: ReadonlyVector, times: number): number {
+    const { ledger } = this.round;
+    const use = app ? ledger.useOfApplication(app, this.partition).slice() : ledger.useOf(leaf);
+    addTimes(use, amount, times);
+    return measure(leaf, use) - this.shareOf(leaf, app) + EPSILON;
+  }
+}

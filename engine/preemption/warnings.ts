@@ -1,0 +1,96 @@
+/** From the warning to the kill. Nobody is stopped unless, at that moment, an ask still needs it and can then start. */
+import { stop } from "../lifecycle/containers.ts";
+import { abandonHold } from "../lifecycle/holds.ts";
+import { fits, MEMORY } from "../resources.ts";
+import type { Ask, Container, Hold, Node } from "../state/entities.ts";
+import type { State } from "../state/state.ts";
+import { brokenCeiling } from "./ceilings.ts";
+import { fallingWith, willBeEligible } from "./consequences.ts";
+import { isHopeful, Ledger } from "./ledger.ts";
+import { logVictims, logWaste } from "./victim_log.ts";
+
+/** Stops the containers whose time is up, unless they can be spared. */
+export function enforceWarnings(state: State): void {
+  reviewWarnings(state);
+  const due = [...state.warned].filter(({ record }) => record.preemption!.killAtMs <= state.nowMs);
+  // A master's end would take its tasks with it under another cause.
+  due.sort((a, b) => Number(a.ask.record.master) - Number(b.ask.record.master) || a.record.id - b.record.id);
+  logVictims(state, due);
+  for (const container of due) stop(state, container, "preempted", "Preempted to give a waiting application its share");
+}
+
+/** Gives up the holds that their victims can no longer fill, and withdraws the warnings that no hold needs. */
+export function reviewWarnings(state: State): void {
+  state.refreshEntitlements();
+  for (const container of [...state.warned]) {
+    if (!isWarranted(state, container)) withdraw(state, container);
+  }
+  const promised = [...state.holds.values()].filter((hold) => !isHopeful(hold));
+  if (promised.length > 0) {
+    const ledger = new Ledger(state);
+    for (const hold of promised.sort((a, b) => b.record.id - a.record.id)) {
+      if (state.holds.get(hold.record.id) && !willBeFilled(state, ledger, hold)) abandonHold(state, hold);
+    }
+    spareWhoCanStay(state, ledger);
+  }
+  logWaste(state);
+}
+
+/** The ask that the container is warned for, if that still holds space. */
+function askerOf(state: State, { record }: Container): Ask | undefined {
+  const ask = state.asks.get(record.preemption!.forAsk);
+  return ask?.holds.every(isHopeful) === false ? ask : undefined;
+}
+
+function isWarranted(state: State, container: Container): boolean {
+  const { enabled, observeOnly } = state.config.preemption;
+  const { config } = container.app.queue;
+  return enabled && !observeOnly && !config.preemptionDisabled && askerOf(state, container) !== undefined;
+}
+
+function willBeFilled(state: State, ledger: Ledger, { ask, node }: Hold): boolean {
+  return isClearing(state, ledger, ask, node) && willBeEligible(state, ledger, ask, node) &&
+    brokenCeiling(state, ledger, ask, 0) === undefined;
+}
+
+/** Holds are counted as use already, so the ask fits unless the node is left overdrawn. */
+function isClearing(state: State, ledger: Ledger, { size }: Ask, node: Node): boolean {
+  return fits(size, ledger.roomOn(node).map((room, type) => room + size[type]), state.counted);
+}
+
+/** Tries the costliest victims first. Those who fall together stay together. */
+function spareWhoCanStay(state: State, ledger: Ledger): void {
+  const cost = ({ ask }: Container): number => ask.record.master ? 2 : ask.record.gang ? 1 : 0;
+  const order = [...state.warned].sort((a, b) =>
+    cost(b) - cost(a) || b.ask.size[MEMORY] - a.ask.size[MEMORY] || a.record.id - b.record.id
+  );
+  const decided = new Set<Container>();
+  for (const container of order) {
+    if (decided.has(container)) continue;
+    const fellows = fallingWith(container).filter((each) => state.warned.has(each));
+    // A master can stay without the tasks that are needed; they cannot stay without it.
+    const group = container.ask.record.master ? [container] : fellows;
+    for (const each of group) ledger.spare(each);
+    const needed = group.some((each) => isNeeded(state, ledger, each));
+    for (const each of needed ? fellows : group) decided.add(each);
+    for (const each of group) {
+      if (needed) ledger.take(each);
+      else withdraw(state, each);
+    }
+  }
+}
+
+/** With the container counted as staying. */
+function isNeeded(state: State, ledger: Ledger, container: Container): boolean {
+  const { node } = container;
+  const blocks = (hold: Hold): boolean =>
+    !isHopeful(hold) && !(isClearing(state, ledger, hold.ask, node) && willBeEligible(state, ledger, hold.ask, node));
+  const asker = askerOf(state, container);
+  if (asker === undefined) return false;
+  return node.holds.some(blocks) || brokenCeiling(state, ledger, asker, 0) !== undefined;
+}
+
+function withdraw(state: State, container: Container): void {
+  const { preemption: _, ...record } = container.record;
+  state.containers.update(record.id, container, { ...record, revision: record.revision + 1 });
+}

@@ -1,0 +1,163 @@
+/** Moves what one leaf has from some of its applications to others, by priority and by user limit. */
+import { getOrCreate } from "../collections/lists.ts";
+import { dominantShare, MEMORY, type ReadonlyVector } from "../resources.ts";
+import { roundDown, roundUp } from "../scheduling/calculator.ts";
+import { impossibility, needOf } from "../scheduling/limits.ts";
+import type { Proposal } from "../scheduling/plugin.ts";
+import type { Policy } from "../scheduling/policy.ts";
+import type { Application, Ask, Container, Hold } from "../state/entities.ts";
+import type { Member, QueueUser, Share } from "../state/queue.ts";
+import { asksIn } from "./askers.ts";
+import { Clearing } from "./clearing.ts";
+import type { Donors, Round } from "./donors.ts";
+
+/** Absorbs the error of scaling another type's share to memory. */
+const EPSILON = 1e-3;
+
+export function* preemptWithinQueue(round: Round, policy: Policy, leaf: Share): Iterable<Proposal> {
+  const { queue, pending, partition } = leaf;
+  if (queue.config.intraQueuePreemptionDisabled || queue.admitted < 2 || pending[MEMORY] === 0) return;
+  const { order, minimumThreshold, maxAllowableLimit } = round.state.config.preemption.intraQueue;
+  if (queue.users.size === 1 && (order === "userlimit_first" || hasOnePriority(leaf))) return;
+  const rivals = new Rivals(round, leaf);
+  const guaranteed = rivals.measure(leaf.entitlement.guaranteed);
+  if (rivals.measure(round.ledger.useOf(leaf)) < guaranteed * minimumThreshold) return;
+  const clearing = new Clearing(round, policy, partition, rivals);
+  let moving = rivals.measure(round.ledger.preemptedIn(leaf));
+  for (const app of rivals.divide()) {
+    for (const ask of rivals.isShort(app) ? asksIn(app, leaf) : []) {
+      while (moving < guaranteed * maxAllowableLimit && round.ledger.unprovided(ask) > 0 && rivals.isShort(app)) {
+        const need = needOf(ask);
+        if (!(yield* clearing.clearFor(ask))) break;
+        moving += rivals.measure(need);
+      }
+    }
+  }
+}
+
+function hasOnePriority({ queue }: Share): boolean {
+  const [{ record: { priority } }] = queue.apps;
+  for (const { record } of queue.apps) if (record.priority !== priority) return false;
+  return true;
+}
+
+/** The applications of one leaf. Amounts are memory, or the memory that is the same share as the dominant type. */
+class Rivals implements Donors {
+  private readonly round: Round;
+  private readonly leaf: Share;
+  private readonly byUserLimit: boolean;
+  private readonly parts = new Map<Application, { ideal: number; rank: number }>();
+  private readonly limits = new Map<QueueUser, number>();
+
+  constructor(round: Round, leaf: Share) {
+    this.round = round;
+    this.leaf = leaf;
+    this.byUserLimit = round.state.config.preemption.intraQueue.order === "userlimit_first";
+  }
+
+  measure(amount: ReadonlyVector): number {
+    const { counted } = this.round.state;
+    const { total } = this.leaf.partition;
+    return counted === 1 ? amount[MEMORY] : dominantShare(amount, total, counted) * total[MEMORY];
+  }
+
+  /** Hands out what the leaf's tasks use again, in the order returned, each user up to their limit. */
+  divide(): Application[] {
+    const { state, ledger } = this.round;
+    const { leaf } = this;
+    this.setLimits();
+    const apps = this.inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
+    const masterOf = (app: Application): number =>
+      app.masterChargedTo?.share === leaf ? this.measure(app.masterSize!) : 0;
+    const headrooms = new Map(this.limits);
+    let left = 0;
+    // Running masters keep their place. One that waits must win it like a task.
+    const kept = apps.map((app) => Math.min(this.useOf(app), masterOf(app)));
+    apps.forEach((app, index) => {
+      left += this.useOf(app) - kept[index];
+      headrooms.set(app.countedIn!, headrooms.get(app.countedIn!)! - kept[index]);
+    });
+    apps.forEach((app, index) => {
+      let wanted = this.useOf(app) - kept[index];
+      for (const ask of app.pending > 0 ? asksIn(app, leaf) : []) {
+        if (!impossibility(state, ask, leaf)) wanted += this.measure(ask.size) * ledger.unprovided(ask);
+      }
+      const headroom = headrooms.get(app.countedIn!)!;
+      const part = Math.max(0, Math.min(wanted, headroom, left));
+      headrooms.set(app.countedIn!, headroom - part);
+      left -= part;
+      this.parts.set(app, { ideal: kept[index] + part, rank: -index });
+    });
+    return apps;
+  }
+
+  isShort(app: Application): boolean {
+    return this.surplus(app) < -EPSILON;
+  }
+
+  applications(): Application[] {
+    return [...this.parts.keys()].filter((app) => this.surplus(app) > EPSILON);
+  }
+
+  offers({ app, ask, member }: Container): boolean {
+    return member!.share === this.leaf && !ask.record.master && this.surplus(app) > EPSILON;
+  }
+
+  yields(ask: Ask, { app, member }: Container, loss: ReadonlyVector): boolean {
+    if (!this.givesWay(app, member!, ask, this.measure(loss))) return false;
+    // If both crossed their ideals, they would take the space from each other for ever.
+    return this.surplus(ask.app) + this.measure(needOf(ask)) <= EPSILON ||
+      this.surplus(app) - this.measure(loss) >= -EPSILON;
+  }
+
+  outranks(ask: Ask, { ask: { app, size }, member }: Hold): boolean {
+    if (member.share !== this.leaf) return false;
+    return this.surplus(app) + this.measure(size) > EPSILON && this.givesWay(app, member, ask, -this.measure(size));
+  }
+
+  rank({ app }: Container): number {
+    return this.parts.get(app)?.rank ?? 0;
+  }
+
+  private givesWay(app: Application, member: Member, ask: Ask, loss: number): boolean {
+    if (member === ask.member && app.record.priority >= ask.app.record.priority) return false;
+    if (!this.byUserLimit) return true;
+    return this.measure(this.round.ledger.useOf(member)) - loss > this.limits.get(member.user)! + EPSILON;
+  }
+
+  private useOf(app: Application): number {
+    return this.measure(this.round.ledger.useOfApplication(app, this.leaf.partition));
+  }
+
+  private surplus(app: Application): number {
+    const part = this.parts.get(app);
+    return part ? this.useOf(app) - part.ideal : 0;
+  }
+
+  private inOrder(apps: Application[]): Application[] {
+    if (!this.byUserLimit || this.leaf.queue.config.ordering === "fifo") {
+      return apps.sort((a, b) => b.record.priority - a.record.priority || a.record.id - b.record.id);
+    }
+    const byUser = new Map<QueueUser, number>();
+    for (const app of apps) byUser.set(app.countedIn!, getOrCreate(byUser, app.countedIn!, () => 0) + this.useOf(app));
+    return apps.sort((a, b) =>
+      byUser.get(a.countedIn!)! - byUser.get(b.countedIn!)! || this.useOf(a) - this.useOf(b) ||
+      a.record.id - b.record.id
+    );
+  }
+
+  /** Unlike the scheduler's user limit, this one is shared among all the leaf's users, whether or not they ask. */
+  private setLimits(): void {
+    const { queue: { config, users }, entitlement: { guaranteed, maximum } } = this.leaf;
+    const step = this.measure(this.round.state.config.minimumAllocation);
+    const owed = Math.max(this.measure(guaranteed), step);
+    const used = roundUp(this.measure(this.round.ledger.useOf(this.leaf)) - EPSILON, step);
+    const current = used < owed ? owed : used + step;
+    const weights = [...users.values()].reduce((sum, { weight }) => sum + weight, 0);
+    const even = Math.max(current / weights, current * config.minimumUserLimitPercent.value / 100);
+    const factor = config.userLimitFactor.value;
+    const ceiling = factor === -1 ? roundDown(this.measure(maximum) + EPSILON, step) : owed * factor;
+    const limit = roundUp(Math.min(even, ceiling) - EPSILON, step);
+    for (const user of users.values()) this.limits.set(user, roundDown(limit * user.weight + EPSILON, step));
+  }
+}

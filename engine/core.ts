@@ -1,5 +1,6 @@
 import { configure } from "./commands/configure.ts";
 import type { ConfigSource } from "./config/types.ts";
+import { ReasonLog } from "./explain/reason_log.ts";
 import { fireDeadlines } from "./lifecycle/deadlines.ts";
 import { Dispatcher } from "./scheduling/dispatcher.ts";
 import { Modes } from "./scheduling/modes.ts";
@@ -17,6 +18,8 @@ export interface CoreOptions extends StateOptions {
   readonly seed?: number;
   /** For a host that never calls `takeChanges`: keeps only the notes that undoing a refused command needs. */
   readonly unheard?: boolean;
+  /** False spares the work of keeping the reasons for which applications have waited. */
+  readonly keepsReasons?: boolean;
 }
 
 export interface StepOutcome {
@@ -30,6 +33,7 @@ export class Core {
   readonly state: State;
   private readonly options: CoreOptions;
   private readonly modes: Modes;
+  private readonly reasons: ReasonLog | undefined;
   private current: Dispatcher | undefined;
   private preemptionRound = -1;
 
@@ -37,6 +41,7 @@ export class Core {
     this.options = options;
     this.state = new State(options);
     this.modes = new Modes(this.state, options.seed ?? 1);
+    this.reasons = options.keepsReasons === false ? undefined : new ReasonLog(this);
     if (options.unheard) this.state.journal.muted = 1;
   }
 
@@ -88,14 +93,18 @@ export class Core {
     }
     const more = this.modes.pass(this.dispatcher, budget, granted);
     const { restaged, admissions, useFell } = state.dirt;
-    return { more: more || useFell || restaged.size + admissions.size > 0, granted };
+    const settled = !(more || useFell || restaged.size + admissions.size > 0);
+    if (settled) this.reasons?.update();
+    return { more: !settled, granted };
   }
 
   nextDeadlineMs(): number {
     if (!this.initialized) return Infinity;
     const { state } = this;
     const { enabled, intervalMs } = state.config.preemption;
-    const preemptAtMs = enabled && state.hasDemand ? (this.preemptionRound + 1) * intervalMs : Infinity;
+    const preemptAtMs = enabled && (state.hasDemand || this.dispatcher.preempting)
+      ? (this.preemptionRound + 1) * intervalMs
+      : Infinity;
     return Math.min(state.timers.nextMs, preemptAtMs, this.dispatcher.planner.wakeAtMs?.() ?? Infinity);
   }
 
@@ -127,12 +136,18 @@ export class Core {
     return tableOf(this.state, kind) as PlainTable<T>;
   }
 
-  /** An independent copy to try things on, without the soft state. */
-  fork(options: CoreOptions = {}): Core {
+  /** A core like this one and at its time, with no records yet. */
+  blank(options: CoreOptions = {}): Core {
     const copy = new Core({ ...this.options, onContainerEnd: undefined, ...options });
     copy.setTime(this.state.nowMs, this.state.wallMs);
     copy.preemptionRound = this.preemptionRound;
     this.state.shareConfigWith(copy.state);
+    return copy;
+  }
+
+  /** An independent copy, without the soft state. */
+  fork(options: CoreOptions = {}): Core {
+    const copy = this.blank(options);
     copy.apply(this.entries());
     return copy;
   }

@@ -18,6 +18,10 @@ import type {
   Stopped,
 } from "./embedded_types.ts";
 import { Refusal } from "./errors.ts";
+import { explain } from "./explain/explain.ts";
+import { planConfig } from "./explain/plan.ts";
+import { finish } from "./explain/sandbox.ts";
+import type { ConfigPlan, Explanation } from "./explain/types.ts";
 import { formatApplicationId, formatContainerId, parseApplicationId, parseContainerId } from "./ids.ts";
 import type { AskInput, NodeInput, Submission } from "./inputs.ts";
 import { sourceOf, withProperties } from "./sources.ts";
@@ -171,6 +175,16 @@ export class Engine {
     const { record, containers, pending } = requireApplication(this.#state, numberOf(id));
     const { name, user, queue, state, finalStatus, diagnostics } = record;
     return { id, name, user, queue, state, finalStatus, diagnostics, containers: containers.map(grantOf), pending };
+  }
+
+  /** Why an application waits, as of the last step, and the smallest change that would start it. */
+  explain(application: string): Explanation {
+    return finish(explain(this.#core, numberOf(application)));
+  }
+
+  /** What a configuration would do, found by running the scheduler on a copy. Nothing changes. */
+  plan(config: EngineConfig): ConfigPlan {
+    return finish(planConfig(this.#core, toSource(config)));
   }
 
   /** The queues in one partition, parents first. */

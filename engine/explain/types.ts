@@ -21,6 +21,8 @@ export interface Remedy {
   readonly text: string;
   /** The properties to set, where the change is one of configuration. */
   readonly properties?: Readonly<Record<string, string>>;
+  /** The nodes to add, where no setting is enough. */
+  readonly nodes?: { readonly count: number; readonly size: Size; readonly label: string };
 }
 
 /** The one limit that keeps an application waiting. */
@@ -33,7 +35,7 @@ export interface WaitReason {
   readonly property?: string;
   /** The queue whose limit it is. */
   readonly queue?: string;
-  /** What is short: a resource type, or `applications`. */
+  /** What is short: a resource type, `applications`, `nodes` or `containers`. */
   readonly resource?: string;
   /** The limit, in that resource. */
   readonly limit?: number;

@@ -68,7 +68,15 @@ export class Play {
   constructor(scenario: Scenario, { files = [], trace, schedulers, nodeOrders }: SimulationOptions) {
     this.scenario = scenario;
     const onContainerEnd = (container: Container, outcome: ContainerEnd): void => this.noteEnd(container, outcome);
-    this.core = new Core({ schedulers, nodeOrders, embedded: true, unheard: true, endedKept: 0, onContainerEnd });
+    this.core = new Core({
+      schedulers,
+      nodeOrders,
+      embedded: true,
+      unheard: true,
+      keepsReasons: false,
+      endedKept: 0,
+      onContainerEnd,
+    });
     const source = withProperties(sourceOf(files), scenario.config ?? {});
     this.core.initialize(
       0,

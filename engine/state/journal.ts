@@ -6,6 +6,8 @@ import type { RawTable } from "./table.ts";
 export class Journal {
   /** Above zero while records are being put back, or while nobody will ask for the notes. */
   muted = 0;
+  /** Rises with every change, noted or not. */
+  writes = 0;
   private readonly tables: RawTable[] = [];
   private readonly keys: RecordKey[] = [];
   private readonly befores: (object | undefined)[] = [];
@@ -15,6 +17,7 @@ export class Journal {
   }
 
   note(table: RawTable, key: RecordKey, before: object | undefined): void {
+    this.writes++;
     if (this.muted > 0) return;
     this.tables.push(table);
     this.keys.push(key);

@@ -122,6 +122,8 @@ export class State {
   tags = new TagIndex();
   timers = new Timers();
   runnableByUser = new Map<string, number>();
+  /** Applications that have not ended. */
+  unfinished = new Set<Application>();
   /** Ended containers, oldest first. */
   ended = new Set<Container>();
   /** Containers that have been warned of preemption. */
@@ -146,6 +148,11 @@ export class State {
 
   get configRecord(): R.ConfigRecord {
     return this.configs.get(0)!;
+  }
+
+  get pluginNames(): { schedulers?: string[]; nodeOrders?: string[] } {
+    const { schedulers, nodeOrders } = this.options;
+    return { schedulers: schedulers?.map(({ name }) => name), nodeOrders: nodeOrders?.map(({ name }) => name) };
   }
 
   /** Whether any admitted application waits for a container. */
@@ -187,17 +194,14 @@ export class State {
 
   /** Validates a configuration, and remembers the result for the record that may follow. */
   compile(source: ConfigSource): { config?: ClusterConfig; problems: Problem[] } {
-    const result = compileConfig(source, {
-      schedulers: this.options.schedulers?.map(({ name }) => name),
-      nodeOrders: this.options.nodeOrders?.map(({ name }) => name),
-    });
+    const result = compileConfig(source, this.pluginNames);
     if (result.config) this.compiled = { source, config: result.config };
     return result;
   }
 
   /** Lets a copy skip compiling the configuration again. */
   shareConfigWith(copy: State): void {
-    copy.compiled = { source: this.configRecord, config: this.config };
+    copy.compiled = this.configs.get(0) ? { source: this.configRecord, config: this.config } : this.compiled;
   }
 
   vectorOf(size: Size): ReadonlyVector {
@@ -294,6 +298,7 @@ export class State {
     this.tags = new TagIndex();
     this.timers = new Timers();
     this.runnableByUser = new Map();
+    this.unfinished = new Set();
     this.ended = new Set();
     this.warned = new Set();
     this.dirt = new Dirt();

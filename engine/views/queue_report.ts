@@ -82,7 +82,7 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
     used: state.toSize(less(share.used, share.held)),
     reserved: state.toSize(share.held),
     pending: state.toSize(share.pending),
-    masterUsed: state.toSize(share.masterUsed),
+    masterUsed: state.toSize(policy?.masterUsed?.(share) ?? share.masterUsed),
     containers: queue.containers,
     applications: queue.applications,
     activeApplications: queue.admitted,

@@ -20,10 +20,9 @@ export function placeEntry(agenda: Agenda, entry: Entry, only: Node | undefined)
   if (only !== undefined && fits(ask.size, only.free, state.counted)) return new Allocation(ask, only);
   const node = partition.tree.find(ask.size);
   if (node !== undefined) return only === undefined ? new Allocation(ask, node) : "pass-lane";
-  const wouldReserve = policy.mayReserve(ask);
-  const target = wouldReserve ? nodeToReserve(agenda, ask) : undefined;
+  const target = policy.mayReserve(ask) ? nodeToReserve(agenda, ask) : undefined;
   if (target) return reservation(ask, target);
-  sleepers.untilRoom(entry.claim.lane, wouldReserve);
+  sleepers.untilRoom(entry.claim.lane);
   return "asleep";
 }
 
@@ -53,7 +52,7 @@ function placeGangEntry({ state, partition, sleepers }: Agenda, entry: Entry): O
   if (nodes) return { type: placed ? "allocate" : "reserve", ask: ask.record.id, nodes: nodes.map((n) => n.record.id) };
   const paused = ask.mayHoldFromMs > state.nowMs;
   if (isChoosy(ask) || paused) sleepers.untilEligibleRoom(entry, paused ? ask.mayHoldFromMs : Infinity);
-  else sleepers.untilRoom(entry.claim.lane, true);
+  else sleepers.untilRoom(entry.claim.lane);
   return "asleep";
 }
 

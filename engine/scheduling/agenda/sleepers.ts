@@ -18,9 +18,8 @@ const newBed = (): Set<Lane> => new Set();
 /** What is blocked sleeps under the limit that blocked it, costs nothing meanwhile, and wakes when that limit moves. */
 export class Sleepers {
   private readonly agenda: Agenda;
-  /** By size: lanes that wait for a node with room, and those that would also reserve one. */
+  /** By size: lanes that wait for a node with room, or for one to reserve. */
   private readonly forRoom = new Map<ReadonlyVector, Set<Lane>>();
-  private readonly forReservation = new Map<ReadonlyVector, Set<Lane>>();
   /** Nothing wakes these: the agenda is made anew when the nodes or queues change. */
   private readonly hopeless = new Set<Lane>();
   /** By node, by tag key, or under `ANY_NODE`. */
@@ -51,8 +50,8 @@ export class Sleepers {
     this.put(lane, getOrCreate(binding.tooBig, lane.size, newBed));
   }
 
-  untilRoom(lane: Lane, wouldReserve: boolean): void {
-    this.put(lane, getOrCreate(wouldReserve ? this.forReservation : this.forRoom, lane.size, newBed));
+  untilRoom(lane: Lane): void {
+    this.put(lane, getOrCreate(this.forRoom, lane.size, newBed));
   }
 
   /** For an ask that cares which node it gets. */
@@ -100,10 +99,9 @@ export class Sleepers {
 
   wakeForNode(node: Node): void {
     const { counted } = this.agenda.state;
-    if (this.forRoom.size > 0) this.wakeSizes(this.forRoom, (size) => fits(size, node.free, counted));
-    if (this.forReservation.size > 0) {
+    if (this.forRoom.size > 0) {
       const room = node.holds.length === 0 ? node.capacity : node.free;
-      this.wakeSizes(this.forReservation, (size) => fits(size, room, counted));
+      this.wakeSizes(this.forRoom, (size) => fits(size, room, counted));
     }
     if (this.entries.size === 0) return;
     this.wakeFor(node);

@@ -27,9 +27,15 @@ export function localityOf(state: State, ask: Ask, node: Node): Locality {
 
 /** The chances that the ask must miss before it takes its rack, and before it takes any node. */
 function delays(state: State, ask: Ask, partition: Partition): [rack: number, any: number] {
-  const { nodeLocalityDelay, rackLocalityAdditionalDelay } = state.config;
-  if (nodeLocalityDelay < 0 || ask.record.strict || ask.record.gang) return [0, 0];
+  const { nodeLocalityDelay, rackLocalityAdditionalDelay, scheduler, fair } = state.config;
+  if (ask.record.strict || ask.record.gang || scheduler === "fifo") return [0, 0];
   const nodes = partition.tree.size;
+  if (fair) {
+    if (fair.nodeLocalityThreshold < 0 || fair.rackLocalityThreshold < 0) return [0, 0];
+    const rack = Math.min(1, fair.nodeLocalityThreshold) * nodes;
+    return [rack, rack + Math.min(1, fair.rackLocalityThreshold) * nodes];
+  }
+  if (nodeLocalityDelay < 0) return [0, 0];
   const places = (ask.record.nodes?.length ?? 0) + racksOf(state, ask).size;
   const rack = ask.record.nodes ? Math.min(nodes, nodeLocalityDelay) : 0;
   const any = rackLocalityAdditionalDelay >= 0

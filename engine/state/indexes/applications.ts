@@ -118,8 +118,13 @@ function count(state: State, app: Application, record: ApplicationRecord, sign: 
     queue.runnable += runnable;
     queue.admitted += admitted;
   }
-  if (sign > 0) user.queue.apps.add(app);
-  else user.queue.apps.delete(app);
+  if (sign > 0) {
+    user.queue.apps.add(app);
+    state.unfinished.add(app);
+  } else if (app.over || record.queue !== app.record.queue) {
+    user.queue.apps.delete(app);
+    state.unfinished.delete(app);
+  }
   if (runnable !== 0) countInto(state.runnableByUser, user.name, runnable);
   if (admitted !== 0 && record.master) chargeMaster(state, app, record.master.label, sign);
   state.dirt.admissions.add(user.queue);

@@ -1,0 +1,90 @@
+/** Finds the one limit that keeps an application waiting, with the checks that the planner itself skips on. */
+import type { Core } from "../core.ts";
+import { fits } from "../resources.ts";
+import { impossibility, needOf, queueMaximum, runningLimit } from "../scheduling/limits.ts";
+import { isChoosy, isEligible } from "../scheduling/placement/eligibility.ts";
+import { placeGang } from "../scheduling/placement/gangs.ts";
+import { findNode, reachOf } from "../scheduling/placement/locality.ts";
+import type { Reason } from "../scheduling/reasons.ts";
+import type { Application, Ask } from "../state/entities.ts";
+import type { Share } from "../state/queue.ts";
+import type { State } from "../state/state.ts";
+
+/** A limit, or what stands between an ask that is within all limits and a node. */
+export type Cause =
+  | Reason
+  | { readonly code: "no-room" | "preempting" | "locality" | "plug-in" | "next-turn" }
+  /** `eligible` counts the nodes that are large enough and that it would take, full or not. */
+  | { readonly code: "constraint"; readonly eligible: number }
+  | { readonly code: "behind"; readonly first: Ask };
+
+export interface Blocker {
+  readonly cause: Cause;
+  /** The application's most urgent unmet ask, and its queue in that ask's partition. */
+  readonly ask: Ask;
+  readonly leaf: Share;
+}
+
+export function findBlocker(core: Core, app: Application): Blocker | undefined {
+  if (app.pending === 0) return undefined;
+  let ask: Ask | undefined;
+  for (const each of app.allAsks) {
+    if (each.pending > 0 && !(ask && ask.record.priority <= each.record.priority)) ask = each;
+  }
+  const partition = core.state.partition(ask!.record.label);
+  core.state.refreshEntitlements();
+  core.dispatcher.takeIn();
+  const leaf = partition.share(app.queue);
+  return { cause: causeOf(core, ask!, leaf), ask: ask!, leaf };
+}
+
+function causeOf(core: Core, ask: Ask, leaf: Share): Cause {
+  const { state, dispatcher: { tree } } = core;
+  const { app } = ask;
+  const otherwise: Cause = { code: tree ? "next-turn" : "plug-in" };
+  const impossible = impossibility(state, ask, leaf);
+  if (impossible) return impossible;
+  if (app.record.stage !== "admitted") {
+    const running = app.record.stage === "queued" ? runningLimit(state, app) : undefined;
+    return running ?? tree?.policy.admissionLimit(app) ?? otherwise;
+  }
+  if (ask.holds.some(({ record }) => record.purpose === "preemption")) return { code: "preempting" };
+  // An ask that holds space has passed the limits already, and its holds count in the use that they measure.
+  const limit = queueMaximum(state, leaf, needOf(ask), ask.held === 0) ??
+    (ask.held === 0 ? tree?.policy.limit(ask, ask.member!) : undefined);
+  return limit ?? placementCause(state, ask, leaf) ?? lineCause(core, ask, leaf) ?? otherwise;
+}
+
+function placementCause(state: State, ask: Ask, { partition }: Share): Cause | undefined {
+  if (ask.record.gang ? placeGang(state, ask, partition) : findNode(state, ask, partition, "any")) {
+    const reach = reachOf(state, ask, partition);
+    return reach === "any" || findNode(state, ask, partition, reach) ? undefined : { code: "locality" };
+  }
+  if (!isChoosy(ask)) return { code: "no-room" };
+  const large = [...partition.tree.nodes()].filter(({ capacity }) => fits(ask.size, capacity, state.counted));
+  const eligible = large.filter((node) => isEligible(state, ask, node)).length;
+  const { used } = partition.share(state.queues.root);
+  const unused = partition.total.map((total, type) => total - used[type]);
+  const roomElsewhere = partition.tree.find(ask.size) !== undefined && fits(needOf(ask), unused, state.counted);
+  return eligible === 0 || roomElsewhere ? { code: "constraint", eligible } : { code: "no-room" };
+}
+
+/** A node has room, so someone ahead in line is keeping it. */
+function lineCause({ state, dispatcher: { tree } }: Core, ask: Ask, leaf: Share): Cause | undefined {
+  if (!tree) return undefined;
+  const blockers = tree.blockers(leaf.partition.label).filter((other) => other !== ask && other.pending > 0);
+  const limitedGang = (): Ask | undefined => {
+    const ownAsks = [...leaf.queue.apps].filter(({ countedIn }) => countedIn === ask.app.countedIn);
+    return ownAsks.flatMap(({ allAsks }) => allAsks).find((other) =>
+      other !== ask && other.record.gang && other.member === ask.member && tree.policy.limit(other, other.member!)
+    );
+  };
+  const holder = (): Ask | undefined => {
+    if (!tree.policy.blocksInLine) return undefined;
+    for (const { ask: other, record } of state.holds.values()) {
+      if (other !== ask && record.label === leaf.partition.label) return other;
+    }
+  };
+  const first = blockers.find(({ app }) => app.queue === leaf.queue) ?? blockers[0] ?? holder() ?? limitedGang();
+  return first && { code: "behind", first };
+}

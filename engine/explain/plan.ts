@@ -1,0 +1,120 @@
+import { countInto } from "../collections/lists.ts";
+import { checkChange, configure } from "../commands/configure.ts";
+import { diffSources } from "../config/export.ts";
+import { lintSource } from "../config/lint.ts";
+import type { ConfigSource, Problem } from "../config/types.ts";
+import type { Core } from "../core.ts";
+import { formatApplicationId } from "../ids.ts";
+import type { Container } from "../state/entities.ts";
+import type { ContainerEnd } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { waitReason } from "./explain.ts";
+import { Sandbox, settle, type Work } from "./sandbox.ts";
+import type { ConfigPlan, PlannedEffect, QueueBounds } from "./types.ts";
+
+/** How far ahead preemption is followed. No container ends meanwhile and no new work arrives. */
+const HORIZON_MS = 10 * 60_000;
+
+/** Runs the real scheduler under `source` on a copy. Reads `core` before it returns; the work touches only the copy. */
+export function planConfig(core: Core, source: ConfigSource): Work<ConfigPlan> {
+  const { state } = core;
+  const { config, problems: refusals } = checkChange(state, source);
+  const plan = {
+    ok: config !== undefined,
+    version: state.configRecord.version,
+    problems: distinct([...refusals, ...lintSource(source, state.pluginNames)]),
+    properties: diffSources(state.configRecord, source).map(({ property, ...values }) => ({
+      name: property,
+      ...values,
+    })),
+  };
+  const before = boundsOf(state);
+  const sandbox = config && new Sandbox(core);
+  return (function* (): Work<ConfigPlan> {
+    if (!sandbox) return { ...plan, queues: [], applications: [] };
+    const starts = new Map<number, number>();
+    const preempted = new Map<number, number>();
+    const onContainerEnd = ({ record }: Container, { cause }: ContainerEnd): void => {
+      if (cause === "preempted") countInto(preempted, record.app, 1);
+    };
+    const copy = (yield* sandbox.open({ onContainerEnd }))!;
+    configure(copy.state, source, { author: "plan" });
+    const queues = changedBounds(before, boundsOf(copy.state));
+    yield* playOut(copy, ({ record }) => countInto(starts, record.app, 1));
+    return { ...plan, queues, applications: effectsOf(copy, starts, preempted) };
+  })();
+}
+
+const distinct = (
+  problems: Problem[],
+): Problem[] => [...new Map(problems.map((each) => [each.message, each])).values()];
+
+/** Settles now and, where preemption is on, at each of its rounds until it has been quiet for its longest wait. */
+function* playOut(copy: Core, onGrant: (container: Container) => void): Work<void> {
+  const { state } = copy;
+  const endMs = state.nowMs + HORIZON_MS;
+  const patienceMs = longestWaitMs(state);
+  yield* settle(copy, onGrant);
+  for (let changedMs = state.nowMs; state.config.preemption.enabled && state.hasDemand;) {
+    const nextMs = Math.max(copy.nextDeadlineMs(), state.nowMs + 1);
+    if (nextMs > Math.min(endMs, changedMs + patienceMs)) return;
+    const { writes } = state.journal;
+    copy.setTime(nextMs, state.wallMs + nextMs - state.nowMs);
+    yield* settle(copy, onGrant);
+    if (writes !== state.journal.writes) changedMs = nextMs;
+  }
+}
+
+function longestWaitMs({ config: { preemption }, queues }: State): number {
+  let timeoutMs = 0;
+  for (const { config: { fair } } of queues.values()) {
+    for (const ms of fair ? [fair.minSharePreemptionTimeoutMs, fair.fairSharePreemptionTimeoutMs] : []) {
+      if (ms < Infinity) timeoutMs = Math.max(timeoutMs, ms);
+    }
+  }
+  return timeoutMs + preemption.waitBeforeKillMs + 2 * preemption.intervalMs;
+}
+
+type Bounds = Map<string, { path: string; label: string; bounds: QueueBounds }>;
+
+const percent = (fraction: number): number => Math.round(fraction * 1e5) / 1e3;
+
+function boundsOf(state: State): Bounds {
+  const partitions = ["", ...Array.from(state.labels.values(), ({ name }) => name)].map((label) =>
+    state.partition(label)
+  );
+  state.refreshEntitlements();
+  const all: Bounds = new Map();
+  for (const partition of partitions) {
+    for (const queue of state.queues.values()) {
+      if (queue.config.shadow) continue;
+      const { absoluteCapacity, absoluteMaximumCapacity } = partition.share(queue).entitlement;
+      const bounds = {
+        guaranteedPercent: percent(absoluteCapacity),
+        maximumPercent: percent(absoluteMaximumCapacity),
+        state: queue.draining ? "DRAINING" : queue.config.state,
+      };
+      all.set(`${partition.label} ${queue.path}`, { path: queue.path, label: partition.label, bounds });
+    }
+  }
+  return all;
+}
+
+function changedBounds(before: Bounds, after: Bounds): ConfigPlan["queues"] {
+  return [...new Map([...before, ...after])].flatMap(([key, { path, label }]) => {
+    const [old, next] = [before.get(key)?.bounds, after.get(key)?.bounds];
+    if (JSON.stringify(old) === JSON.stringify(next)) return [];
+    return [{ path, label, ...(old && { before: old }), ...(next && { after: next }) }];
+  });
+}
+
+function effectsOf(copy: Core, starts: Map<number, number>, preempted: Map<number, number>): PlannedEffect[] {
+  const { state } = copy;
+  return [...state.applications.values()].flatMap((app) => {
+    const { id, name, queue } = app.record;
+    const waits = waitReason(copy, app)?.text;
+    if (!waits && !starts.has(id) && !preempted.has(id)) return [];
+    const counts = { starts: starts.get(id) ?? 0, preempted: preempted.get(id) ?? 0 };
+    return [{ application: formatApplicationId(state.clusterId, id), name, queue, ...counts, ...(waits && { waits }) }];
+  });
+}

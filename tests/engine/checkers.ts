@@ -1,0 +1,111 @@
+/** Checks that work from the records, apart from the planner and the committer. */
+import assert from "node:assert/strict";
+import { runningLimit } from "../../engine/scheduling/limits.ts";
+import { toVector } from "../../engine/resources.ts";
+
+export const recordsOf = (core) =>
+  new Map(Array.from(core.entries(), ([kind, key, record]) => [`${kind} ${key}`, JSON.stringify(record)]));
+
+const liveContainers = (state) => [...state.containers.values()].filter(({ record }) => !record.end);
+const counted = (state, size) => toVector(size, state.config.resourceTypes).slice(0, state.counted);
+const isUnder = (path, queue) => path === queue.path || path.startsWith(`${queue.path}.`);
+
+/** Whether `extra` and the sizes of the asks together stay within `limit`, in the types that `extra` needs. */
+function isWithin(state, asks, limit, needed, extraTimes) {
+  return counted(state, needed).every((need, type) =>
+    need === 0 ||
+    asks.reduce((sum, ask) => sum + counted(state, ask.record.size)[type], need * extraTimes) <= limit[type]
+  );
+}
+
+function meetsConstraint(state, { record }, node, others) {
+  const count = (tag, scope, whose) =>
+    others.filter((other) =>
+      other.ask.record.tags?.includes(tag) && whose(other.record.app) &&
+      (scope === "pool" || other.node.record[scope] === node.record[scope])
+    ).length;
+  const [anyone, self, notSelf] = [() => true, (app) => app === record.app, (app) => app !== record.app];
+  const first = record.tags?.includes("web") && count("web", "pool", anyone) === 0;
+  const verdicts = {
+    "NOTIN,NODE,db": count("db", "id", self) === 0,
+    "IN,RACK,all/web": first || count("web", "rack", anyone) > 0,
+    "CARDINALITY,NODE,all/db,0,1": count("db", "id", anyone) <= 1,
+    "os=linux": node.record.attributes.os === "linux",
+    "OR(os=mac:NOTIN,RACK,not-self/db)": node.record.attributes.os === "mac" || count("db", "rack", notSelf) === 0,
+  };
+  return (!record.constraint || verdicts[record.constraint]) &&
+    (!record.strict || record.nodes.includes(node.record.id)) &&
+    !state.applications.get(record.app).record.blacklist.includes(node.record.id);
+}
+
+function mayUse(state, { record }, { record: node }) {
+  const borrows = record.label === "" && !record.master && state.labels.get(node.label)?.exclusive === false;
+  return node.state === "RUNNING" && (node.label === record.label || borrows);
+}
+
+/** `taken` lists what counts against the queues, as `{ ask, label }`. */
+function isWithinMaxima(state, ask, label, taken, extraTimes) {
+  state.refreshEntitlements();
+  for (let queue = ask.app.queue; queue && label === ask.record.label; queue = queue.parent) {
+    const share = state.partition(label).share(queue);
+    const inQueue = taken.filter((each) => each.label === label && isUnder(each.ask.app.record.queue, queue));
+    if (!share.capped) continue;
+    if (!isWithin(state, inQueue.map((each) => each.ask), share.entitlement.maximum, ask.record.size, extraTimes)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/** Judges each grant by the containers that were there before it. */
+export function checkGrants(state, granted) {
+  for (const { record, ask, node } of granted) {
+    const earlier = liveContainers(state).filter((other) => other.record.id < record.id);
+    const onNode = earlier.filter((other) => other.record.node === record.node).map((other) => other.ask);
+    assert.ok(mayUse(state, ask, node), `container ${record.id} is on a node that it may not use`);
+    assert.ok(
+      isWithin(state, onNode, counted(state, node.record.size), ask.record.size, 1),
+      `${record.node} is overbooked`,
+    );
+    const taken = earlier.map((other) => ({ ask: other.ask, label: other.record.label }));
+    assert.ok(isWithinMaxima(state, ask, record.label, taken, 1), `container ${record.id} exceeds a queue's maximum`);
+    assert.ok(meetsConstraint(state, ask, node, earlier), `container ${record.id} breaks its constraint`);
+    assert.ok(!ask.record.gang || ask.pending === 0, `the gang of ask ${record.ask} is partly granted`);
+  }
+}
+
+/** What still waits although every limit allows it and a node has room outside the space that is held. */
+export function grantableAsks(core) {
+  const { state } = core;
+  const { policy } = core.dispatcher.tree;
+  const live = liveContainers(state);
+  const holds = [...state.holds.values()].flatMap(({ record, ask }) => Array(record.count).fill({ ...record, ask }));
+  const taken = [...live.map(({ record, ask }) => ({ ...record, ask })), ...holds];
+  const waitingGangs = [...state.asks.values()].filter(({ record, demand }) => record.gang && demand > 1);
+  const found = [];
+  for (const app of state.applications.values()) {
+    if (app.over || app.record.stage === "admitted" || (app.record.stage === "queued" && runningLimit(state, app))) {
+      continue;
+    }
+    if (!policy.admissionLimit(app)) found.push(`application ${app.record.id}`);
+  }
+  for (const ask of state.asks.values()) {
+    const { size, label, gang, nodes: preferred, strict } = ask.record;
+    if (ask.demand === 0 || policy.limit(ask, ask.member) || (preferred && !strict)) continue;
+    // An ask that blocks the line, or a gang that its user's limit stops, keeps others waiting on purpose.
+    if (core.dispatcher.tree.blockers(label).length > 0 || (policy.blocksInLine && holds.length > 0)) continue;
+    if (waitingGangs.some((other) => other.member === ask.member && policy.limit(other, other.member))) continue;
+    if (gang && (ask.record.constraint || ask.held > 0)) continue;
+    const members = gang ? ask.demand : 1;
+    let places = 0;
+    for (const node of state.nodes.values()) {
+      if (node.record.label !== label || !mayUse(state, ask, node) || !meetsConstraint(state, ask, node, live)) {
+        continue;
+      }
+      const onNode = taken.filter((each) => each.node === node.record.id).map((each) => each.ask);
+      for (let times = 1; isWithin(state, onNode, counted(state, node.record.size), size, times); times++) places++;
+    }
+    if (places >= members && isWithinMaxima(state, ask, label, taken, members)) found.push(JSON.stringify(ask.record));
+  }
+  return found;
+}

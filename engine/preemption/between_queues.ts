@@ -71,7 +71,7 @@ function usableDemand({ state, ledger }: Round, policy: Policy, leaf: Share): Re
     const limit = first ? policy.userLimit!(member) : [];
     const use = first ? ledger.useOf(member) : [];
     const headroom = getOrCreate(headrooms, member, () => limit.map((amount, type) => amount - use[type]));
-    const mayHaveOne = first && compareShares(use, limit, state.clusterTotal, state.counted) <= 0;
+    const mayHaveOne = first && compareShares(use, limit, state.clusterTotal, state.counted) < 0;
     const need = needOf(ask);
     for (let type = 0; type < demand.length; type++) {
       const wanted = Math.min(ask.size[type] * ledger.unprovided(ask), headroom[type]);

@@ -1,5 +1,6 @@
 /** What each queue would have if the partition were divided again, level by level, by guarantee and demand. */
 import { addTimes, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import { roundDown } from "../scheduling/calculator.ts";
 import { divideByWeight } from "../scheduling/fair/water_level.ts";
 import type { Partition } from "../state/partition.ts";
 import type { Share } from "../state/queue.ts";
@@ -62,7 +63,7 @@ export function idealShares(
   };
   open(partition.share(state.queues.root), undefined).ideal = partition.total.slice();
   for (const account of accounts.values()) {
-    for (let type = 0; type < state.counted && account.children.length > 0; type++) divide(account, type);
+    for (let type = 0; type < state.counted && account.children.length > 0; type++) divide(state, account, type);
   }
   return accounts;
 }
@@ -81,7 +82,7 @@ function splitExcess(account: Account): void {
  * Each child keeps what it uses within its guarantee. The rest fills guarantees, then goes beyond them, then to the
  * queues that have none; each time by priority, and within a priority in proportion to the guarantees.
  */
-function divide({ ideal, children }: Account, type: number): void {
+function divide(state: State, { ideal, children }: Account, type: number): void {
   let left = ideal[type];
   for (const child of children) {
     child.ideal[type] = Math.min(child.running[type], child.guaranteed[type]) + child.protected[type];
@@ -92,7 +93,7 @@ function divide({ ideal, children }: Account, type: number): void {
     const vessels = takers.map((taker) => ({
       weight: taker.guaranteed[type] || 1,
       least: taker.ideal[type],
-      most: Math.max(taker.ideal[type], Math.min(cap(taker), mostOf(taker, type))),
+      most: Math.max(taker.ideal[type], Math.min(cap(taker), mostOf(state, taker, type))),
     }));
     divideByWeight(vessels.reduce((sum, { least }) => sum + least, left), vessels).forEach((amount, index) => {
       left -= amount - takers[index].ideal[type];
@@ -108,7 +109,8 @@ function divide({ ideal, children }: Account, type: number): void {
 }
 
 /** As in Hadoop, a leaf is not given more than its guarantee or what it has, though a parent is. */
-function mostOf({ share, running, pending, guaranteed, leaf }: Account, type: number): number {
-  const most = Math.min(running[type] + pending[type], Math.max(share.entitlement.maximum[type], guaranteed[type]));
+function mostOf(state: State, { share, running, pending, guaranteed, leaf }: Account, type: number): number {
+  const maximum = roundDown(share.entitlement.maximum[type], state.config.minimumAllocation[type]);
+  const most = Math.min(running[type] + pending[type], maximum);
   return leaf ? Math.min(most, Math.max(running[type], guaranteed[type])) : most;
 }

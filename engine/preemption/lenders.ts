@@ -30,7 +30,7 @@ export class Lenders implements Donors {
   private readonly policy: Policy;
   private readonly accounts: ReadonlyMap<Share, Account>;
   /** Whether a queue without a claim may take what another's claim has put up, as it would get it if it came free. */
-  private readonly levelling: boolean;
+  private levelling: boolean;
   /** The leaves that may still give, and how much of each may be on its way out at once. */
   private readonly budgets = new Map<Share, ReadonlyVector>();
   /** Use above the ideal share, without the preemption being planned. */
@@ -84,13 +84,15 @@ export class Lenders implements Donors {
     const sides = this.sides(ask.member!.share, victim.member!.share);
     if (sides === undefined) return false;
     const [taker, giver] = sides;
-    for (let account = this.accounts.get(victim.member!.share)!; account !== giver.parent; account = account.parent!) {
-      if (!this.isOver(account, loss)) return false;
-    }
+    const lender = this.accounts.get(victim.member!.share)!;
+    if (!this.isOver(lender, loss)) return false;
     const need = needOf(ask);
-    if (this.hasClaim(taker, need, 0)) return this.staysWithinClaim(taker, need) || !this.hasClaim(giver, loss, -1);
     const load = this.load(taker, need, 1);
-    return this.levelling && taker.priority >= giver.priority && load < Infinity && load <= this.load(giver, loss, -1);
+    const evensOut = taker.priority >= giver.priority && load < Infinity && load <= this.load(giver, loss, -1);
+    if (!this.hasClaim(taker, need, 0) || !this.isOverUpTo(lender, giver, loss)) return evensOut && this.levelling;
+    if (evensOut || this.staysWithinClaim(taker, need) || !this.hasClaim(giver, loss, -1)) return true;
+    // What is left of this claim is less than a container. It will stand for ever, and must not feed others.
+    return this.levelling = false;
   }
 
   /** A hold counts as use here: one that would carry its queue past its share gives way to a claim. */
@@ -147,6 +149,10 @@ export class Lenders implements Donors {
     return this.round.ledger.useOf(account.share).some((use, type) =>
       type < this.round.state.counted && loss[type] > 0 && excess[type] > 0 && use > account.guaranteed[type]
     );
+  }
+
+  private isOverUpTo(account: Account, top: Account, loss: ReadonlyVector): boolean {
+    return account === top || (this.isOver(account.parent!, loss) && this.isOverUpTo(account.parent!, top, loss));
   }
 
   private hasClaim(account: Account, size: ReadonlyVector, times: number): boolean {

@@ -3,10 +3,10 @@ import type { Command } from "commander";
 import { command } from "../command.ts";
 import { print } from "../output.ts";
 import { addNodeOptions, agentOptionsOf, changesUser, type NodeFlags, runUntilSignal } from "./agent_options.ts";
-import { addServeOptions, readyLine, type ServeOptions, startServing } from "./serve.ts";
+import { addServeOptions, plainLog, readyLine, type ServeOptions, startServing } from "./serve.ts";
 
 async function up(flags: ServeOptions & NodeFlags): Promise<void> {
-  const server = await startServing(flags);
+  const server = await startServing(flags, plainLog);
   try {
     const options = {
       ...agentOptionsOf(flags),

@@ -1,6 +1,5 @@
 /** One instance of the server, as a function from request to response. It opens no port and reads no environment. */
 import { randomBytes } from "node:crypto";
-import type { Plugins } from "../engine/scheduling/plugin.ts";
 import { hashOfToken } from "../protocol/container_token.ts";
 import { type Clock, systemClock } from "../sdk/clock.ts";
 import { hostNames } from "./http/origin.ts";
@@ -14,6 +13,7 @@ import { UsageSamples } from "./monitoring/usage_samples.ts";
 import { allRoutes } from "./routes/mod.ts";
 import type { Services } from "./services.ts";
 import type { Store } from "./store/mod.ts";
+import { Trials } from "./trials.ts";
 
 export interface HandlerOptions {
   /** The caller opens it, and closes it after the handler. */
@@ -22,8 +22,6 @@ export interface HandlerOptions {
   readonly auth?: "token" | "simple";
   /** Names that the server goes by, besides `localhost` and addresses. */
   readonly hosts?: readonly string[];
-  /** The same that the store was given. */
-  readonly plugins?: Plugins;
   readonly quotas?: Partial<Quotas>;
   readonly clock?: Clock;
   readonly randomBytes?: (length: number) => Uint8Array;
@@ -47,7 +45,6 @@ export function createHandler(options: HandlerOptions): Handler {
     clock,
     randomBytes: options.randomBytes ?? randomBytes,
     log: options.log ?? jsonLog,
-    plugins: options.plugins ?? {},
     auth: options.auth ?? "token",
     adminHash: adminToken ? hashOfToken(adminToken) : undefined,
     startedAt: clock.wallMs(),
@@ -56,6 +53,7 @@ export function createHandler(options: HandlerOptions): Handler {
     outputCounts: new Map(),
     usageSamples: new UsageSamples(store, clock),
     counters: new Counters(),
+    trials: new Trials(),
     polls: new Map(),
   };
   const site: Site = {

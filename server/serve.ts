@@ -76,7 +76,7 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
         message: "The given configuration is not used: the database has one. Use `heddle config apply`",
       });
     }
-    const handler = createHandler({ store, adminToken, auth, hosts, plugins, quotas, log });
+    const handler = createHandler({ store, adminToken, auth, hosts, quotas, log });
     cleanUps.push(handler.close);
     const { url, stop } = listen(handler, host, port);
     cleanUps.push(stop);

@@ -1,10 +1,10 @@
-import type { Plugins } from "../engine/scheduling/plugin.ts";
 import type { NodeUsage } from "../protocol/agents.ts";
 import type { Clock } from "../sdk/clock.ts";
 import type { Log } from "./log.ts";
 import type { Counters } from "./monitoring/counters.ts";
 import type { UsageSamples } from "./monitoring/usage_samples.ts";
 import type { Store } from "./store/mod.ts";
+import type { Trials } from "./trials.ts";
 
 /** What one instance's routes work with. */
 export interface Services {
@@ -12,7 +12,6 @@ export interface Services {
   readonly clock: Clock;
   readonly randomBytes: (length: number) => Uint8Array;
   readonly log: Log;
-  readonly plugins: Plugins;
   readonly auth: "token" | "simple";
   /** Without one, token authentication lets nobody in. */
   readonly adminHash: string | undefined;
@@ -26,6 +25,7 @@ export interface Services {
   readonly outputCounts: Map<number, number>;
   readonly usageSamples: UsageSamples;
   readonly counters: Counters;
+  readonly trials: Trials;
   /** The waiting polls that a later one would end, by key. */
   readonly polls: Map<string, AbortController>;
 }

@@ -150,6 +150,7 @@ const bounds = object<explain.QueueBounds>({ guaranteedPercent: number, maximumP
 export const configPlan = object<explain.ConfigPlan>({
   ok: boolean,
   version: integer,
+  horizonMs: number,
   problems,
   properties: changedProperties,
   queues: z.array(z.object({ path: string, label: string, before: bounds.optional(), after: bounds.optional() })),

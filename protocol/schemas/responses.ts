@@ -56,7 +56,11 @@ export const waitReason = object<explain.WaitReason>({
   needed: number.optional(),
   holders: z.array(object<explain.Holder>({ application: string, name: string, user: string, queue: string, size })),
   waitingHelps: boolean,
-  remedy: object<explain.Remedy>({ text: string, properties: z.record(string, string).optional() }).optional(),
+  remedy: object<explain.Remedy>({
+    text: string,
+    properties: z.record(string, string).optional(),
+    nodes: z.object({ count: integer, size, label: string }).optional(),
+  }).optional(),
 });
 
 export const explanation = object<explain.Explanation>({

@@ -1,5 +1,6 @@
 /** Applications as the API shows them, from the engine while they are there and from the archive afterwards. */
 import type { Core } from "../../engine/core.ts";
+import { waitReason } from "../../engine/explain/explain.ts";
 import { formatApplicationId, formatAttemptId, formatContainerId } from "../../engine/ids.ts";
 import type { Application } from "../../engine/state/entities.ts";
 import type { ApplicationRecord, AskRecord, AttemptRecord, TallyRecord } from "../../engine/state/records.ts";
@@ -42,7 +43,12 @@ export function liveSummary(core: Core, app: Application): ApplicationSummary {
     containers.succeeded += tally.succeeded;
     containers.failed += tally.failed;
   }
-  const measures = { progress: progressOf(app), used: core.state.toSize(app.used), containers };
+  const measures = {
+    progress: progressOf(app),
+    used: core.state.toSize(app.used),
+    containers,
+    waiting: waitReason(core, app),
+  };
   return summary(core.state.clusterId, app.record, measures);
 }
 

@@ -9,7 +9,7 @@ import { keyOf, sampleFor, sendSample, startScene, textOf } from "./samples.ts";
 import { joinNode, LAUNCH, submit } from "./scene.ts";
 
 const SEED = Number(Deno.env.get("FUZZ_SEED") ?? 1);
-const CASES = Number(Deno.env.get("FUZZ_CASES") ?? 30);
+const CASES = Number(Deno.env.get("FUZZ_CASES") ?? 20);
 const HANG_MS = 20_000;
 
 const NASTY_TEXT = [

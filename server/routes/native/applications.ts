@@ -1,5 +1,6 @@
 import { stopContainer } from "../../../engine/commands/containers.ts";
 import type { Core } from "../../../engine/core.ts";
+import { explain, waitReason } from "../../../engine/explain/explain.ts";
 import { formatApplicationId, parseApplicationId } from "../../../engine/ids.ts";
 import { isLive } from "../../../engine/lifecycle/states.ts";
 import type { ApplicationSummary } from "../../../protocol/applications.ts";
@@ -55,6 +56,7 @@ function inEngine(core: Core, call: Call, id: number): number {
 type Names =
   | "submit"
   | "getApplication"
+  | "explain"
   | "killApplication"
   | "moveApplication"
   | "setPriority"
@@ -83,6 +85,17 @@ export const applicationHandlers: Pick<NativeHandlers, Names> = {
       look(core, caller, waitMs > 0 ? after : undefined);
     const { where, info } = await call.poll({ topics, view, waitMs }) ?? (await call.read(look))!;
     return info ?? archivedInfo(where.cluster, await archived(call, where), where.inside);
+  },
+
+  async explain(call) {
+    const { where, name, record, waits } = await call.read((core, caller) => {
+      const where = whereabouts(core, caller, call);
+      const app = core.state.applications.get(where.id);
+      return { where, name: caller.name, record: app?.record, waits: app && waitReason(core, app) };
+    });
+    if (waits) return await call.services.trials.run(call, name, () => call.read((core) => explain(core, where.id)));
+    const { pastReasons = [] } = record ?? (await archived(call, where)).record;
+    return { application: formatApplicationId(where.cluster, where.id), history: pastReasons };
   },
 
   killApplication: (call, { body }) => change(call, (core, caller, id) => killAs(core, caller, id, body.reason)),

@@ -5,6 +5,7 @@ import { lintSource } from "../../../engine/config/lint.ts";
 import { hasErrors, locate } from "../../../engine/config/problems.ts";
 import type { ConfigSource, Origins, Problem } from "../../../engine/config/types.ts";
 import type { Core } from "../../../engine/core.ts";
+import { planConfig } from "../../../engine/explain/plan.ts";
 import type { ConfigProposal } from "../../../protocol/config.ts";
 import { accountFor } from "../../actions.ts";
 import { forbidden } from "../../auth/access.ts";
@@ -48,9 +49,10 @@ async function prepare(
 
 function problemsOf({ state }: Core, { source, origins, problems }: Proposed): Problem[] {
   if (hasErrors(problems)) return [...problems];
-  const { schedulers = [], nodeOrders = [] } = state.options;
-  const plugins = { schedulers: schedulers.map(({ name }) => name), nodeOrders: nodeOrders.map(({ name }) => name) };
-  return locate([...problems, ...lintSource(source, plugins), ...checkChange(state, source).problems], origins);
+  return locate(
+    [...problems, ...lintSource(source, state.pluginNames), ...checkChange(state, source).problems],
+    origins,
+  );
 }
 
 function requireSound(problems: readonly Problem[]): void {
@@ -76,7 +78,14 @@ function undone<T>(core: Core, commands: () => T): T {
   return trial.outcome!;
 }
 
-type Names = "getConfig" | "applyConfig" | "checkConfig" | "configHistory" | "diffConfig" | "tryPlacement";
+type Names =
+  | "getConfig"
+  | "applyConfig"
+  | "checkConfig"
+  | "planConfig"
+  | "configHistory"
+  | "diffConfig"
+  | "tryPlacement";
 
 export const configHandlers: Pick<NativeHandlers, Names> = {
   getConfig: (call, { query }) =>
@@ -109,6 +118,20 @@ export const configHandlers: Pick<NativeHandlers, Names> = {
     const propose = await prepare(call, body);
     const problems = await call.read((core) => problemsOf(core, propose(core)));
     return { ok: !hasErrors(problems), problems };
+  },
+
+  async planConfig(call, { body }) {
+    const propose = await prepare(call, body);
+    const { name, version, proposed } = await call.read((core, { name }) => (
+      { name, version: core.state.configRecord.version, proposed: propose(core) }
+    ));
+    const { problems, origins } = proposed;
+    if (hasErrors(problems)) {
+      return { ok: false, version, horizonMs: 0, problems, properties: [], queues: [], applications: [] };
+    }
+    const begin = (core: Core): ReturnType<typeof planConfig> => planConfig(core, propose(core).source);
+    const plan = await call.services.trials.run(call, name, () => call.read(begin));
+    return { ...plan, problems: locate([...problems, ...plan.problems], origins) };
   },
 
   configHistory: (call) =>

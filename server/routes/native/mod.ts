@@ -18,7 +18,7 @@ import { nodeHandlers } from "./nodes.ts";
 import { signInHandlers } from "./sign_in.ts";
 import { tokenHandlers } from "./tokens.ts";
 
-const handlers: Partial<NativeHandlers> = {
+const handlers: NativeHandlers = {
   ...agentHandlers,
   ...applicationHandlers,
   ...clusterHandlers,
@@ -50,4 +50,4 @@ function nativeRoute(name: RouteName): Route {
   return { method, path: API_PREFIX + path, access, bodyBytes, handle };
 }
 
-export const nativeRoutes: readonly Route[] = (Object.keys(handlers) as RouteName[]).map(nativeRoute);
+export const nativeRoutes: readonly Route[] = (Object.keys(ROUTES) as RouteName[]).map(nativeRoute);

@@ -56,7 +56,10 @@ export async function deleteExpired(database: Database, { applications, blobs }:
 export async function deleteOrphans({ database, read }: ChoreContext): Promise<void> {
   for (const [family, keeps] of [[ARCHIVE, isKept], [FILE, hasBlobs], [BLOB, hasBlobs]] as const) {
     const kept = await read((core) => {
-      const records = [...archiveIndex(core).values(), ...core.state.applications.values().map(({ record }) => record)];
+      const records = [
+        ...archiveIndex(core).values(),
+        ...Array.from(core.state.applications.values(), ({ record }) => record),
+      ];
       return new Set(records.map(({ id }) => id).filter((id) => keeps(core, id)));
     });
     for (let from = 1;; from++) {

@@ -21,6 +21,8 @@ function configFor({ pick }: Random) {
     "yarn.resourcemanager.am.max-attempts": "100",
     "yarn.am.liveness-monitor.expiry-interval-ms": "60000",
     "yarn.nm.liveness-monitor.expiry-interval-ms": "60000",
+    // As in Hadoop, Fair never starts a master that is larger than the masters' part of its queue's fair share.
+    "yarn.scheduler.increment-allocation-mb": "512",
     "yarn.scheduler.fair.preemption": "true",
     "yarn.cluster.max-application-priority": "1",
     "yarn.scheduler.capacity.maximum-am-resource-percent": "0.3",

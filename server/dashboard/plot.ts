@@ -63,10 +63,10 @@ export function amountTicks(peak: number, binary: boolean): Tick[] {
   return ticksOf(0, Math.max(1, Math.ceil(peak / step)) * step, step);
 }
 
-/** Up to six round times, in seconds. */
+/** Up to eight round times, in seconds. */
 export function timeTicks(from: number, to: number): Tick[] {
-  const fifth = (to - from) / 5;
-  const step = DURATION_STEPS_SECONDS.find((each) => each >= fifth) ?? roundStep(fifth / DAY_SECONDS) * DAY_SECONDS;
+  const least = (to - from) / 7;
+  const step = DURATION_STEPS_SECONDS.find((each) => each >= least) ?? roundStep(least / DAY_SECONDS) * DAY_SECONDS;
   return ticksOf(from, to, step);
 }
 
@@ -84,6 +84,7 @@ export class Plot {
     let path = "";
     let last: number | undefined;
     this.#xs.forEach((x, at) => {
+      if (x === this.#xs[at + 1]) return;
       const y = Math.round(1000 * (1 - values[at] / this.#top));
       if (y !== last) path += last === undefined ? `M${x} ${y}` : `H${x}V${y}`;
       last = y;

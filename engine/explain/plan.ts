@@ -31,7 +31,7 @@ export function planConfig(core: Core, source: ConfigSource): Work<ConfigPlan> {
   const before = boundsOf(state);
   const sandbox = config && new Sandbox(core);
   return (function* (): Work<ConfigPlan> {
-    if (!sandbox) return { ...plan, queues: [], applications: [] };
+    if (!sandbox) return { ...plan, horizonMs: 0, queues: [], applications: [] };
     const starts = new Map<number, number>();
     const preempted = new Map<number, number>();
     const onContainerEnd = ({ record }: Container, { cause }: ContainerEnd): void => {
@@ -40,8 +40,9 @@ export function planConfig(core: Core, source: ConfigSource): Work<ConfigPlan> {
     const copy = (yield* sandbox.open({ onContainerEnd }))!;
     configure(copy.state, source, { author: "plan" });
     const queues = changedBounds(before, boundsOf(copy.state));
+    const startMs = copy.state.nowMs;
     yield* playOut(copy, ({ record }) => countInto(starts, record.app, 1));
-    return { ...plan, queues, applications: effectsOf(copy, starts, preempted) };
+    return { ...plan, horizonMs: copy.state.nowMs - startMs, queues, applications: effectsOf(copy, starts, preempted) };
   })();
 }
 

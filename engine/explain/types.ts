@@ -93,6 +93,8 @@ export interface ConfigPlan {
   readonly ok: boolean;
   /** The version that the plan was made against. */
   readonly version: number;
+  /** How far ahead it looked for preemption, supposing that no container ends and no work arrives. */
+  readonly horizonMs: number;
   /** What the lint found. */
   readonly problems: readonly Problem[];
   /** The properties that differ. */

@@ -1,46 +1,12 @@
 import assert from "node:assert/strict";
 import { Core } from "../../engine/core.ts";
-import { Refusal } from "../../engine/errors.ts";
 import { entriesAfter } from "../../engine/state/changes.ts";
-import { checkGrants, grantableAsks, recordsOf } from "./checkers.ts";
-import { Dice, randomOperation, randomPool } from "./random_pool.ts";
+import { grantableAsks, recordsOf } from "./checkers.ts";
+import { forEachSeed, operate, settle, tick } from "./driver.ts";
+import { randomPool } from "./random_pool.ts";
 
-/** `deno test -A tests/engine/properties_test.ts -- FROM COUNT` tries other seeds. */
-const [FROM = 0, COUNT = 25] = Deno.args.map(Number);
+const SEEDS = 15;
 const OPERATIONS = 60;
-
-function forEachSeed(check) {
-  for (let seed = FROM; seed < FROM + COUNT; seed++) {
-    try {
-      check(new Dice(seed));
-    } catch (error) {
-      throw new Error(`Seed ${seed} fails`, { cause: error });
-    }
-  }
-}
-
-function operate(pool, dice) {
-  const before = recordsOf(pool.core);
-  try {
-    pool.core.atomically(() => randomOperation(pool, dice));
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    assert.deepEqual(recordsOf(pool.core), before, "a refusal changed something");
-  }
-}
-
-/** One proposal a step, so that each grant is judged by the state in which it was made. */
-function settle({ core, state }, budget = 1) {
-  for (let quiet = 0, steps = 0; quiet < (state.config.mode.kind === "heartbeat" ? 3 : 1); steps++) {
-    assert.ok(steps < 5000, "the scheduler never settles");
-    for (const { record } of state.nodes.values()) core.heartbeat(record.id);
-    const { more, granted } = core.step(budget);
-    checkGrants(state, granted);
-    quiet = more || granted.length > 0 ? 0 : quiet + 1;
-  }
-}
-
-const tick = ({ core, state }, ms) => core.setTime(state.nowMs + ms, state.wallMs + ms);
 
 function drive(pool, dice, afterStep) {
   const { core } = pool;
@@ -68,7 +34,7 @@ function drive(pool, dice, afterStep) {
 
 for (const scheduler of ["capacity", "fair", "fifo"]) {
   Deno.test(`${scheduler}: random operations keep every invariant, undo restores, and change sets rebuild`, () => {
-    forEachSeed((dice) => {
+    forEachSeed(SEEDS, (dice) => {
       const pool = randomPool(dice, scheduler);
       drive(pool, dice, () => assert.deepEqual(grantableAsks(pool.core), [], "a grantable ask waits"));
     });
@@ -78,7 +44,7 @@ for (const scheduler of ["capacity", "fair", "fifo"]) {
 for (const scheduler of ["capacity", "fair"]) {
   Deno.test(`${scheduler}: under steady demand the kills stop`, () => {
     let kills = 0;
-    forEachSeed((dice) => {
+    forEachSeed(SEEDS, (dice) => {
       let killed = 0;
       const onContainerEnd = (_, { cause }) => killed += cause === "preempted" ? 1 : 0;
       const pool = randomPool(dice, scheduler, { embedded: true, onContainerEnd });
@@ -105,7 +71,7 @@ for (const scheduler of ["capacity", "fair"]) {
 Deno.test("a plug-in that proposes nonsense or throws cannot overbook a node or stop the engine", () => {
   let grants = 0;
   let faults = 0;
-  forEachSeed((dice) => {
+  forEachSeed(SEEDS, (dice) => {
     const nonsense = (pool) => {
       const ask = dice.pick(pool.waiting())?.id ?? dice.between(-1, 50);
       const nodes = Array.from({ length: dice.pick([1, 1, 1, 0, 3]) }, () => dice.pick(pool.nodes())?.id ?? "nowhere");

@@ -1,0 +1,160 @@
+import assert from "node:assert/strict";
+import { capacity } from "../support/engine.ts";
+import { INTERVAL_MS, ROUND_AND_WAIT_MS, start, twoQueues, victims, warned } from "./preemption_pools.ts";
+
+const MINUTE_MS = 60_000;
+const ENABLE = "yarn.resourcemanager.scheduler.monitor.enable";
+
+/** Of 20 slots `a` has all, and `b` wants its 10. */
+function contested(...configuration) {
+  const pool = twoQueues(...configuration).addNodes(5);
+  start(pool, "a", { count: 100 });
+  return [pool, start(pool, "b", { count: 100 })];
+}
+
+Deno.test("nothing is preempted when it is off, only observed, or disabled for the queue or its parent", () => {
+  const configurations = [
+    [{}, {}, { [ENABLE]: "false" }],
+    [{}, { observe_only: true }],
+    [{ "root.a.disable_preemption": true }],
+    [{ "root.disable_preemption": true }],
+  ];
+  for (const configuration of configurations) {
+    const [pool, owner] = contested(...configuration);
+    pool.advance(2 * ROUND_AND_WAIT_MS);
+    assert.deepEqual([pool.count(owner), warned(pool), pool.state.holds.size], [0, [], 0]);
+  }
+});
+
+Deno.test("a warning is withdrawn if preemption is turned off or disabled before the kill", () => {
+  for (const change of [{ [ENABLE]: "false" }, capacity({ "root.a.disable_preemption": true })]) {
+    const [pool, owner] = contested();
+    pool.advance(INTERVAL_MS);
+    assert.equal(warned(pool).length, 10);
+    pool.reconfigure(change);
+    pool.advance(MINUTE_MS);
+    assert.deepEqual([pool.count(owner), victims(pool), pool.state.holds.size], [0, [], 0]);
+  }
+});
+
+Deno.test("monitoring_interval and max_wait_before_kill set the times, whatever the reservation timeout", () => {
+  const settings = { monitoring_interval: 7000, max_wait_before_kill: 2000 };
+  const [pool, owner] = contested({}, settings, { "heddle.reservation.timeout-ms": "500" });
+  pool.advance(6999);
+  assert.deepEqual(warned(pool), []);
+  pool.advance(1);
+  assert.equal(warned(pool)[0].preemption.killAtMs, 9000);
+  pool.advance(2000);
+  assert.equal(pool.count(owner), 10);
+});
+
+Deno.test("total_preemption_per_round and natural_termination_factor bound what is on its way out", () => {
+  for (
+    const [settings, atOnce] of [[{ total_preemption_per_round: 0.1 }, 2], [{ natural_termination_factor: 0.3 }, 3]]
+  ) {
+    const [pool, owner] = contested({}, settings);
+    pool.advance(3 * INTERVAL_MS);
+    assert.equal(warned(pool).length, atOnce);
+    pool.advance(MINUTE_MS);
+    assert.deepEqual([pool.count(owner), victims(pool).length], [10, 10]);
+  }
+});
+
+Deno.test("a container larger than one round's part of the pool is still served", () => {
+  const pool = twoQueues({}, { total_preemption_per_round: 0.1, natural_termination_factor: 0.2 }).addNodes(4);
+  start(pool, "a", { count: 100 });
+  const owner = start(pool, "b", { memoryMb: 4096 });
+  pool.advance(ROUND_AND_WAIT_MS);
+  assert.deepEqual([pool.count(owner), victims(pool).length], [1, 4]);
+});
+
+Deno.test("max_ignored_over_capacity leaves a queue alone that is only a little over", () => {
+  for (const [deadZone, kills] of [[0.25, 0], [0.15, 2]]) {
+    const pool = twoQueues({}, { max_ignored_over_capacity: deadZone }).addNodes(5);
+    start(pool, "a", { count: 12 });
+    start(pool, "b", { count: 100 });
+    pool.advance(MINUTE_MS);
+    assert.equal(victims(pool).length, kills);
+  }
+});
+
+Deno.test("select_based_on_reserved_containers clears a node although enough is free in scraps", () => {
+  for (const on of [false, true]) {
+    const pool = twoQueues({}, { select_based_on_reserved_containers: on }).addNodes(4);
+    start(pool, "a", { count: 12 });
+    const owner = start(pool, "b", { memoryMb: 3072 });
+    pool.advance(MINUTE_MS);
+    assert.deepEqual([pool.count(owner), victims(pool).length], on ? [1, 2] : [0, 0]);
+  }
+});
+
+Deno.test("with queue priorities, what is beyond the guarantees goes to the more urgent parent", () => {
+  const pool = twoQueues({
+    "root.queues": "a,b,idle",
+    "root.ordering-policy": "priority-utilization",
+    "root.a.capacity": 25,
+    "root.b.capacity": 25,
+    "root.idle.capacity": 50,
+    "root.b.priority": 1,
+    "root.b.queues": "x",
+    "root.b.x.capacity": 100,
+  }).addNodes(4);
+  const [borrower, x] = ["a", "x"].map((queue) => start(pool, queue, { count: 100 }));
+  pool.advance(2 * MINUTE_MS);
+  assert.deepEqual([pool.count(borrower), pool.count(x)], [4, 12]);
+});
+
+function withinQueue(order, queues = {}, settings = {}) {
+  const all = { enabled: true, "preemption-order-policy": order, ...settings };
+  const prefixed = Object.entries(all).map(([name, value]) => [`intra-queue-preemption.${name}`, value]);
+  return twoQueues(queues, Object.fromEntries(prefixed), { "yarn.cluster.max-application-priority": "10" }).addNodes(5);
+}
+
+/** What a first and a second application in `a` end up with. */
+function rivalry(pool, second, count = 100) {
+  const apps = [start(pool, "a", { count: 100 }), start(pool, "a", { count }, second)];
+  pool.advance(2 * MINUTE_MS);
+  assert.equal(victims(pool).length, pool.count(apps[1]));
+  return apps.map((id) => pool.count(id));
+}
+
+for (const ordering of ["fifo", "fair"]) {
+  const queue = { "root.a.ordering-policy": ordering };
+
+  Deno.test(`priority_first serves the more urgent application of a ${ordering} queue, and not an equal one`, () => {
+    assert.deepEqual(rivalry(withinQueue("priority_first", queue), { priority: 5 }, 15), [5, 15]);
+    assert.deepEqual(rivalry(withinQueue("priority_first", queue), {}), [20, 0]);
+  });
+
+  Deno.test(`userlimit_first takes only from a user of a ${ordering} queue who stays above the limit`, () => {
+    const shared = { ...queue, "root.a.minimum-user-limit-percent": 50 };
+    assert.deepEqual(rivalry(withinQueue("userlimit_first", shared), { user: "bob" }), [12, 8]);
+    assert.deepEqual(rivalry(withinQueue("userlimit_first", queue), { user: "bob", priority: 5 }), [20, 0]);
+  });
+}
+
+Deno.test("a user at the limit swaps one application for a more urgent one, and stays at the limit", () => {
+  const pool = withinQueue("priority_first", { "root.a.user-limit-factor": 1 });
+  const [low, high] = [{}, { priority: 5 }].map((submission) => start(pool, "a", { count: 100 }, submission));
+  for (let round = 0; round < 60; round++) {
+    pool.advance(INTERVAL_MS);
+    assert.ok(pool.count(low) + pool.count(high) <= 11);
+  }
+  assert.equal(pool.count(high), 10);
+});
+
+Deno.test("preemption within a queue can be off, disabled, or below its minimum-threshold", () => {
+  const pools = [
+    withinQueue("priority_first", {}, { enabled: false }),
+    withinQueue("priority_first", { "root.intra-queue-preemption.disable_preemption": true }),
+    withinQueue("priority_first", {}, { "minimum-threshold": 2.5 }),
+  ];
+  for (const pool of pools) assert.deepEqual(rivalry(pool, { priority: 5 }), [20, 0]);
+});
+
+Deno.test("max-allowable-limit bounds what is on its way out within a queue", () => {
+  const pool = withinQueue("priority_first", {}, { "max-allowable-limit": 0.3 });
+  for (const priority of [0, 5]) start(pool, "a", { count: 100 }, { priority });
+  pool.advance(3 * INTERVAL_MS);
+  assert.equal(warned(pool).length, 3);
+});

@@ -31,7 +31,7 @@ export function SignIn({ why }: { why?: string }): JSX.Element {
         </label>
         <button type="submit" class="primary" disabled={busy}>Sign in</button>
         <p class="muted">
-          Paste an admin, user or viewer token, or open the link that <code>heddle up</code>{" "}
+          Paste an admin, user or viewer token, or open the link that <code>heddle dashboard</code>{" "}
           prints. An administrator makes tokens with <code>heddle tokens create</code>.
         </p>
       </form>

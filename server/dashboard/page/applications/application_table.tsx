@@ -39,7 +39,6 @@ function holding({ containers, used, startedAt, endedAt }: ApplicationSummary): 
 }
 
 const COLUMNS: readonly Column<ApplicationSummary>[] = [
-  { title: "Id", look: "wide muted", cell: ({ id }) => numberOf(id) },
   { title: "Name", look: "text fill", cell: ({ id, name }) => <ApplicationLink id={id} name={name} /> },
   {
     title: "State",
@@ -50,6 +49,7 @@ const COLUMNS: readonly Column<ApplicationSummary>[] = [
       </>
     ),
   },
+  { title: "Id", look: "wide muted", cell: ({ id }) => numberOf(id) },
   { title: "User", look: "wide clip", cell: ({ user }) => user },
   { title: "Queue", look: "clip", cell: ({ queue }) => <QueueLink path={queue} /> },
   { title: "Progress", look: "wide", cell: (app) => <Progress app={app} /> },

@@ -9,7 +9,7 @@ import { NodeLink, Status } from "../components/values.tsx";
 import { useLive } from "../live.ts";
 import { call } from "../session.ts";
 
-const PAGE_SIZE = 25;
+const PAGE_SIZE = 20;
 
 function ContainerStatus({ container: { state, end } }: { container: ContainerInfo }): JSX.Element {
   if (!end) return <Status state={state} />;
@@ -39,7 +39,11 @@ export const CONTAINER_COLUMNS: readonly Column<ContainerInfo>[] = [
   { title: "Node", look: "clip", cell: ({ node }) => <NodeLink id={node} /> },
   { title: "Size", look: "wide", cell: ({ size }) => formatSize(size) },
   { title: "Note", look: "text fill wide", cell: (container) => <span class="clamp">{noteOf(container)}</span> },
-  { title: "Time", look: "number", cell: ({ grantedAt, endedAt = Date.now() }) => formatDuration(endedAt - grantedAt) },
+  {
+    title: "Time",
+    look: "number wide",
+    cell: ({ grantedAt, endedAt = Date.now() }) => formatDuration(endedAt - grantedAt),
+  },
 ];
 
 export function Containers(

@@ -22,7 +22,7 @@ interface Source {
 
 /** A line as a terminal would leave it: without colours, and with only the last state of a progress bar. */
 export function displayed({ text }: LogLine): string {
-  const line = afterLastReturn(text).replace(TERMINAL_CODES, "").replace(/\r$/, "");
+  const line = text.slice(0, LONGEST_LINE).replace(TERMINAL_CODES, "").replace(/\r$/, "");
   return text.length > LONGEST_LINE ? `${line} …` : line;
 }
 

@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { differences } from "../../peer/agreement.ts";
+
+/** Where Hadoop's answer is an accident that we do not imitate. */
+const ACCIDENTS = {
+  "masters-11.json":
+    "Hadoop sizes the masters' share from what the queue could reach when it last got a container. Once other " +
+    "queues give space back, that figure is stale and keeps a master waiting; we use the present one.",
+  "labels-16.json":
+    "While the unlabelled nodes fill, Hadoop lets only the second application of each queue borrow shared nodes, " +
+    "because each grant resets the first one's count of missed heartbeats. We lend in the queue's own order.",
+};
+
+const folder = new URL("../../peer/cases/", import.meta.url);
+const names = Array.from(Deno.readDirSync(folder), ({ name }) => name).sort();
+
+for (
+  const families of [
+    ["elastic", "users", "masters", "ordering", "dominant", "modes", "placement"],
+    ["labels", "preemption", "fair", "fifo"],
+  ]
+) {
+  Deno.test(`Hadoop's answers for ${families.join(", ")}: all agree but the listed accidents`, () => {
+    const cases = names.filter((name) => families.includes(name.split("-")[0]));
+    const differing = cases.filter((name) =>
+      differences(JSON.parse(Deno.readTextFileSync(new URL(name, folder)))).length > 0
+    );
+    assert.deepEqual(differing, cases.filter((name) => name in ACCIDENTS));
+    assert.ok(cases.length >= 90 && differing.length <= 0.03 * cases.length);
+  });
+}

@@ -49,6 +49,8 @@ export class NodeAgent {
   readonly #sessionId: string;
   #session: RegisterNodeResponse | undefined;
   #health = "";
+  /** Numbered, so that the server can tell a delayed report from a newer one. */
+  #sentHealth = { healthReport: "", healthRevision: 0 };
   #usage = IDLE;
   #leaving = false;
 
@@ -173,8 +175,10 @@ export class NodeAgent {
       const { cluster, incarnation, waitMs } = this.#session!;
       const report = this.#containers.report();
       const polling = !isNews(report);
-      const healthReport = health();
-      const body = { cluster, incarnation, ...report, healthReport, usage: this.#usage, waitMs: polling ? waitMs : 0 };
+      const { healthReport, healthRevision } = this.#sentHealth;
+      if (health() !== healthReport) this.#sentHealth = { healthReport: health(), healthRevision: healthRevision + 1 };
+      const facts = { ...report, ...this.#sentHealth, usage: this.#usage };
+      const body = { cluster, incarnation, ...facts, waitMs: polling ? waitMs : 0 };
       const call = new AbortController();
       const reply = this.#link.call("sync", { body, signal: call.signal });
       if (polling && !await this.#answeredBefore(reply, () => isNews(this.#containers.report()))) {
@@ -183,7 +187,7 @@ export class NodeAgent {
       }
       const orders = await reply.finally(() => overtaken?.abort());
       this.#closed.signal.throwIfAborted();
-      [toldHealth, toldUsage] = [healthReport, body.usage];
+      [toldHealth, toldUsage] = [facts.healthReport, facts.usage];
       if (orders.state !== state && !this.#leaving) this.#log(`The node is now ${orders.state}.`);
       state = orders.state;
       this.#obey(cluster, orders);

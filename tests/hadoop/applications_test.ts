@@ -3,7 +3,7 @@ import { shellLaunch } from "../../server/routes/hadoop/shell_launch.ts";
 import { archiveIndex } from "../../server/store/mod.ts";
 import { joinNode, registerMaster, snapshotOf, until } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";
-import { entriesOf, restOf, TWO_QUEUES } from "./rest.ts";
+import { capacitySource, entriesOf, restOf, TWO_QUEUES } from "./rest.ts";
 
 const KILL = { state: "KILLED" };
 const outcome = ({ state, finalStatus }) => `${state} ${finalStatus}`;
@@ -27,6 +27,23 @@ Deno.test("a plain command runs once started and ends by its exit status", async
   assert.equal(outcome(app), "FAILED FAILED");
   assert.match(app.diagnostics, /2 times.*status 7$/);
   assert.deepEqual(await server.store.read((core) => core.audit()), []);
+});
+
+Deno.test("a waiting application's diagnostics name the limit, until it starts", async () => {
+  await using server = await startTestServer({
+    source: capacitySource({ "root.queues": "a", "root.a.capacity": 100 }),
+  });
+  const rest = restOf(server);
+  await rest.submit({ queue: "a" });
+  const second = await rest.submit({ queue: "a" });
+  assert.match((await rest.app(second)).diagnostics, /node/);
+  const node = await joinNode(server, "n1", { memoryMb: 10240 });
+  const [first] = await node.start();
+  const [waiting] = (await rest.ok("/apps?states=accepted")).apps.app;
+  assert.match(waiting.diagnostics, /maximum-am-resource-percent/);
+  await node.end(first);
+  await node.start();
+  assert.equal((await rest.app(second)).diagnostics, "");
 });
 
 Deno.test("a command that registers is a master, which must finish its application itself", async () => {

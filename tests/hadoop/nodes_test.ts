@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { registerNode } from "../../engine/commands/nodes.ts";
 import { joinNode, snapshotOf } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";
 import { restOf } from "./rest.ts";
@@ -13,6 +14,15 @@ Deno.test("nodes are listed by state, with their use", async () => {
   assert.equal((await rest.ok("/nodes/n1:8041")).node.memUtilization, 25);
   const { activeNodes, unhealthyNodes, totalMB, utilizedMB } = (await rest.ok("/metrics")).clusterMetrics;
   assert.deepEqual([activeNodes, unhealthyNodes, totalMB, utilizedMB], [1, 1, 16384, 4096]);
+});
+
+Deno.test("a list of nodes that takes several slices arrives whole", async () => {
+  await using server = await startTestServer();
+  const ids = Array.from({ length: 400 }, (_, n) => `n${1000 + n}`);
+  await server.store.write(({ state }) => {
+    for (const id of ids) registerNode(state, { id, memoryMb: 1024, vcores: 1, session: "s", known: [] });
+  });
+  assert.deepEqual((await restOf(server).ok("/nodes")).nodes.node.map(({ id }) => id), ids);
 });
 
 Deno.test("labels are put on nodes all at once or not at all", async () => {

@@ -7,12 +7,14 @@ import { archiveIndex } from "../../store/mod.ts";
 import { type Filter, filterOf, lowerCaseSet, STATES } from "./application_filter.ts";
 import { badRequest, queryChoices, queryInteger } from "./input.ts";
 import { reply } from "./json.ts";
-import { SLICE_ITEMS, streamJson } from "./slices.ts";
-import { archivedFacts, liveFacts } from "./views/application_facts.ts";
-import { applicationJson, occasionOf, OPTIONAL_FIELDS } from "./views/application_info.ts";
+import { streamJson } from "./slices.ts";
+import { type ApplicationFacts, archivedFacts, liveFacts } from "./views/application_facts.ts";
+import { applicationJson, type Occasion, occasionOf, OPTIONAL_FIELDS } from "./views/application_info.ts";
 import { countByState } from "./views/metrics.ts";
 
 const MOST_TYPES = 100;
+const SLICE_ITEMS = 250;
+const SLICE_MS = 5;
 
 /** Newest first. */
 function candidates(core: Core, filter: Filter): number[] {
@@ -30,6 +32,26 @@ function readOn<T>(call: Call, view: (core: Core) => T): Promise<T> {
   });
 }
 
+interface Slice {
+  readonly occasion: Occasion;
+  readonly live: ApplicationFacts[];
+  /** Those to look for in the archive. */
+  readonly gone: number[];
+}
+
+/** It stops early when its time is up, since some reasons for waiting take a look at every node. */
+function readSlice(core: Core, { url, services: { clock } }: Call, ids: readonly number[]): Slice {
+  const slice: Slice = { occasion: occasionOf(core, url), live: [], gone: [] };
+  const untilMs = clock.nowMs() + SLICE_MS;
+  for (const id of ids) {
+    const app = core.state.applications.get(id);
+    if (app) slice.live.push(liveFacts(core, app));
+    else slice.gone.push(id);
+    if (clock.nowMs() > untilMs) break;
+  }
+  return slice;
+}
+
 async function* listPieces(call: Call): AsyncGenerator<string, string> {
   let wanted = queryInteger(call, "limit", 1) ?? Infinity;
   const without = queryChoices(call, "deSelects", OPTIONAL_FIELDS);
@@ -42,12 +64,9 @@ async function* listPieces(call: Call): AsyncGenerator<string, string> {
   for (let start = 0; start < ids.length && wanted > 0;) {
     if (piece) yield piece;
     // The first slice of a short list needs to be no longer than the list.
-    const slice = ids.slice(start, start += start === 0 ? Math.min(wanted, SLICE_ITEMS) : SLICE_ITEMS);
-    const { occasion, live, gone } = await readOn(call, (core) => ({
-      occasion: occasionOf(core, call.url),
-      live: slice.flatMap((id) => core.state.applications.get(id) ?? []).map((app) => liveFacts(core, app)),
-      gone: slice.filter((id) => !core.state.applications.get(id)),
-    }));
+    const next = ids.slice(start, start + (start === 0 ? Math.min(wanted, SLICE_ITEMS) : SLICE_ITEMS));
+    const { occasion, live, gone } = await readOn(call, (core) => readSlice(core, call, next));
+    start += live.length + gone.length;
     const archived = await archivedFacts(call.services.store.archive, gone);
     const found = [...live, ...archived].filter(({ record }) => filter.record(record))
       .sort((a, b) => b.record.id - a.record.id).slice(0, wanted);

@@ -7,9 +7,9 @@ import { maySeeInside, namedApplication } from "../../auth/access.ts";
 import { notFound } from "../../auth/ids.ts";
 import type { Call } from "../../http/route.ts";
 import { type EndedApplication, endedApplication } from "../../store/mod.ts";
-import { Raw, reply, toJson } from "./json.ts";
+import { reply, toJson } from "./json.ts";
 import { addressOf } from "./nodes.ts";
-import { mapInSlices } from "./slices.ts";
+import { filled, GAP, streamPieces } from "./slices.ts";
 import { logsUrl, type Occasion, occasionOf, pageUrl } from "./views/application_info.ts";
 
 interface Found {
@@ -121,7 +121,7 @@ export async function listContainers(call: Call): Promise<Response> {
   const shown = found.app.containers.filter((each) =>
     isAttemptOver(state) ? each.attempt === number : isLive(each.state)
   );
-  return reply({ container: await mapInSlices(call, shown, (each) => new Raw(toJson(containerInfo(found, each)))) });
+  return streamPieces(call, filled({ container: GAP }, shown, (each) => toJson(containerInfo(found, each))));
 }
 
 export async function getContainer(call: Call): Promise<Response> {

@@ -8,8 +8,8 @@ import { notFound } from "../../auth/ids.ts";
 import type { Call } from "../../http/route.ts";
 import { VERSION } from "../../views/cluster.ts";
 import { queryChoices } from "./input.ts";
-import { float, nonEmpty, percent, Raw, reply, toJson } from "./json.ts";
-import { mapInSlices } from "./slices.ts";
+import { float, nonEmpty, percent, reply, toJson } from "./json.ts";
+import { filled, GAP, streamPieces } from "./slices.ts";
 import { Resources } from "./views/resources.ts";
 
 interface NodeFacts {
@@ -102,8 +102,8 @@ export async function listNodes(call: Call): Promise<Response> {
       .map((node) => factsOf(core, call, node)),
   }));
   facts.sort((a, b) => a.record.id < b.record.id ? -1 : 1);
-  const nodes = await mapInSlices(call, facts, (node) => new Raw(toJson(nodeInfo(resources, node))));
-  return reply({ nodes: { node: nonEmpty(nodes) } });
+  const frame = { nodes: { node: nonEmpty(facts) && GAP } };
+  return streamPieces(call, filled(frame, facts, (node) => toJson(nodeInfo(resources, node))));
 }
 
 export async function getNode(call: Call): Promise<Response> {

@@ -3,56 +3,48 @@ import type { Core } from "../../../engine/core.ts";
 import { MEMORY } from "../../../engine/resources.ts";
 import { fairShares } from "../../../engine/scheduling/fair/shares.ts";
 import type { Call } from "../../http/route.ts";
-import { float, Raw, reply, toJson } from "./json.ts";
-import { mapInSlices } from "./slices.ts";
+import { float, toJson } from "./json.ts";
+import { filled, streamPieces } from "./slices.ts";
 import { capacityQueueInfo } from "./views/capacity_info.ts";
 import { fairQueueInfo } from "./views/fair_info.ts";
 import { type QueueFacts, queueFacts } from "./views/queue_facts.ts";
 import { schedulerHealth } from "./views/scheduler_health.ts";
 
-/** Finishes the reply outside the store's loop. */
-type Writer = (call: Call) => unknown;
-
-async function writeTree(
-  call: Call,
-  queues: readonly QueueFacts[],
-  infoOf: (queue: QueueFacts, children: readonly Raw[]) => object,
-): Promise<Raw> {
-  const written = new Map<string, Raw>();
-  await mapInSlices(call, queues, (queue) => {
-    const children = queue.children.map((path) => written.get(path)!);
-    written.set(queue.config.path, new Raw(toJson(infoOf(queue, children))));
-  });
-  return written.get("root")!;
+/** The root's info goes inside the frame. Nothing is written until the pieces are asked for, outside the store's loop. */
+function treePieces(
+  core: Core,
+  frame: (root: object) => object,
+  infoOf: (queue: QueueFacts) => object,
+): Generator<string> {
+  const queues = queueFacts(core);
+  function* below(path: string): Generator<string> {
+    const queue = queues.get(path)!;
+    const info = infoOf(queue);
+    yield* filled(queue.parent ? info : { scheduler: { schedulerInfo: frame(info) } }, queue.children, below);
+  }
+  return below("root");
 }
 
-function capacityWriter(core: Core): Writer {
+function capacityPieces(core: Core): Iterator<string> {
   const { config } = core.state;
-  const [queues, health] = [queueFacts(core), schedulerHealth(core)];
-  return (call) =>
-    writeTree(call, queues, (queue, children) => {
-      const info = capacityQueueInfo(config, queue, children);
-      return queue.parent ? info : { ...info, health };
-    });
+  const health = schedulerHealth(core);
+  return treePieces(core, (root) => ({ ...root, health }), (queue) => capacityQueueInfo(config, queue));
 }
 
-function fairWriter(core: Core): Writer {
+function fairPieces(core: Core): Iterator<string> {
   const { state } = core;
   const { config } = state;
-  const queues = queueFacts(core);
   const shares = new Map(Array.from(fairShares(state, ""), ([{ path }, share]) => [path, share]));
   const fair = { total: state.partition("").total.slice(), shares };
-  return async (call) => ({
-    type: "fairScheduler",
-    rootQueue: await writeTree(call, queues, (queue, children) => fairQueueInfo(config, queue, children, fair)),
-  });
+  const frame = (rootQueue: object): object => ({ type: "fairScheduler", rootQueue });
+  return treePieces(core, frame, (queue) => fairQueueInfo(config, queue, fair));
 }
 
-function fifoWriter({ state }: Core): Writer {
+function fifoPieces({ state }: Core): Iterator<string> {
   const partition = state.partition("");
   const { used, held } = partition.share(state.queues.root);
   const [totalMb, usedMb] = [partition.total[MEMORY], used[MEMORY] - held[MEMORY]];
-  const info = {
+  const schedulerInfo = {
     type: "fifoScheduler",
     capacity: float(1),
     usedCapacity: float(usedMb / totalMb),
@@ -65,14 +57,13 @@ function fifoWriter({ state }: Core): Writer {
     totalNodeCapacity: totalMb,
     numContainers: state.queues.root.containers,
   };
-  return () => info;
+  return [toJson({ scheduler: { schedulerInfo } })].values();
 }
 
 export async function getScheduler(call: Call): Promise<Response> {
-  const write = await call.read((core) => {
+  const pieces = await call.read((core) => {
     const { scheduler } = core.state.config;
-    return scheduler === "fair" ? fairWriter(core) : scheduler === "fifo" ? fifoWriter(core) : capacityWriter(core);
+    return scheduler === "fair" ? fairPieces(core) : scheduler === "fifo" ? fifoPieces(core) : capacityPieces(core);
   });
-  const schedulerInfo = await write(call);
-  return call.charged(() => reply({ scheduler: { schedulerInfo } }));
+  return streamPieces(call, pieces);
 }

@@ -1,6 +1,8 @@
 /** What a reply needs to know of an application, copied out of the engine so that it can be written afterwards. */
 import { getOrCreate } from "../../../../engine/collections/lists.ts";
 import type { Core } from "../../../../engine/core.ts";
+import { waitReason } from "../../../../engine/explain/explain.ts";
+import type { WaitReason } from "../../../../engine/explain/types.ts";
 import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../../../../engine/resources.ts";
 import type { Application } from "../../../../engine/state/entities.ts";
 import type { ApplicationRecord, AskRecord, AttemptRecord } from "../../../../engine/state/records.ts";
@@ -35,6 +37,7 @@ export interface Activity {
   readonly ofCluster: number;
   readonly partitions: readonly PartitionUse[];
   readonly requests: readonly (readonly [ask: AskRecord, pending: number])[];
+  readonly reason: WaitReason | undefined;
 }
 
 export interface ApplicationFacts {
@@ -78,7 +81,7 @@ function activityOf(core: Core, app: Application): Activity {
   const unused = (label: string): PartitionUse => (
     { label, used: zeros(total.length), reserved: zeros(total.length), pending: zeros(total.length) }
   );
-  const useIn = (label: string): PartitionUse => uses.get(label) ?? getOrCreate(uses, label, () => unused(label));
+  const useIn = (label: string): PartitionUse => getOrCreate(uses, label, () => unused(label));
   uses.set(home, {
     ...unused(home),
     masterUsed: app.masterChargedTo && app.masterSize,
@@ -101,6 +104,7 @@ function activityOf(core: Core, app: Application): Activity {
     ofCluster,
     partitions: [...uses.values()],
     requests: waiting.map(({ record, pending }) => [record, pending]),
+    reason: waitReason(core, app),
   };
 }
 

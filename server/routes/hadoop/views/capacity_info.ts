@@ -1,6 +1,7 @@
 import type { Amount, ClusterConfig } from "../../../../engine/config/types.ts";
 import type { QueueReport } from "../../../../engine/views/queue_report.ts";
 import { float, limit, nonEmpty, percent, type Raw } from "../json.ts";
+import { GAP } from "../slices.ts";
 import { amountFields, leafSettingFields, settingFields } from "./capacity_settings.ts";
 import type { QueueFacts } from "./queue_facts.ts";
 import { Resources } from "./resources.ts";
@@ -90,7 +91,7 @@ function leafFields(cluster: ClusterConfig, queue: QueueFacts): object {
 }
 
 /** A leaf has no `queues` at all: clients tell it from a parent by that. */
-export function capacityQueueInfo(cluster: ClusterConfig, queue: QueueFacts, children: readonly Raw[]): object {
+export function capacityQueueInfo(cluster: ClusterConfig, queue: QueueFacts): object {
   const resources = Resources.of(cluster);
   const { config: { leaf }, reports, demand } = queue;
   const [report] = reports;
@@ -108,6 +109,6 @@ export function capacityQueueInfo(cluster: ClusterConfig, queue: QueueFacts, chi
     resources: { resourceUsagesByPartition: reports.map((each) => usageIn(resources, each, leaf)) },
     minEffectiveCapacity: resources.info(report.guaranteed),
     maxEffectiveCapacity: resources.info(report.maximum),
-    ...(leaf ? leafFields(cluster, queue) : { queues: { queue: children } }),
+    ...(leaf ? leafFields(cluster, queue) : { queues: { queue: GAP } }),
   };
 }

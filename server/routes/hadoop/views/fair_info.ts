@@ -1,6 +1,7 @@
 import type { ClusterConfig } from "../../../../engine/config/types.ts";
 import { addTimes, type ReadonlyVector, toVector } from "../../../../engine/resources.ts";
-import { limit, nonEmpty, type Raw } from "../json.ts";
+import { limit, nonEmpty } from "../json.ts";
+import { GAP } from "../slices.ts";
 import type { QueueFacts } from "./queue_facts.ts";
 import { Resources } from "./resources.ts";
 
@@ -13,8 +14,7 @@ export interface FairFacts {
 
 export function fairQueueInfo(
   cluster: ClusterConfig,
-  { config, reports: [report], demand }: QueueFacts,
-  children: readonly Raw[],
+  { config, children, reports: [report], demand }: QueueFacts,
   { total, shares }: FairFacts,
 ): object {
   const resources = Resources.of(cluster);
@@ -43,7 +43,7 @@ export function fairQueueInfo(
     schedulingPolicy: POLICIES[config.fair?.policy ?? "fair"],
     // Hadoop shows the queue's own switch, which is on unless preemption is on and the queue opts out.
     preemptable: !cluster.preemption.enabled || !config.preemptionDisabled,
-    childQueues: nonEmpty(children) && { queue: children },
+    childQueues: nonEmpty(children) && { queue: GAP },
     ...(leaf && {
       numPendingApps: report.pendingApplications,
       numActiveApps: report.activeApplications,

@@ -6,6 +6,7 @@ import { hadoopState } from "../../../../engine/views/application_facts.ts";
 import type { Services } from "../../../services.ts";
 import { archiveIndex } from "../../../store/mod.ts";
 import { demandByQueue } from "./demand.ts";
+import { grantedSince } from "./recent_grants.ts";
 import { Resources } from "./resources.ts";
 
 /** The applications in memory and in the archive. */
@@ -78,7 +79,7 @@ export function clusterMetrics(core: Core, { usageOf }: Services): object {
     rebootedNodes: nodes.REBOOTED ?? 0,
     activeNodes: nodes.RUNNING ?? 0,
     shutdownNodes: nodes.SHUTDOWN ?? 0,
-    containerAssignedPerSecond: grantedInLastSecond(core),
+    containerAssignedPerSecond: grantedSince(state, state.nowMs - 1000).length,
     totalUsedResourcesAcrossPartition: resources.info(used),
     totalClusterResourcesAcrossPartition: resources.info(total),
     totalReservedResourcesAcrossPartition: resources.info(held),
@@ -88,10 +89,4 @@ export function clusterMetrics(core: Core, { usageOf }: Services): object {
     rmEventQueueSize: 0,
     schedulerEventQueueSize: 0,
   };
-}
-
-function grantedInLastSecond({ state }: Core): number {
-  let granted = 0;
-  for (const { record } of state.containers.values()) if (record.grantedMs > state.nowMs - 1000) granted++;
-  return granted;
 }

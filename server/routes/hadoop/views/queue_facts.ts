@@ -15,8 +15,8 @@ export interface QueueFacts {
   readonly demand: Demand;
 }
 
-/** Children come before their parents, and the root last. */
-export function queueFacts(core: Core): QueueFacts[] {
+/** By path. */
+export function queueFacts(core: Core): Map<string, QueueFacts> {
   const { state } = core;
   const demandOf = demandByQueue(state);
   const labels = Array.from(state.labels.values(), ({ name }) => name).sort();
@@ -26,11 +26,12 @@ export function queueFacts(core: Core): QueueFacts[] {
       !!share?.pending.some(Boolean);
   };
   const isShown = ({ config }: Queue): boolean => !config.shadow;
-  return [...state.queues.values()].filter(isShown).reverse().map((queue) => ({
+  const factsOf = (queue: Queue): QueueFacts => ({
     config: queue.config,
     parent: queue.parent?.config,
     children: queue.children.filter(isShown).map(({ path }) => path),
     reports: ["", ...labels.filter((label) => concerns(queue, label))].map((each) => describeQueue(core, queue, each)),
     demand: demandOf(queue),
-  }));
+  });
+  return new Map([...state.queues.values()].filter(isShown).map((queue) => [queue.path, factsOf(queue)]));
 }

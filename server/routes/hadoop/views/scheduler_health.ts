@@ -2,6 +2,7 @@ import type { Core } from "../../../../engine/core.ts";
 import { formatContainerId } from "../../../../engine/ids.ts";
 import { addTimes, zeros } from "../../../../engine/resources.ts";
 import type { Container, Hold } from "../../../../engine/state/entities.ts";
+import { grantedSince, recentGrants } from "./recent_grants.ts";
 import { Resources } from "./resources.ts";
 
 const NONE = "N/A";
@@ -21,8 +22,10 @@ function latest<T>(items: Iterable<T>, timeOf: (item: T) => number | undefined):
 /** The scheduler's last deeds, as far as the containers and holds in memory show them. */
 export function schedulerHealth({ state }: Core): object {
   const resources = Resources.of(state.config);
-  const granted = latest(state.containers.values(), ({ record }) => record.grantedAt);
-  const ended = latest(state.containers.values(), ({ record }) => record.endedAt);
+  const [newest] = recentGrants(state);
+  const granted = newest ? grantedSince(state, newest.record.grantedMs) : [];
+  const over = [...state.applications.values()].flatMap(({ ended }) => ended.size > 0 ? [...ended] : []);
+  const ended = latest(over, ({ record }) => record.endedAt);
   const victims = latest(state.victims.values(), ({ killedAt }) => killedAt);
   const held = latest(state.holds.values(), ({ record }) => record.sinceMs);
   const deed = (operation: string, node = NONE, queue = NONE, container?: Parameters<typeof formatContainerId>[1]) => (
@@ -39,14 +42,14 @@ export function schedulerHealth({ state }: Core): object {
   return {
     lastrun: state.wallMs,
     operationsInfo: [
-      lastOf("last-allocation", granted.items),
+      lastOf("last-allocation", granted),
       lastOf("last-release", ended.items),
       deed("last-preemption", victim?.node, victim?.queue, victim && { ...victim, id: victim.container }),
       deed("last-reservation", hold?.record.node, hold?.ask.app.record.queue),
     ],
     lastRunDetails: [
       details("releases", ended.items),
-      details("allocations", granted.items),
+      details("allocations", granted),
       details("reservations", held.items),
     ],
   };

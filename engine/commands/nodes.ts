@@ -63,6 +63,7 @@ function describe(
     attributes: input.attributes ? { ...before?.attributes, ...input.attributes } : before?.attributes ?? NO_ATTRIBUTES,
     incarnation: (before?.incarnation ?? 0) + 1,
     session,
+    healthRevision: 0,
     lastSeenMs: state.nowMs,
     changedAt: state.wallMs,
     ...(lineage && { lineage }),
@@ -84,20 +85,25 @@ function rejoin(state: State, node: Node, input: Registration): void {
   for (const container of lost) abort(state, container, "node-lost", `Node ${input.id} restarted without it`);
 }
 
-/** `healthReport` is empty while the node is healthy. An unhealthy node's containers are stopped, as in Hadoop. */
-export function hearNode(state: State, id: string, incarnation: number, healthReport: string): void {
+/**
+ * `report` is empty while the node is healthy; an unhealthy node's containers are stopped, as in Hadoop. `revision`
+ * counts the changes of health, so that a report that arrives late is known for stale.
+ */
+export function hearNode(state: State, id: string, incarnation: number, report: string, revision = 0): void {
   const node = requireNode(state, id);
   const { record } = node;
   if (record.incarnation !== incarnation) throw new Refusal("fenced", `Cannot report for ${id}: a newer agent has it`);
   if (!takesReports(record)) throw new Refusal("conflict", `Cannot report for ${id}: it is ${record.state}`);
-  const news = { healthReport, lastSeenMs: state.nowMs };
+  const known = record.healthRevision ?? 0;
+  const healthReport = revision < known ? record.healthReport : report;
+  const news = { healthReport, healthRevision: Math.max(known, revision), lastSeenMs: state.nowMs };
   if (healthReport !== "" && record.state === "RUNNING") {
     advanceNode(state, node, "sicken", news);
     evict(state, node, `Node ${id} is unhealthy: ${healthReport}`);
   } else if (healthReport === "" && record.state === "UNHEALTHY") {
     advanceNode(state, node, "recover", news);
   } else if (
-    healthReport !== record.healthReport ||
+    healthReport !== record.healthReport || revision > known ||
     state.nowMs - record.lastSeenMs >= state.config.nodeExpiryMs * STALE_FRACTION
   ) {
     amendNode(state, node, news);

@@ -121,6 +121,8 @@ export interface NodeRecord {
   readonly lineage?: { readonly id: string; readonly starts: number };
   /** Empty while healthy. */
   readonly healthReport: string;
+  /** The agent's count of changes of health since it registered. */
+  readonly healthRevision?: number;
   readonly lastSeenMs: number;
   readonly changedAt: number;
   /** When a draining node's containers are stopped. */

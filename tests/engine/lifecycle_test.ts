@@ -100,6 +100,15 @@ Deno.test("a heartbeat without news writes only once a quarter of the expiry has
   assert.deepEqual([24 * HOUR_MS, HOUR_MS, HOUR_MS].map(writesAfter), [0, 1, 0]);
 });
 
+Deno.test("a report of illness that arrives after the recovery is ignored", () => {
+  const pool = served({}, 1);
+  pool.run(nodes.hearNode, "n1", 1, "", 2);
+  pool.run(nodes.hearNode, "n1", 1, "the disk is full", 1);
+  assert.equal(pool.state.nodes.get("n1").record.state, "RUNNING");
+  pool.run(nodes.hearNode, "n1", 1, "the disk is full", 3);
+  assert.equal(pool.state.nodes.get("n1").record.state, "UNHEALTHY");
+});
+
 Deno.test("a killed application's process keeps its space until the node confirms that it is gone", () => {
   const pool = served({}, 1);
   const app = pool.submit({ asks: [{ memoryMb: 4096, launch }] });

@@ -2,7 +2,7 @@ import type { Problem } from "../../engine/config/types.ts";
 import type { ConfigPlan, QueueBounds } from "../../engine/explain/types.ts";
 import type { ConfigDiff } from "../../protocol/config.ts";
 import { paragraphs, table } from "../table.ts";
-import { formatPercent, plain } from "../text.ts";
+import { formatDuration, formatPercent, plain } from "../text.ts";
 
 export function problemLines(problems: readonly Problem[]): string {
   return problems.map(({ file, line, severity, message }) => {
@@ -49,7 +49,8 @@ function shift({ before, after }: ConfigPlan["queues"][number], show: (bounds: Q
   return old === fresh ? old : `${old} -> ${fresh}`;
 }
 
-export function planText({ ok, version, problems, properties, queues, applications }: ConfigPlan): Promise<string> {
+export function planText(plan: ConfigPlan): Promise<string> {
+  const { ok, version, horizonMs, problems, properties, queues, applications } = plan;
   if (!ok) return paragraphs(problemLines(problems), "This configuration would be refused.");
   return paragraphs(
     propertyChanges(properties) || "No property changes.",
@@ -67,6 +68,7 @@ export function planText({ ok, version, problems, properties, queues, applicatio
       ["APPLICATION", "NAME", "QUEUE", "WOULD START", "WOULD LOSE", "WOULD WAIT BECAUSE"],
       applications.map((app) => [app.application, app.name, app.queue, app.starts, app.preempted, app.waits]),
     ),
+    horizonMs > 0 && `This looks ${formatDuration(horizonMs)} ahead, as if no container ended and no work arrived.`,
     problemLines(problems),
     `Nothing has changed. Apply it with --if-version ${version} to be sure that no other change came between.`,
   );

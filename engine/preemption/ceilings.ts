@@ -1,5 +1,5 @@
 /** The limits that an ask must be under to start, and that only victims under the same limit can bring it under. */
-import { addTimes, type ReadonlyVector, type Vector } from "../resources.ts";
+import { addTimes, scaled, type Vector } from "../resources.ts";
 import { compareShares } from "../scheduling/calculator.ts";
 import { UserLimits } from "../scheduling/capacity/user_limits.ts";
 import type { Ask, Container } from "../state/entities.ts";
@@ -19,23 +19,22 @@ export function isUnder({ member }: Container, owner: Member | Share): boolean {
   return member === owner;
 }
 
-/** By how much `use` is over the user's limit. A user at the limit still gets a container, so leave the last one out. */
-function overUserLimit(state: State, member: Member, use: ReadonlyVector, added?: ReadonlyVector): Vector | undefined {
-  if (state.config.scheduler !== "capacity") return undefined;
-  const limit = new UserLimits(state).limitOf(member, false, added);
-  if (compareShares(use, limit, state.clusterTotal, state.counted) <= 0) return undefined;
-  return use.map((amount, type) => amount - limit[type]);
-}
-
 /** The narrowest limit that the ask would break with the containers held for it and `more`. */
 export function brokenCeiling(state: State, ledger: Ledger, ask: Ask, more: number): Ceiling | undefined {
-  const { size } = ask;
-  const member = ask.member!;
-  const use = ledger.useOf(member);
+  return brokenUserLimit(state, ask, ledger.useOf(ask.member!), more) ?? brokenMaximum(state, ledger, ask, more);
+}
+
+/** A user at the limit still gets a container, so the last of the `more` that come on top of `use` is left out. */
+export function brokenUserLimit(state: State, { member, size }: Ask, use: Vector, more: number): Ceiling | undefined {
+  if (state.config.scheduler !== "capacity") return undefined;
   addTimes(use, size, more - 1);
-  const ofUser = overUserLimit(state, member, use, more > 1 ? size.map((amount) => amount * (more - 1)) : undefined);
-  if (ofUser) return { owner: member, excess: ofUser };
-  for (let share: Share | undefined = member.share; share; share = share.parent) {
+  const limit = new UserLimits(state).limitOf(member!, false, more > 1 ? scaled(size, more - 1) : undefined);
+  if (compareShares(use, limit, state.clusterTotal, state.counted) <= 0) return undefined;
+  return { owner: member!, excess: use.map((amount, type) => amount - limit[type]) };
+}
+
+export function brokenMaximum(state: State, ledger: Ledger, { member, size }: Ask, more: number): Ceiling | undefined {
+  for (let share: Share | undefined = member!.share; share; share = share.parent) {
     if (!share.capped) continue;
     const { maximum } = share.entitlement;
     const excess = ledger.useOf(share).map((amount, type) =>
@@ -50,10 +49,14 @@ export function brokenCeiling(state: State, ledger: Ledger, ask: Ask, more: numb
 export function awaitsOwnVictims(state: State, ask: Ask): boolean {
   if (!state.config.preemption.intraQueue.enabled || ask.holds.every(isHopeful)) return false;
   const member = ask.member!;
-  const use = member.used.slice();
+  const running = member.used.slice();
   for (const asks of member.share.partition.holders.values()) {
-    for (const each of asks) if (each.member === member) addTimes(use, each.size, -each.held);
+    for (const each of asks) if (each.member === member) addTimes(running, each.size, -each.held);
   }
-  if (ask.record.gang) addTimes(use, ask.size, ask.demand - 1);
-  return overUserLimit(state, member, use) !== undefined;
+  if (!brokenUserLimit(state, ask, running, ask.record.gang ? ask.demand : 1)) return false;
+  const isOwnVictim = (container: Container | undefined): boolean =>
+    container?.member === member && container.record.preemption?.forAsk === ask.record.id;
+  for (const container of state.warned) if (isOwnVictim(container)) return true;
+  for (const { container } of state.victims.values()) if (isOwnVictim(state.containers.get(container))) return true;
+  return false;
 }

@@ -17,6 +17,12 @@ export interface Donors {
   rank(victim: Container): number;
 }
 
+/**
+ * An application that has been preempted takes space back only if that keeps it within its share. With containers of
+ * different sizes, two sides that may both round up could otherwise take the same space from each other for ever.
+ */
+export const mayRoundUp = ({ app }: Ask): boolean => app.allAsks.every(({ tally }) => tally.preempted === 0);
+
 /** Containers that one round may look at. The neediest asks come first, and the rest have the next round. */
 const EFFORT_A_ROUND = 2_000_000;
 

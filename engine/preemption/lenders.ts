@@ -5,7 +5,7 @@ import { needOf } from "../scheduling/limits.ts";
 import type { Policy } from "../scheduling/policy.ts";
 import type { Application, Ask, Container, Hold } from "../state/entities.ts";
 import type { Share } from "../state/queue.ts";
-import type { Donors, Round } from "./donors.ts";
+import { type Donors, mayRoundUp, type Round } from "./donors.ts";
 import type { Account } from "./ideal_shares.ts";
 
 /** Sorts the borrowers of a shared label before every other victim. */
@@ -89,8 +89,11 @@ export class Lenders implements Donors {
     const need = needOf(ask);
     const load = this.load(taker, need, 1);
     const evensOut = taker.priority >= giver.priority && load < Infinity && load <= this.load(giver, loss, -1);
-    if (!this.hasClaim(taker, need, 0) || !this.isOverUpTo(lender, giver, loss)) return evensOut && this.levelling;
-    if (evensOut || this.staysWithinClaim(taker, need) || !this.hasClaim(giver, loss, -1)) return true;
+    if (!this.hasClaim(taker, need, 0) || !this.isOverUpTo(lender, giver, loss)) {
+      return evensOut && this.levelling && mayRoundUp(ask);
+    }
+    if (this.staysWithinClaim(taker, need)) return true;
+    if ((evensOut || !this.hasClaim(giver, loss, -1)) && mayRoundUp(ask)) return true;
     // What is left of this claim is less than a container. It will stand for ever, and must not feed others.
     return this.levelling = false;
   }

@@ -4,7 +4,7 @@ import { abandonHold } from "../lifecycle/holds.ts";
 import { fits, MEMORY } from "../resources.ts";
 import type { Ask, Container, Hold, Node } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
-import { brokenCeiling } from "./ceilings.ts";
+import { brokenMaximum, brokenUserLimit } from "./ceilings.ts";
 import { fallingWith, willBeEligible } from "./consequences.ts";
 import { isHopeful, Ledger } from "./ledger.ts";
 import { logVictims, logWaste } from "./victim_log.ts";
@@ -48,9 +48,10 @@ function isWarranted(state: State, container: Container): boolean {
   return enabled && !observeOnly && !config.preemptionDisabled && askerOf(state, container) !== undefined;
 }
 
+/** Like a reservation, it has passed the user limit once and for all: that limit may shrink as the victims leave. */
 function willBeFilled(state: State, ledger: Ledger, { ask, node }: Hold): boolean {
   return isClearing(state, ledger, ask, node) && willBeEligible(state, ledger, ask, node) &&
-    brokenCeiling(state, ledger, ask, 0) === undefined;
+    brokenMaximum(state, ledger, ask, 0) === undefined;
 }
 
 /** Holds are counted as use already, so the ask fits unless the node is left overdrawn. */
@@ -87,7 +88,8 @@ function isNeeded(state: State, ledger: Ledger, container: Container): boolean {
     !isHopeful(hold) && !(isClearing(state, ledger, hold.ask, node) && willBeEligible(state, ledger, hold.ask, node));
   const asker = askerOf(state, container);
   if (asker === undefined) return false;
-  return node.holds.some(blocks) || brokenCeiling(state, ledger, asker, 0) !== undefined;
+  if (node.holds.some(blocks) || brokenMaximum(state, ledger, asker, 0)) return true;
+  return container.member === asker.member && !!brokenUserLimit(state, asker, ledger.useOf(asker.member!), 0);
 }
 
 function withdraw(state: State, container: Container): void {

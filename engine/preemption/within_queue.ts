@@ -9,7 +9,7 @@ import type { Application, Ask, Container, Hold } from "../state/entities.ts";
 import type { Member, QueueUser, Share } from "../state/queue.ts";
 import { asksIn } from "./askers.ts";
 import { Clearing } from "./clearing.ts";
-import type { Donors, Round } from "./donors.ts";
+import { type Donors, mayRoundUp, type Round } from "./donors.ts";
 
 /** Absorbs the error of scaling another type's share to memory. */
 const EPSILON = 1e-3;
@@ -107,7 +107,7 @@ class Rivals implements Donors {
     if (!this.givesWay(app, member!, ask, this.measure(loss))) return false;
     // If both crossed their ideals, they would take the space from each other for ever.
     return this.surplus(ask.app) + this.measure(needOf(ask)) <= EPSILON ||
-      this.surplus(app) - this.measure(loss) >= -EPSILON;
+      (this.surplus(app) - this.measure(loss) >= -EPSILON && mayRoundUp(ask));
   }
 
   outranks(ask: Ask, { ask: { app, size }, member }: Hold): boolean {

@@ -158,7 +158,7 @@ export interface WatchQuery {
 
 /** One page of a list. */
 export interface PageQuery {
-  /** The most entries to return: 100 by default, 10,000 at most. */
+  /** The most entries to return: 100 by default, 1,000 at most. */
   readonly limit?: number;
   /** The `next` of the page before. */
   readonly cursor?: string;

@@ -33,5 +33,5 @@ export const LIMITS = {
   textLength: 16 * KIB,
   /** A longer `waitMs` is cut to this. */
   waitMs: 55_000,
-  pageSize: 10_000,
+  pageSize: 1000,
 } as const;

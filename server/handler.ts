@@ -64,7 +64,7 @@ export function createHandler(options: HandlerOptions): Handler {
   const unsubscribe = store.subscribe(({ changes }, core) => {
     services.counters.countChanges(changes);
     services.usageSamples.noteCommit(core);
-    logCommit(changes, core, services.log);
+    logCommit(changes, services.log);
     for (const { kind, key, after } of changes) {
       if (after) continue;
       if (kind === "node") services.usageOf.delete(key as string);

@@ -1,12 +1,11 @@
-import type { Core } from "../../engine/core.ts";
 import type { ChangeSet } from "../../engine/state/changes.ts";
 import type { NodeRecord } from "../../engine/state/records.ts";
 import type { AuditEntry } from "../../protocol/tokens.ts";
 import { isAuditKind } from "../auth/audit.ts";
 import type { Log } from "../log.ts";
 
-/** Logs what an operator would want to hear of: audited deeds, nodes in trouble, and faults of plug-ins. */
-export function logCommit(changes: ChangeSet, core: Core, log: Log): void {
+/** Logs what an operator would want to hear of: audited deeds, and nodes in trouble. */
+export function logCommit(changes: ChangeSet, log: Log): void {
   for (const { kind, key, before, after } of changes) {
     if (kind === "node") {
       const node = after as NodeRecord | undefined;
@@ -26,5 +25,4 @@ export function logCommit(changes: ChangeSet, core: Core, log: Log): void {
       log({ level: "info", message: "Audit", actor, tokenId: token, action, target, detail });
     }
   }
-  for (const cause of core.takePluginFaults()) log({ level: "error", message: "A plug-in failed", cause });
 }

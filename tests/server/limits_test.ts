@@ -71,7 +71,7 @@ Deno.test("input past each limit is refused with its cause by a server that stay
       "too-large",
       /launches/,
     ],
-    [() => server.call("listApplications", { query: { limit: 10_001 } }), "invalid-request", /limit/],
+    [() => server.call("listApplications", { query: { limit: 1001 } }), "invalid-request", /limit/],
   ];
   for (const [send, code, message] of cases) {
     await refused(send(), code, message);

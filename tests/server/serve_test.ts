@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { SMALL_POOL } from "../../engine/config/defaults.ts";
+import { serve } from "../../server/mod.ts";
+import { ADMIN_TOKEN, callsTo } from "../support/server.ts";
 import { inRepo, metric, spawnDeno, startProcess, startServe, temporaryFolder } from "./processes.ts";
 import { CAPACITY, joinNode, refused, submit, until } from "./scene.ts";
 
@@ -56,4 +59,22 @@ Deno.test("the Deploy entry point without an admin token lets nobody in and says
   await using server = await startProcess([inRepo("server/main.ts")], { env });
   await refused(submit(server), "unauthenticated", /set HEDDLE_ADMIN_TOKEN/);
   assert.match((await server.stop()).stderr, /set HEDDLE_ADMIN_TOKEN/);
+});
+
+Deno.test("a plug-in comes from the program, and one that throws is logged and stops nothing", async () => {
+  const logs = [];
+  const broken = { name: "broken", start: () => ({ next: () => assert.fail("a fault in the plug-in") }) };
+  const options = { port: 0, kv: ":memory:", adminToken: ADMIN_TOKEN, log: (entry) => logs.push(entry) };
+  const naming = (name) => ({ ...SMALL_POOL.properties, "yarn.resourcemanager.scheduler.class": name });
+  const config = { properties: naming("broken") };
+  await assert.rejects(serve({ ...options, config }), /broken/);
+
+  await using running = await serve({ ...options, config, schedulers: [broken] });
+  await assert.rejects(serve({ ...options, port: Number(new URL(running.url).port) }), /port is in use/);
+  const server = callsTo(running.url);
+  await joinNode(server, "n1");
+  await submit(server);
+  assert.ok(logs.some(({ message }) => message.includes("a fault in the plug-in")), JSON.stringify(logs));
+  await refused(server.call("applyConfig", { body: { changes: naming("./evil.ts") } }), "invalid-configuration");
+  assert.equal((await server.call("cluster")).scheduler, "broken");
 });

@@ -14,7 +14,7 @@ import { countByState } from "./views/metrics.ts";
 
 const MOST_TYPES = 100;
 const SLICE_ITEMS = 250;
-const SLICE_MS = 5;
+const SLICE_MS = 10;
 
 /** Newest first. */
 function candidates(core: Core, filter: Filter): number[] {

@@ -2,7 +2,6 @@
 import { getOrCreate } from "../../../../engine/collections/lists.ts";
 import type { Core } from "../../../../engine/core.ts";
 import { waitReason } from "../../../../engine/explain/explain.ts";
-import type { WaitReason } from "../../../../engine/explain/types.ts";
 import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../../../../engine/resources.ts";
 import type { Application } from "../../../../engine/state/entities.ts";
 import type { ApplicationRecord, AskRecord, AttemptRecord } from "../../../../engine/state/records.ts";
@@ -37,7 +36,8 @@ export interface Activity {
   readonly ofCluster: number;
   readonly partitions: readonly PartitionUse[];
   readonly requests: readonly (readonly [ask: AskRecord, pending: number])[];
-  readonly reason: WaitReason | undefined;
+  /** Why it waits. */
+  readonly reason: string | undefined;
 }
 
 export interface ApplicationFacts {
@@ -104,7 +104,7 @@ function activityOf(core: Core, app: Application): Activity {
     ofCluster,
     partitions: [...uses.values()],
     requests: waiting.map(({ record, pending }) => [record, pending]),
-    reason: waitReason(core, app),
+    reason: waitReason(core, app)?.text,
   };
 }
 

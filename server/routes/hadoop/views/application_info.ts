@@ -84,19 +84,12 @@ function recordFields(cluster: number, record: ApplicationRecord): object {
   };
 }
 
-function diagnosticsOf({ record, activity }: ApplicationFacts): string {
-  if (!activity?.reason) return record.diagnostics;
-  const { text, property } = activity.reason;
-  const waiting = property && !text.includes(property) ? `${text} The limit is set by ${property}.` : text;
-  return record.diagnostics ? `${record.diagnostics}\n${waiting}` : waiting;
-}
-
 function measuredFields({ wallMs }: Occasion, facts: ApplicationFacts): object {
   const { record, attempt, activity, preempted, memorySeconds, vcoreSeconds } = facts;
   const address = attempt?.host ? addressOf(attempt.host) : undefined;
   return {
     progress: percent(activity ? facts.progress : 1),
-    diagnostics: diagnosticsOf(facts),
+    diagnostics: [record.diagnostics, activity?.reason].filter(Boolean).join("\n"),
     elapsedTime: Math.max(0, (finishedTime(record) || wallMs) - startedTime(record)),
     amHostHttpAddress: address,
     amRPCAddress: address,

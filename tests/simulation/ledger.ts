@@ -18,6 +18,7 @@ export class Ledger {
   /** Containers that were live when their node was lost, shut down, drained or found unhealthy. */
   abandoned = new Set<number>();
   lostNodes = 0;
+  #awaited = new Map<number, () => void>();
   #clockMs = 0;
   #world: World;
 
@@ -31,6 +32,12 @@ export class Ledger {
 
   get(kind: string, key: string | number) {
     return this.records.get(`${kind} ${key}`);
+  }
+
+  endOf(app: number): Promise<void> {
+    return new Promise((resolve) =>
+      this.applications.get(app)?.endedMs >= 0 ? resolve() : this.#awaited.set(app, resolve)
+    );
   }
 
   #append({ sequence, clockMs }): void {
@@ -84,6 +91,7 @@ export class Ledger {
       () => `submissions ${twin.name} and ${name} became ${twin.id} and ${id}`,
     );
     this.applications.set(id, record);
+    if (record.endedMs >= 0) this.#awaited.get(id)?.();
     const states = this.states.get(id) ?? [];
     if (states.at(-1)?.state !== state) this.states.set(id, [...states, { state, sequence: this.sequence }]);
   }

@@ -7,6 +7,8 @@ import type { Service } from "./service.ts";
 import { RULES, type World } from "./world.ts";
 
 const URL = "http://127.0.0.1:8088";
+/** Made once, since an error is slow to make. */
+const [HUNG_UP, RESET] = [new Error("the client has hung up"), new TypeError("connection reset")];
 const decoder = new TextDecoder();
 
 export class Network {
@@ -43,10 +45,10 @@ export class Network {
     const hangUp = new AbortController();
     init.signal.addEventListener("abort", () => {
       reject(init.signal.reason);
-      timeline.after(1, () => hangUp.abort());
+      timeline.after(1, () => hangUp.abort(HUNG_UP));
     });
     // Most losses show at once as a broken connection; the others only by their silence.
-    const lose = () => random.chance(0.8) && sender.life.after(1, () => reject(new TypeError("connection reset")));
+    const lose = () => random.chance(0.8) && sender.life.after(1, () => reject(RESET));
     if (!sender.life.alive || sender.isCut()) return promise;
     if (world.strikes("request repeated", this.#faults)) {
       timeline.after(random.spread(1, 30_000), () => this.#deliver(`${sender.name} (again)`, url, init, undefined));

@@ -13,7 +13,7 @@ const FAIR_ALLOCATIONS = `<allocations>
   <queue name="other"/>
 </allocations>`;
 
-function configFor({ pick }: Random) {
+function configFor({ chance, pick }: Random) {
   const scheduler = pick(["capacity", ...BUILT_IN.map(({ name }) => name)]);
   const properties = {
     ...SMALL_POOL.properties,
@@ -24,13 +24,15 @@ function configFor({ pick }: Random) {
     // As in Hadoop, Fair never starts a master that is larger than the masters' part of its queue's fair share.
     "yarn.scheduler.increment-allocation-mb": "512",
     "yarn.scheduler.fair.preemption": "true",
+    "yarn.scheduler.fair.waitTimeBeforeKill": "1000",
+    "yarn.resourcemanager.monitor.capacity.preemption.max_wait_before_kill": "1000",
     "yarn.cluster.max-application-priority": "1",
     "yarn.scheduler.capacity.maximum-am-resource-percent": "0.3",
     [`${QUEUE}.queues`]: "default,other",
     [`${QUEUE}.default.capacity`]: "50",
     [`${QUEUE}.other.capacity`]: "50",
     [`${QUEUE}.other.user-limit-factor`]: "-1",
-    ...pick([{}, {}, {}, {}, {}, {}, { [ASYNCHRONOUS]: "true" }, { [ASYNCHRONOUS]: "false" }]),
+    ...chance(0.15) && { [ASYNCHRONOUS]: chance(0.8) ? "true" : "false" },
   };
   const config = scheduler === "fair" ? { properties, fairAllocations: FAIR_ALLOCATIONS } : { properties };
   return { config, queues: scheduler === "fifo" ? ["default"] : ["default", "other"] };
@@ -49,14 +51,14 @@ export const CALM = {
 export function makePlan(random: Random) {
   const { chance, integer, pick, spread } = random;
   // A gentle run has no fault but the service's absence, so no node or master in it may expire.
-  const gentle = chance(0.06);
+  const gentle = chance(0.03);
   const rate = (low, high) => !gentle && chance(0.7) ? spread(low, high) : 0;
   const instances = integer(1, 3);
-  const stormMs = integer(5000, 25_000);
+  const stormMs = integer(3000, 15_000);
   const blows = gentle ? [pick(["service sleeps", "database is down for long"])] : Array.from(
-    { length: integer(0, 6) },
+    { length: integer(0, 5) },
     () =>
-      chance(0.01) ? "service sleeps" : pick([
+      chance(0.005) ? "service sleeps" : pick([
         "instance is killed",
         "instance is shut down",
         "instance freezes",
@@ -78,18 +80,18 @@ export function makePlan(random: Random) {
     instances,
     stormMs,
     blows: blows.map((name) => ({ name, atMs: integer(gentle ? 2000 : 0, stormMs) })),
-    machines: integer(2, 3),
-    users: integer(2, 4),
+    machines: pick([2, 2, 2, 3]),
+    users: pick([1, 2, 2, 2, 3]),
     // The first user fills the pool, so that the others have to take their share back.
-    crowded: chance(0.15),
+    crowded: chance(0.1),
     reconfigures: chance(0.2),
     drains: !gentle && chance(0.15),
-    watches: chance(0.95),
+    watches: chance(0.97),
     roundTripsMs: Array.from({ length: instances }, () => pick([1, 1, 5, 30, 150])),
     kvFaults: rate(0.003, 0.08),
     networkFaults: rate(0.005, 0.1),
     deaths: rate(0.0005, 0.01),
     agentDeaths: rate(0.005, 0.05),
-    limits: { snapshotAfterBytes: pick([200, 500, 2000]), lingerMs: pick([10, 3000, 60_000]) },
+    limits: { snapshotAfterBytes: pick([300, 600, 2000]), lingerMs: pick([10, 3000, 60_000]) },
   };
 }

@@ -19,8 +19,8 @@ export async function actAsUser(run, name: string): Promise<void> {
   const hog = plan.crowded && name === "job0";
   await life.clock.sleep(hog ? 0 : integer(0, plan.stormMs * 0.6));
 
-  const task = { ms: Math.round(spread(20, 15_000)), prints: chance(0.4), reports: chance(0.2), fails: chance(0.15) };
-  if (hog) task.ms = 25_000;
+  const task = { ms: Math.round(spread(50, 10_000)), prints: chance(0.3), reports: chance(0.2), fails: chance(0.15) };
+  if (hog) task.ms = 15_000;
   const launch = {
     command: ["task", JSON.stringify(task)],
     files: chance(0.15) ? [await client.upload("input", INPUT)] : [],
@@ -28,7 +28,7 @@ export async function actAsUser(run, name: string): Promise<void> {
     ...chance(0.01) && { env: { LARGE } },
     outputs: chance(0.15) ? ["result"] : [],
   };
-  const work = { count: hog ? 7 : integer(1, 4), memoryMb: hog ? 1024 : pick([512, 1024]), launch, inAsk: chance(0.5) };
+  const work = { count: hog ? 5 : integer(1, 3), memoryMb: hog ? 1024 : pick([512, 1024]), launch, inAsk: chance(0.5) };
   const queue = plan.crowded ? plan.queues.at(hog ? 0 : -1) : pick(plan.queues);
   const common = { name, user: pick(["ann", "bob"]), queue, priority: integer(0, 1) };
   const kind = pick(["masterless", "masterless", "masterless", "managed", "managed", "unmanaged"]);
@@ -53,13 +53,15 @@ export async function actAsUser(run, name: string): Promise<void> {
     life.clock.sleep(spread(10, 10_000)).then(() =>
       (chance(0.5) ? client.move(id, pick(plan.queues)) : client.setPriority(id, 1)).catch(unlessEnded)
     );
+  const { app } = parseApplicationId(id);
+  // Watching takes a request for each change, so most users only ask once it is over.
+  const ending = (chance(0.35) ? Promise.resolve() : run.ledger.endOf(app)).then(() => client.wait(id));
   const following = task.prints && Array.fromAsync(client.logs(id, { follow: true }));
-  const [ended, pieces] = await Promise.all([client.wait(id), following, killing, managing]);
+  const [ended, pieces] = await Promise.all([ending, following, killing, managing]);
 
   // Nobody starts an unmanaged master again once it has been silent for too long.
   const expected = ["SUCCEEDED", killing && "KILLED", kind === "unmanaged" && !plan.gentle && "FAILED"];
   world.check(expected.includes(ended.finalStatus), RULES.ends, () => `${id} is ${ended.state}: ${ended.diagnostics}`);
-  const { app } = parseApplicationId(id);
   const { failures } = run.ledger.applications.get(app);
   world.check(!plan.gentle || failures === 0, RULES.blameless, () => `the master of ${id} has failed`);
   if (ended.finalStatus !== "SUCCEEDED") return;

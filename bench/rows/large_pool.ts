@@ -1,0 +1,89 @@
+/** The server's memory with `wide` running on it, and how soon it answers after a start. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ClusterInfo } from "../../protocol/cluster.ts";
+import { freePort } from "../../tests/external/denokv/backing.ts";
+import { Pool } from "../../tests/support/pool.ts";
+import { type Figure, median, rounded } from "../figure.ts";
+import { footprintOf } from "../footprint.ts";
+import { Caller, forEachOf } from "../load/api.ts";
+import { Load } from "../load/churn.ts";
+import { LAUNCH } from "../load/master.ts";
+import type { Run } from "../run.ts";
+import { metricOf, saveConfig } from "../server.ts";
+import { workload } from "../workloads.ts";
+
+const RECORDED_START = { name: "Hadoop, empty, recorded", value: 4100 };
+const PATIENCE_MS = 120_000;
+
+/** From spawning `heddle serve` to its first answer that needs the store. The server is then killed. */
+async function coldStart(pool: Pool, data: string): Promise<{ ms: number; cluster: ClusterInfo }> {
+  const port = freePort();
+  const admin = new Caller(`http://127.0.0.1:${port}`, pool.token);
+  const startMs = performance.now();
+  const server = pool.start(["serve", "--port", String(port), "--data", data], { HEDDLE_ADMIN_TOKEN: pool.token });
+  while (!server.stdout.includes(admin.url)) {
+    if (server.code !== undefined || performance.now() - startMs > PATIENCE_MS) {
+      throw new Error(`Cannot start the server: ${server.stderr}`);
+    }
+    await sleep(2);
+  }
+  const cluster = await admin.call("cluster");
+  const ms = performance.now() - startMs;
+  await server.kill();
+  return { ms, cluster };
+}
+
+export async function largePool(run: Run): Promise<Figure[]> {
+  const shape = run.shape("wide");
+  const { config, apps } = workload({ ...shape, tasks: shape.tasks + 1 });
+  const containers = shape.apps * (shape.tasks + 1);
+  await using pool = new Pool();
+  await pool.startServer(["--config", await saveConfig(pool, config)]);
+  const admin = new Caller(pool.url, pool.token);
+  const load = new Load(admin);
+  await load.connect(shape.nodes, false);
+  await forEachOf(apps.length, (n) => {
+    const { name, user, queue, asks } = apps[n];
+    const request = { name, queue, asks: [{ ...asks![0], launch: LAUNCH }], key: crypto.randomUUID() };
+    return load.users.get(user!)!.call("submit", request);
+  });
+  const isSettled = async (): Promise<boolean> =>
+    load.agents.reduce((sum, { started }) => sum + started, 0) === containers &&
+    await metricOf(admin, "heddle_waiting_polls") === shape.nodes;
+  for (const untilMs = performance.now() + PATIENCE_MS; !await isSettled(); await load.pass(100)) {
+    if (performance.now() > untilMs) throw new Error("Cannot fill the pool: some containers never start");
+  }
+  await load.pass(run.quick ? 0 : 3000);
+  const { residentMb, peakMb } = footprintOf(pool.server.pid);
+  await pool.server.kill();
+
+  const startsMs: number[] = [];
+  while (startsMs.length < (run.quick ? 1 : 3)) {
+    const { ms, cluster } = await coldStart(pool, `${pool.folder}/server`);
+    if (cluster.runningContainers !== containers) throw new Error("Cannot count the start: containers were lost");
+    startsMs.push(ms);
+  }
+  const [agents, applications, running] = [shape.nodes, shape.apps, containers].map(rounded);
+  return [{
+    what: `Peak memory: ${agents} agents, ${applications} applications, ${running} containers`,
+    value: peakMb,
+    unit: "MB",
+    target: { atMost: 512 },
+    note: `${rounded(residentMb)} MB once all have started`,
+  }, {
+    what: "Cold start from that store",
+    value: median(startsMs),
+    unit: "ms",
+    baseline: RECORDED_START,
+    target: { atMost: 1 },
+  }];
+}
+
+export async function emptyStart(run: Run): Promise<Figure[]> {
+  const startsMs: number[] = [];
+  while (startsMs.length < (run.quick ? 1 : 7)) {
+    startsMs.push((await coldStart(run.pool, `${run.pool.folder}/empty-${startsMs.length}`)).ms);
+  }
+  const what = "Cold start from an empty store";
+  return [{ what, value: median(startsMs), unit: "ms", baseline: RECORDED_START, target: { atMost: 0.1 } }];
+}

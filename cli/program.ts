@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import manifest from "../deno.json" with { type: "json" };
+import { VERSION } from "../protocol/version.ts";
 import { command } from "./command.ts";
 import { agentCommand } from "./commands/agent.ts";
 import { appsCommand, explainCommand, inspectCommand, waitCommand } from "./commands/applications.ts";
@@ -67,7 +67,7 @@ export function program(): Command {
     "heddle up",
     "heddle run --count 3 -- sh -c 'echo task $HEDDLE_TASK_INDEX'",
     "heddle apps",
-  ]).version(manifest.version).helpCommand(true).enablePositionalOptions();
+  ]).version(VERSION).helpCommand(true).enablePositionalOptions();
   heddle.addHelpText(
     "after",
     "\nCommands talk to HEDDLE_URL with HEDDLE_TOKEN, or else to the server that you started on this machine.",

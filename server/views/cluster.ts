@@ -1,10 +1,8 @@
-import manifest from "../../deno.json" with { type: "json" };
 import type { Core } from "../../engine/core.ts";
 import { addTimes, zeros } from "../../engine/resources.ts";
 import type { ApplicationState, NodeState } from "../../engine/state/records.ts";
 import type { ClusterInfo } from "../../protocol/cluster.ts";
-
-export const VERSION: string = manifest.version;
+import { VERSION } from "../../protocol/version.ts";
 
 export function clusterInfo({ state }: Core): ClusterInfo {
   const { scheduler, resourceTypes } = state.config;

@@ -1,5 +1,5 @@
+import { VERSION } from "../../../protocol/version.ts";
 import type { Call } from "../../http/route.ts";
-import { VERSION } from "../../views/cluster.ts";
 import { reply } from "./json.ts";
 import { clusterMetrics } from "./views/metrics.ts";
 

@@ -4,9 +4,9 @@ import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/resources.t
 import type { Node } from "../../../engine/state/entities.ts";
 import type { NodeRecord, NodeState } from "../../../engine/state/records.ts";
 import type { NodeUsage } from "../../../protocol/agents.ts";
+import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";
 import type { Call } from "../../http/route.ts";
-import { VERSION } from "../../views/cluster.ts";
 import { queryChoices } from "./input.ts";
 import { float, nonEmpty, percent, reply, toJson } from "./json.ts";
 import { filled, GAP, streamPieces } from "./slices.ts";

@@ -3,11 +3,12 @@ import { formatApplicationId, formatContainerId } from "../../../engine/ids.ts";
 import type { Queue } from "../../../engine/state/queue.ts";
 import type { VictimRecord } from "../../../engine/state/records.ts";
 import type { VictimInfo } from "../../../protocol/cluster.ts";
+import { VERSION } from "../../../protocol/version.ts";
 import { NO_ADMIN_TOKEN } from "../../auth/authenticate.ts";
 import { notFound } from "../../auth/ids.ts";
 import { Failure } from "../../http/failure.ts";
 import { instanceMetrics, poolMetrics } from "../../monitoring/metrics.ts";
-import { clusterInfo, VERSION } from "../../views/cluster.ts";
+import { clusterInfo } from "../../views/cluster.ts";
 import { queueInfo, visibleQueues } from "../../views/queues.ts";
 import { DONE, type NativeHandlers } from "./handler.ts";
 

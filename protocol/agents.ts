@@ -79,6 +79,8 @@ export interface SyncRequest extends NodeSession {
   readonly stopping?: readonly number[];
   /** What is wrong with the node; empty or absent while it is healthy. */
   readonly healthReport?: string;
+  /** Counts the changes of `healthReport` since registration, so that a late sync cannot bring an old one back. */
+  readonly healthRevision?: number;
   /** What its containers use. */
   readonly usage?: NodeUsage;
   /** The longest wait for orders. */

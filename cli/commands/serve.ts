@@ -100,7 +100,9 @@ export async function startServing(options: ServeOptions, log?: Log): Promise<Se
   const { host = "127.0.0.1", port, auth, requestsPerSecond, keepApplications, keepFor } = options;
   const config = options.config && await readConfig(options.config);
   const dataFolder = resolve(options.data ?? defaultDataFolder());
-  await Deno.mkdir(dataFolder, { recursive: true, mode: 0o700 });
+  await Deno.mkdir(dataFolder, { recursive: true, mode: 0o700 }).catch((error) => {
+    throw new Error(`Cannot make the data folder ${dataFolder}: ${error.message}`, { cause: error });
+  });
   const adminToken = cleanAdminToken(Deno.env.get("HEDDLE_ADMIN_TOKEN")) ?? await storedAdminToken(dataFolder);
   const { serve } = await import("../../server/serve.ts");
   const server = await serve({

@@ -48,6 +48,7 @@ export const syncRequest = tolerantObject<api.SyncRequest>({
   launching: serials.optional(),
   stopping: serials.optional(),
   healthReport: text.optional(),
+  healthRevision: natural.optional(),
   usage: nodeUsage.optional(),
   waitMs: z.number().min(0).optional(),
 });

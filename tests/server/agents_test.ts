@@ -64,6 +64,15 @@ Deno.test("a second registration fences the first agent, even while it is parked
   await refused(node.sync({ cluster: 1 }), "conflict", /pool 1/);
 });
 
+Deno.test("a late sync does not bring back an old health report", async () => {
+  await using server = await startTestServer();
+  const node = await joinNode(server, "n1");
+  const ill = { healthReport: "disk full", healthRevision: 1 };
+  assert.equal((await node.sync(ill)).state, "UNHEALTHY");
+  await node.sync({ healthRevision: 2 });
+  assert.equal((await node.sync(ill)).state, "RUNNING");
+});
+
 Deno.test("a node cannot end or write for another node's container", async () => {
   await using server = await startTestServer();
   const owner = await joinNode(server, "n1");

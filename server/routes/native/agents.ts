@@ -97,7 +97,7 @@ function ordersFor(cluster: number, node: Node, inHand: Record<"launching" | "st
 function hear(core: Core, id: string, request: SyncRequest): void {
   const { state } = core;
   requireCluster(core, request);
-  hearNode(state, id, request.incarnation, request.healthReport ?? "");
+  hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
   for (const serial of request.started ?? []) containerStarted(state, id, serial);
   for (const { serial, cause, exitCode, diagnostics = "" } of request.ended ?? []) {
     containerEnded(state, id, serial, { cause, exitCode, diagnostics });

@@ -146,7 +146,8 @@ export function forgetApplication(state: State, id: number): void {
   if (!app) return;
   if (!app.over || app.containers.length > 0) throw new Refusal("conflict", "Cannot forget a running application");
   for (const container of [...app.ended]) state.containers.delete(container.record.id);
-  for (const { record } of app.allAsks.toReversed()) {
+  for (const { record, reruns } of app.allAsks.toReversed()) {
+    while (reruns?.size) state.reruns.delete(reruns.top()!.item.record.id);
     state.tallies.delete(record.id);
     state.asks.delete(record.id);
   }

@@ -27,7 +27,7 @@ const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: numb
 /** Writes a grant. Only the committer calls this, after its checks. */
 export function grant(state: State, ask: Ask, node: Node): Container {
   const { record, tally, app } = ask;
-  const again = tally.again.length > 0 ? tally.again[0] : undefined;
+  const again = ask.reruns?.top()?.item.record;
   const id = state.takeId();
   const container = state.containers.add(id, {
     id,
@@ -36,18 +36,21 @@ export function grant(state: State, ask: Ask, node: Node): Container {
     attempt: record.attempt,
     node: node.record.id,
     label: node.record.label,
-    index: again === undefined ? tally.granted : again[0],
-    failures: again === undefined ? 0 : again[1],
+    index: again === undefined ? tally.granted : again.index,
+    failures: again === undefined ? 0 : again.failures,
     state: state.embedded ? "RUNNING" : "ALLOCATED",
     grantedMs: state.nowMs,
     grantedAt: state.wallMs,
     revision: 1,
     seen: 0,
   });
-  const counted = { ...tally };
-  if (again === undefined) counted.granted++;
-  else counted.again = tally.again.slice(1);
-  putTally(state, ask, counted);
+  if (again === undefined) {
+    const counted = { ...tally };
+    counted.granted++;
+    putTally(state, ask, counted);
+  } else {
+    state.reruns.delete(again.id);
+  }
   if (record.master) advanceAttempt(state, app.attempt!, "allocate", { masterContainer: id, host: node.record.host });
   else if (app.record.state === "ACCEPTED" && app.record.kind === "masterless") advanceApplication(state, app, ["run"]);
   return container;

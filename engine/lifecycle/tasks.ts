@@ -32,7 +32,7 @@ export function settleTask(state: State, container: Container, outcome: Containe
   const { ask, app, record } = container;
   const { gang, count, retries } = ask.record;
   const tally = tallyEnd(state, container, outcome);
-  const gangAlreadyBroken = gang && (tally.again.length > 0 || tally.failed > 0);
+  const gangAlreadyBroken = gang && (!!ask.reruns?.size || tally.failed > 0);
   if (gangAlreadyBroken) tally.succeeded = ask.tally.succeeded;
   if (succeeded(outcome) || gangAlreadyBroken) {
     putTally(state, ask, tally);
@@ -44,9 +44,9 @@ export function settleTask(state: State, container: Container, outcome: Containe
     if (app.record.exitCode === undefined) amend(state, app, failureOf(record.index, outcome));
   } else if (gang) {
     tally.succeeded = 0;
-    tally.again = Array.from({ length: count }, (_, rank) => [rank, failures]);
+    for (let rank = 0; rank < count; rank++) addRerun(state, ask, rank, failures);
   } else {
-    tally.again = [...tally.again, [record.index, failures]];
+    addRerun(state, ask, record.index, failures);
   }
   putTally(state, ask, tally);
   if (gang) {
@@ -55,6 +55,11 @@ export function settleTask(state: State, container: Container, outcome: Containe
     }
   }
   finishIfDone(state, app);
+}
+
+function addRerun(state: State, ask: Ask, index: number, failures: number): void {
+  const id = state.takeId();
+  state.reruns.add(id, { id, ask: ask.record.id, index, failures });
 }
 
 function failureOf(index: number, { exitCode, diagnostics }: ContainerEnd): { exitCode: number; diagnostics: string } {

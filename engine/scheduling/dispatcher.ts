@@ -69,6 +69,12 @@ export class Dispatcher {
     if (state.tags.changed.size > 0) state.tags.changed.clear();
   }
 
+  /** Whether anything could be proposed on any node, which is cheaper to ask once than of each node. */
+  hasProposal(): boolean {
+    this.takeIn();
+    return this.tree ? (this.heldSpace.next() ?? this.tree.next()) !== undefined : this.state.hasDemand;
+  }
+
   /** Commits one proposal and returns it, or nothing if there is none to be had. */
   dispatch(granted: Container[], node?: string): Proposal | undefined {
     while (this.drops < MAX_DROPS_A_STEP) {

@@ -82,7 +82,7 @@ export class Modes {
   /** The planners take turns, each going round the nodes from its own random start, one proposal a node. */
   private propose(dispatcher: Dispatcher, { planners, maxBacklog }: ModeOf<"asynchronous">): Proposal[] {
     const proposals: Proposal[] = [];
-    if (!this.state.hasDemand) return proposals;
+    if (!dispatcher.hasProposal()) return proposals;
     const ring = [...this.state.nodes.values()].filter((node) => node.usable).map(({ record }) => record.id);
     const starts = Array.from({ length: Math.min(planners, ring.length) }, () => this.nextRandom() % ring.length);
     for (let turn = 0, idle = 0; idle < ring.length * starts.length && proposals.length < maxBacklog; turn++) {

@@ -1,5 +1,5 @@
 /** Each entity pairs a record with what is derived from it. Only the indexers in `indexes/` write to them. */
-import type { Place } from "../collections/heap.ts";
+import { type Heap, Place } from "../collections/heap.ts";
 import type { Launch } from "../inputs.ts";
 import { type ReadonlyVector, type Vector, zeros } from "../resources.ts";
 import type { Constraint } from "../scheduling/placement/constraint_syntax.ts";
@@ -12,6 +12,7 @@ import type {
   ContainerRecord,
   HoldRecord,
   NodeRecord,
+  RerunRecord,
   TallyRecord,
 } from "./records.ts";
 
@@ -108,10 +109,8 @@ export class Attempt {
 
 export const attemptKey = (app: number, attempt: number): string => `${app}.${attempt}`;
 
-const NO_TASKS: TallyRecord["again"] = [];
-
 export function emptyTally(ask: number): TallyRecord {
-  return { ask, granted: 0, succeeded: 0, failed: 0, preempted: 0, again: NO_TASKS, memorySeconds: 0, vcoreSeconds: 0 };
+  return { ask, granted: 0, succeeded: 0, failed: 0, preempted: 0, memorySeconds: 0, vcoreSeconds: 0 };
 }
 
 export class Ask {
@@ -123,6 +122,8 @@ export class Ask {
   /** Equal sizes are one array, so that they can key a map. */
   readonly size: ReadonlyVector;
   constraint: Constraint | undefined = undefined;
+  /** Lowest index first. Undefined until a task has to run again. */
+  reruns: Heap<Rerun> | undefined = undefined;
   /** Containers still to grant. */
   pending = 0;
   /** The part of `pending` that its queue counts as demand: none until the application is admitted. */
@@ -154,6 +155,18 @@ export class Tally {
   constructor(record: TallyRecord, ask: Ask) {
     this.record = record;
     this.ask = ask;
+  }
+}
+
+export class Rerun {
+  record: RerunRecord;
+  readonly ask: Ask;
+  readonly place: Place<Rerun> = new Place(this);
+
+  constructor(record: RerunRecord, ask: Ask) {
+    this.record = record;
+    this.ask = ask;
+    this.place.first = record.index;
   }
 }
 

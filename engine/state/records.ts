@@ -67,7 +67,7 @@ export interface ClusterRecord {
   /** The wall time of the first start, as in Hadoop's ids. */
   readonly id: number;
   readonly nextApplication: number;
-  /** Shared by asks, containers and holds. */
+  /** Shared by asks, containers, reruns and holds. */
   readonly nextId: number;
 }
 
@@ -225,13 +225,19 @@ export interface TallyRecord {
   /** Tasks that failed for good. */
   readonly failed: number;
   readonly preempted: number;
-  /** Tasks to run again, in an application without a master. */
-  readonly again: readonly (readonly [index: number, failures: number])[];
   /** Resources times seconds of the containers that have ended. */
   readonly memorySeconds: number;
   readonly vcoreSeconds: number;
   /** A gang's hosts, by rank. */
   readonly hosts?: readonly string[];
+}
+
+/** Kind `rerun`, keyed by id: a task to run again, in an application without a master. */
+export interface RerunRecord {
+  readonly id: number;
+  readonly ask: number;
+  readonly index: number;
+  readonly failures: number;
 }
 
 /** How a container ended. */

@@ -16,9 +16,9 @@ import {
 import { nodeScore } from "../scheduling/placement/node_order.ts";
 import type { Plugins } from "../scheduling/plugin.ts";
 import { Dirt } from "./dirt.ts";
-import type { Application, Ask, Attempt, Container, Hold, Node, Tally } from "./entities.ts";
+import type { Application, Ask, Attempt, Container, Hold, Node, Rerun, Tally } from "./entities.ts";
 import { applicationIndexer, attemptIndexer } from "./indexes/applications.ts";
-import { askIndexer, holdIndexer, tallyIndexer } from "./indexes/asks.ts";
+import { askIndexer, holdIndexer, rerunIndexer, tallyIndexer } from "./indexes/asks.ts";
 import { containerIndexer } from "./indexes/containers.ts";
 import { nodeIndexer } from "./indexes/nodes.ts";
 import { Journal } from "./journal.ts";
@@ -83,6 +83,12 @@ export class State {
     tallyIndexer(this),
     new IdMap(),
   );
+  readonly reruns: Table<number, R.RerunRecord, Rerun> = new Table(
+    "rerun",
+    this.journal,
+    rerunIndexer(this),
+    new IdMap(),
+  );
   readonly containers: Table<number, R.ContainerRecord, Container> = new Table(
     "container",
     this.journal,
@@ -101,6 +107,7 @@ export class State {
     this.attempts,
     this.asks,
     this.tallies,
+    this.reruns,
     this.containers,
     this.holds,
   ];

@@ -140,6 +140,18 @@ Deno.test("tasks are retried, and the application takes the status of the first 
   assert.deepEqual([stateOf(pool, app), pool.app(app).record.exitCode], ["FAILED", 7]);
 });
 
+Deno.test("putting a task back writes a record of its own, so that losing many costs no more for each", () => {
+  const pool = served({}, 2);
+  pool.submit({ asks: [{ count: 8, launch }] });
+  pool.settle();
+  pool.run(nodes.shutdownNode, "n1");
+  pool.core.takeChanges();
+  pool.run(nodes.shutdownNode, "n2");
+  const reruns = pool.core.takeChanges().filter(({ kind }) => kind === "rerun");
+  assert.deepEqual(reruns.map(({ after }) => after.index).sort(), [1, 3, 5, 7]);
+  assert.deepEqual(pool.addNodes(2).settle().map(({ index }) => index), [0, 1, 2, 3, 4, 5, 6, 7]);
+});
+
 Deno.test("a draining node takes no work, and its tasks move when the timeout passes unless they succeed first", () => {
   const pool = served({}, 1);
   const app = pool.submit({ asks: [{ count: 2, launch }] });

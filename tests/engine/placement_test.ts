@@ -14,15 +14,18 @@ const pin = (node, more) => ({ nodes: [node], relaxLocality: false, ...more });
 /** n1 and n2 in one rack, n3 and n4 in another. */
 const racked = (properties) => new TestPool(properties).addNodes(2, { rack: "left" }).addNodes(2, { rack: "right" });
 
-Deno.test("an ask takes its node, after a wait its rack, and after another any node", () => {
-  const pool = racked(capacity({ "node-locality-delay": 2, "rack-locality-additional-delay": 2 }));
-  pool.submit({ asks: [{ count: 3, memoryMb: 4096, nodes: ["n2"] }] });
-  assert.deepEqual(nodesOf(pool.settle()), ["n2"]);
-  assert.deepEqual(nodesOf(pool.advance(499)), []);
-  assert.deepEqual(nodesOf(pool.advance(1)), ["n1"]);
-  assert.deepEqual(nodesOf(pool.advance(499)), []);
-  assert.deepEqual(nodesOf(pool.advance(1)), ["n3"]);
-});
+for (const mode of ["multi-node-placement-enabled", "schedule-asynchronously.enable"]) {
+  Deno.test(`an ask takes its node, after a wait its rack, and after another any node (${mode})`, () => {
+    const pool = racked(capacity({ "node-locality-delay": 2, "rack-locality-additional-delay": 2, [mode]: true }));
+    pool.submit({ asks: [{ count: 3, memoryMb: 4096, nodes: ["n2"] }] });
+    assert.deepEqual(nodesOf(pool.settle()), ["n2"]);
+    assert.deepEqual(nodesOf(pool.advance(499)), []);
+    assert.deepEqual(nodesOf(pool.advance(1)), ["n1"]);
+    assert.deepEqual(nodesOf(pool.advance(499)), []);
+    assert.equal(pool.core.nextDeadlineMs(), 1000);
+    assert.match(nodesOf(pool.advance(1)).join(), /^n[34]$/);
+  });
+}
 
 Deno.test("with heartbeats, the wait is counted in missed turns", () => {
   const pool = racked(capacity({ "node-locality-delay": 2, "multi-node-placement-enabled": false }));

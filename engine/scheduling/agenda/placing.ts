@@ -37,7 +37,8 @@ function placeChoosy(agenda: Agenda, entry: Entry, only: Node | undefined): Outc
   }
   let wakeAtMs = Infinity;
   if (reach !== "any") wakeAtMs = passUp(state, ask, partition);
-  if (only && (reach !== "any" || findNode(state, ask, partition, reach))) return "pass-entry";
+  const countsTurns = reach !== "any" && state.config.mode.kind === "heartbeat";
+  if (only && (countsTurns || findNode(state, ask, partition, reach))) return "pass-entry";
   const target = reach === "any" && policy.mayReserve(ask) ? nodeToReserve(agenda, ask) : undefined;
   if (target) return reservation(ask, target);
   sleepers.untilEligibleRoom(entry, wakeAtMs);

@@ -1,9 +1,10 @@
+import { Heap } from "../../collections/heap.ts";
 import { addToGroup, removeFrom, removeFromGroup } from "../../collections/lists.ts";
 import { addTimes } from "../../resources.ts";
 import { parseConstraint } from "../../scheduling/placement/constraint_syntax.ts";
-import { Ask, emptyTally, Hold, Tally } from "../entities.ts";
+import { Ask, emptyTally, Hold, Rerun, Tally } from "../entities.ts";
 import type { Share } from "../queue.ts";
-import type { AskRecord, HoldRecord, TallyRecord } from "../records.ts";
+import type { AskRecord, HoldRecord, RerunRecord, TallyRecord } from "../records.ts";
 import type { State } from "../state.ts";
 import type { Indexer } from "../table.ts";
 import { chargeUse, memberOf, recountAsk, setPending, takeSpace } from "./charges.ts";
@@ -51,6 +52,23 @@ export function tallyIndexer(state: State): Indexer<TallyRecord, Tally> {
     remove({ ask }: Tally): void {
       ask.storedTally = undefined;
       adopt(ask, emptyTally(ask.record.id));
+    },
+  };
+}
+
+export function rerunIndexer(state: State): Indexer<RerunRecord, Rerun> {
+  return {
+    keyOf: ({ id }: RerunRecord): number => id,
+    add(record: RerunRecord): Rerun {
+      const rerun = new Rerun(record, state.asks.get(record.ask)!);
+      (rerun.ask.reruns ??= new Heap()).set(rerun.place);
+      recountAsk(state, rerun.ask);
+      return rerun;
+    },
+    update(): void {},
+    remove({ ask, place }: Rerun): void {
+      ask.reruns!.remove(place);
+      recountAsk(state, ask);
     },
   };
 }

@@ -53,7 +53,8 @@ export function recountAsk(state: State, ask: Ask): void {
   const { record, tally, app } = ask;
   const current = !app.over && record.attempt === app.record.attempt;
   // A gang starts again only when all its members have ended.
-  const again = record.gang && ask.live > 0 && tally.again.length === record.count ? 0 : tally.again.length;
+  const reruns = ask.reruns?.size ?? 0;
+  const again = record.gang && ask.live > 0 && reruns === record.count ? 0 : reruns;
   setPending(state, ask, current ? Math.max(0, record.count - tally.granted) + again : 0);
 }
 

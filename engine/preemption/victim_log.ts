@@ -35,7 +35,7 @@ export function logUse(state: State, ask: Ask, node: Node): void {
   for (const victim of state.victims.values()) {
     if (victim.forAsk !== ask.record.id || victim.outcome !== "pending") continue;
     const here = victim.node === node.record.id;
-    if (!here && state.nodes.get(victim.node)?.holds.some((hold) => hold.ask === ask)) continue;
+    if (!here && state.nodes.get(victim.node)?.holds.some((hold) => hold.ask === ask && !isHopeful(hold))) continue;
     state.victims.put(victim.container, { ...victim, outcome: "used" });
   }
 }

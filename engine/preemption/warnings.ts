@@ -1,8 +1,10 @@
 /** From the warning to the kill. Nobody is stopped unless, at that moment, an ask still needs it and can then start. */
+import { getOrCreate } from "../collections/lists.ts";
 import { stop } from "../lifecycle/containers.ts";
 import { abandonHold } from "../lifecycle/holds.ts";
-import { fits, MEMORY } from "../resources.ts";
+import { addTimes, fits, MEMORY, type Vector, zeros } from "../resources.ts";
 import type { Ask, Container, Hold, Node } from "../state/entities.ts";
+import type { Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 import { brokenMaximum, brokenUserLimit } from "./ceilings.ts";
 import { fallingWith, willBeEligible } from "./consequences.ts";
@@ -22,30 +24,29 @@ export function enforceWarnings(state: State): void {
 /** Gives up the holds that their victims can no longer fill, and withdraws the warnings that no hold needs. */
 export function reviewWarnings(state: State): void {
   state.refreshEntitlements();
-  for (const container of [...state.warned]) {
-    if (!isWarranted(state, container)) withdraw(state, container);
-  }
-  const promised = [...state.holds.values()].filter((hold) => !isHopeful(hold));
-  if (promised.length > 0) {
+  // One ask may count on what another's victim leaves over, so each loss can cause the next.
+  for (let lost = true; lost;) {
+    for (const container of [...state.warned]) if (!isWarranted(state, container)) withdraw(state, container);
+    const promised = [...state.holds.values()].filter((hold) => !isHopeful(hold));
+    if (promised.length === 0) break;
     const ledger = new Ledger(state);
+    const holds = state.holds.size;
     for (const hold of promised.sort((a, b) => b.record.id - a.record.id)) {
       if (state.holds.get(hold.record.id) && !willBeFilled(state, ledger, hold)) abandonHold(state, hold);
     }
-    spareWhoCanStay(state, ledger);
+    lost = state.holds.size < holds;
+    if (!lost) spareWhoCanStay(state, ledger, promised);
   }
   logWaste(state);
 }
 
-/** The ask that the container is warned for, if that still holds space. */
-function askerOf(state: State, { record }: Container): Ask | undefined {
-  const ask = state.asks.get(record.preemption!.forAsk);
-  return ask?.holds.every(isHopeful) === false ? ask : undefined;
-}
+const askerOf = (state: State, { record }: Container): Ask | undefined => state.asks.get(record.preemption!.forAsk);
 
 function isWarranted(state: State, container: Container): boolean {
   const { enabled, observeOnly } = state.config.preemption;
   const { config } = container.app.queue;
-  return enabled && !observeOnly && !config.preemptionDisabled && askerOf(state, container) !== undefined;
+  return enabled && !observeOnly && !config.preemptionDisabled &&
+    askerOf(state, container)?.holds.every(isHopeful) === false;
 }
 
 /** Like a reservation, it has passed the user limit once and for all: that limit may shrink as the victims leave. */
@@ -60,7 +61,13 @@ function isClearing(state: State, ledger: Ledger, { size }: Ask, node: Node): bo
 }
 
 /** Tries the costliest victims first. Those who fall together stay together. */
-function spareWhoCanStay(state: State, ledger: Ledger): void {
+function spareWhoCanStay(state: State, ledger: Ledger, promised: readonly Hold[]): void {
+  const needs = new Map<Share, Vector>();
+  for (const { ask: { size }, member } of promised) {
+    for (let share: Share | undefined = member.share; share; share = share.parent) {
+      if (share.capped) addTimes(getOrCreate(needs, share, () => zeros(size.length)), size, 1);
+    }
+  }
   const cost = ({ ask }: Container): number => ask.record.master ? 2 : ask.record.gang ? 1 : 0;
   const order = [...state.warned].sort((a, b) =>
     cost(b) - cost(a) || b.ask.size[MEMORY] - a.ask.size[MEMORY] || a.record.id - b.record.id
@@ -72,7 +79,7 @@ function spareWhoCanStay(state: State, ledger: Ledger): void {
     // A master can stay without the tasks that are needed; they cannot stay without it.
     const group = container.ask.record.master ? [container] : fellows;
     for (const each of group) ledger.spare(each);
-    const needed = group.some((each) => isNeeded(state, ledger, each));
+    const needed = group.some((each) => isNeeded(state, ledger, each, needs));
     for (const each of needed ? fellows : group) decided.add(each);
     for (const each of group) {
       if (needed) ledger.take(each);
@@ -81,15 +88,19 @@ function spareWhoCanStay(state: State, ledger: Ledger): void {
   }
 }
 
-/** With the container counted as staying. */
-function isNeeded(state: State, ledger: Ledger, container: Container): boolean {
-  const { node } = container;
+/** With the container counted as staying. `needs` is what is held under each queue that has a maximum. */
+function isNeeded(state: State, ledger: Ledger, container: Container, needs: ReadonlyMap<Share, Vector>): boolean {
+  const { node, member } = container;
   const blocks = (hold: Hold): boolean =>
     !isHopeful(hold) && !(isClearing(state, ledger, hold.ask, node) && willBeEligible(state, ledger, hold.ask, node));
-  const asker = askerOf(state, container);
-  if (asker === undefined) return false;
-  if (node.holds.some(blocks) || brokenMaximum(state, ledger, asker, 0)) return true;
-  return container.member === asker.member && !!brokenUserLimit(state, asker, ledger.useOf(asker.member!), 0);
+  if (node.holds.some(blocks)) return true;
+  for (let share: Share | undefined = member!.share; share; share = share.parent) {
+    const need = needs.get(share);
+    const use = need && ledger.useOf(share).map((amount, type) => need[type] > 0 ? amount : 0);
+    if (use && !fits(use, share.entitlement.maximum, state.counted)) return true;
+  }
+  const asker = askerOf(state, container)!;
+  return member === asker.member && brokenUserLimit(state, asker, ledger.useOf(member!), 0) !== undefined;
 }
 
 function withdraw(state: State, container: Container): void {

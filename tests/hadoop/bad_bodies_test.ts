@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
-import { joinNode, snapshotOf } from "../server/scene.ts";
+import { joinNode } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";
 import { entriesOf, queueChange, restOf, TWO_QUEUES } from "./rest.ts";
 
 const ODD_VALUES = [undefined, null, -1, 1e300, "", "__proto__", "\0", "x".repeat(5000), [[]], {}];
+
+/** Reasons for waiting are noted in the scheduler's own time. */
+const withoutReasons = (key, value) => key === "pastReasons" ? undefined : value;
+const snapshotOf = (server) => server.store.read((core) => JSON.stringify([...core.entries()], withoutReasons));
 
 /** The value with each of its parts, in turn, replaced by each odd one. */
 function* spoilt(value) {

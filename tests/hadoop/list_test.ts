@@ -7,6 +7,11 @@ import { restOf, TWO_QUEUES } from "./rest.ts";
 
 const archived = (server, count) => until(() => server.store.read((core) => archiveIndex(core).size === count));
 
+function nextMillisecond() {
+  const now = Date.now();
+  return until(() => Date.now() > now);
+}
+
 Deno.test("every filter reaches live and archived applications", async () => {
   await using server = await startTestServer({ source: TWO_QUEUES, limits: { lingerMs: 0 } });
   const [rest, ann] = [restOf(server), restOf(server, await server.tokenFor({ kind: "user", user: "ann" }))];
@@ -14,6 +19,7 @@ Deno.test("every filter reaches live and archived applications", async () => {
   const spark = { "application-type": "Spark", "application-tags": { tag: ["Nightly", "x"] } };
   const done = await ann.submit({ "application-name": "done", queue: "a", ...spark });
   await node.end((await node.start())[0]);
+  await nextMillisecond();
   await rest.ok(
     `PUT /apps/${await rest.submit({ "application-name": "killed", queue: "b", "unmanaged-AM": true })}/state`,
     {
@@ -21,6 +27,7 @@ Deno.test("every filter reaches live and archived applications", async () => {
     },
   );
   await archived(server, 2);
+  await nextMillisecond();
   const odd = '"},<b>\\\u2028中文';
   const running = await rest.submit({ "application-name": odd, queue: "a", ...spark });
   await node.start();

@@ -14,6 +14,7 @@ import { countByState } from "./views/metrics.ts";
 
 const MOST_TYPES = 100;
 const SLICE_ITEMS = 250;
+const UNTIMED_ITEMS = 25;
 const SLICE_MS = 10;
 
 /** Newest first. */
@@ -39,11 +40,15 @@ interface Slice {
   readonly gone: number[];
 }
 
-/** It stops early when its time is up, since some reasons for waiting take a look at every node. */
+/**
+ * It stops early when its time is up, since some reasons for waiting take a look at every node. The first few are not
+ * timed: they pay for finding who holds what, which the rest share and the next slice would have to do again.
+ */
 function readSlice(core: Core, { url, services: { clock } }: Call, ids: readonly number[]): Slice {
   const slice: Slice = { occasion: occasionOf(core, url), live: [], gone: [] };
-  const untilMs = clock.nowMs() + SLICE_MS;
-  for (const id of ids) {
+  let untilMs = Infinity;
+  for (const [at, id] of ids.entries()) {
+    if (at === UNTIMED_ITEMS) untilMs = clock.nowMs() + SLICE_MS;
     const app = core.state.applications.get(id);
     if (app) slice.live.push(liveFacts(core, app));
     else slice.gone.push(id);

@@ -11,8 +11,8 @@ Deno.test("two containers' lines come out whole when they arrive a byte at a tim
     outputs.forEach((bytes, index) => at < bytes.length && tail.add(piece(index, at, bytes.subarray(at, at + 1))));
   }
   const linesOf = (task) => tail.lines.filter((line) => line.task === task).map(displayed);
-  assert.deepEqual(linesOf("task 0"), ["你好", "red"]);
-  assert.deepEqual(linesOf("task 1"), ["100%", "", "no end"]);
+  assert.deepEqual(linesOf("task:0"), ["你好", "red"]);
+  assert.deepEqual(linesOf("task:1"), ["100%", "", "no end"]);
 });
 
 Deno.test("it keeps the last lines, cuts long ones, and says where bytes are missing", () => {

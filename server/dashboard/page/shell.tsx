@@ -22,7 +22,9 @@ function View({ at: { section, id, query }, cluster }: { at: Address; cluster: C
   if (fault) return <Notice tone="bad">Cannot draw this page: {messageOf(fault)}</Notice>;
   switch (section) {
     case "queues":
-      return id ? <QueuePage path={id} query={query} /> : <QueuesPage cluster={cluster} query={query} />;
+      return id
+        ? <QueuePage path={id} query={query} scheduler={cluster.scheduler} />
+        : <QueuesPage cluster={cluster} query={query} />;
     case "applications":
       return id ? <ApplicationPage id={id} query={query} cluster={cluster} /> : <ApplicationsPage query={query} />;
     case "nodes":

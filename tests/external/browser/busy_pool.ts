@@ -1,4 +1,4 @@
-/** A pool with something on every page, played by scripted nodes: for the tests, and for the picture in the docs. */
+/** A pool with something on every page, played by scripted nodes: for the tests, and for screenshots. */
 import { CAPACITY, joinNode, submit } from "../../server/scene.ts";
 
 const QUEUES = {
@@ -16,7 +16,11 @@ const QUEUES = {
   "root.default.maximum-capacity": "40",
 };
 
-export const CONFIG = Object.fromEntries(Object.entries(QUEUES).map(([name, value]) => [`${CAPACITY}.${name}`, value]));
+export const CONFIG = {
+  ...Object.fromEntries(Object.entries(QUEUES).map(([name, value]) => [`${CAPACITY}.${name}`, value])),
+  // The scripted nodes speak only when a step needs them to.
+  "yarn.nm.liveness-monitor.expiry-interval-ms": "3600000",
+};
 
 /** Submits `count` tasks of 4 GiB and one vcore. */
 export async function job(server, name, user, queue, count, more = {}) {
@@ -25,7 +29,7 @@ export async function job(server, name, user, queue, count, more = {}) {
 }
 
 /** Starts what the nodes have been told to. Gives each container with the node that it is on. */
-export async function startAll(nodes) {
+async function startAll(nodes) {
   const started = [];
   for (const node of nodes) {
     const containers = (await node.sync()).launch.flatMap((order) => order.containers);
@@ -36,18 +40,18 @@ export async function startAll(nodes) {
 }
 
 /** `pause` is awaited between the steps, so that a chart has something to show. */
-export async function fillPool(server, pause = async (_nodes) => {}) {
+export async function fillPool(server, pause = () => {}) {
   const nodes = [];
   for (const name of ["ash", "birch", "cedar", "elm"]) nodes.push(await joinNode(server, name, { memoryMb: 65536 }));
   const run = async (...what) => {
     const id = await job(server, ...what);
     const containers = await startAll(nodes);
-    await pause(nodes);
+    await pause();
     return { id, containers };
   };
   const end = async ({ containers }, exitCode) => {
     for (const container of containers) await container.node.end(container, exitCode);
-    await pause(nodes);
+    await pause();
   };
   await run("search-api", "grace", "services", 8);
   const done = await run("nightly-report", "linus", "default", 14);

@@ -2,10 +2,9 @@ import assert from "node:assert/strict";
 import { CAPACITY } from "../../server/scene.ts";
 import { startTestServer } from "../../support/server.ts";
 import { button, card, link, shows, signIn, startBrowser } from "./browser.ts";
-import { CONFIG, fillPool, job } from "./busy_pool.ts";
+import { CONFIG as config, fillPool, job } from "./busy_pool.ts";
 
-/** The scripted nodes speak only when a step needs them to. */
-const config = { ...CONFIG, "yarn.nm.liveness-monitor.expiry-interval-ms": "3600000" };
+const FAIR_SCHEDULER = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler";
 const MAXIMUM = `${CAPACITY}.root.test.maximum-capacity`;
 
 Deno.test("the dashboard's pages", async (t) => {
@@ -115,7 +114,7 @@ Deno.test("the dashboard's pages", async (t) => {
     await button(page, "Apply").click();
     await shows(main, "Version 3 is in force");
     assert.equal((await server.call("getConfig")).properties[MAXIMUM], "25");
-    await link(card(page, "History"), "1 change").first().click();
+    await card(page, "History").locator(`a[href$="diff=3"]`).click();
     await shows(card(page, "What version 3 changed"), MAXIMUM);
   });
 
@@ -159,6 +158,22 @@ Deno.test("the dashboard's pages", async (t) => {
     assert.equal(await button(page, "Kill…").count(), 0);
     await server.call("revokeToken", { params: { token: id } });
     await shows(alert, "Your sign-in has ended");
+  });
+
+  await t.step("a plan shows only the changed stretch of a Fair allocation file", async () => {
+    const queues = Array.from({ length: 20 }, (_, at) => `<queue name="q${at}"><weight>1</weight></queue>`);
+    const fairAllocations = ["<allocations>", ...queues, "</allocations>"].join("\n");
+    const properties = { "yarn.resourcemanager.scheduler.class": FAIR_SCHEDULER };
+    await using fair = await startTestServer({ source: { properties, fairAllocations } });
+    const other = await signIn(await browser.open(`${fair.url}/#/config`), fair.adminToken);
+    await button(other, "fair-scheduler.xml").click();
+    await other.getByRole("textbox", { name: "fair-scheduler.xml" }).fill(
+      fairAllocations.replace(`q9"><weight>1`, `q9"><weight>5`),
+    );
+    await button(other, "Plan").click();
+    await shows(card(other, "Plan"), "from line 9");
+    assert.deepEqual((await other.locator("ins").textContent()).match(/q\d+/g), ["q7", "q8", "q9", "q10", "q11"]);
+    await other.close();
   });
 
   await t.step("where the server trusts names, the address names the user", async () => {

@@ -31,14 +31,21 @@ Deno.test("with 1,000 queues and 10,000 applications a page stays small, and fin
   const page = await signIn(await browser.open(`${server.url}/#/nodes`), server.adminToken);
   const section = (name) => link(page.getByRole("navigation", { name: "Sections" }), name).click();
 
-  /** The time is printed for people: on a shared machine it proves nothing. */
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busyMs = async () =>
+    1000 * (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+
+  /** Times are printed for people: on a shared machine they prove nothing. */
   async function measure(what, act, result) {
+    const busyBeforeMs = await busyMs();
     const startedMs = performance.now();
     await act();
     await result.waitFor();
     const elapsedMs = Math.round(performance.now() - startedMs);
     const elements = await page.evaluate(() => document.querySelectorAll("*").length);
-    console.log(`${what}: ${elapsedMs} ms, ${elements} elements`);
+    const cpuMs = Math.round(await busyMs() - busyBeforeMs);
+    console.log(`${what}: ${elapsedMs} ms, ${cpuMs} ms of the page's CPU, ${elements} elements`);
     assert.ok(elements < MOST_ELEMENTS, what);
   }
   const text = (words) => page.getByText(words, { exact: true });

@@ -76,7 +76,6 @@ function Application(
 ): JSX.Element {
   const explanation = useExplanation(app, cluster.configVersion);
   const over = app.endedAt !== undefined;
-  const reason = explanation.data?.reason ?? app.waiting;
   const above = (
     <>
       <a href={linkTo("applications")}>Applications</a> / {app.id}
@@ -93,7 +92,7 @@ function Application(
           {app.diagnostics}
         </Notice>
       )}
-      {app.waiting && reason && <WhyItWaits reason={reason} />}
+      {app.waiting && <WhyItWaits reason={app.waiting} explanation={explanation} />}
       {explanation.error && <Notice tone="warn">{explanation.error.message}</Notice>}
       <div class="columns">
         <Summary app={app} />

@@ -31,7 +31,7 @@ export const CONTAINER_COLUMNS: readonly Column<ContainerInfo>[] = [
     look: "clip",
     cell: ({ id, application, master, ask, index }) => (
       <a href={linkTo("applications", application, { container: id })} title={`The log of ${id}`}>
-        {master ? "master" : `${ask} ${index}`}
+        {master ? "master" : `${ask}:${index}`}
       </a>
     ),
   },

@@ -48,7 +48,7 @@ export class LogTail {
     const source = this.#sources.get(key) ?? { decoder: new TextDecoder(), nextOffset: 0 };
     this.#sources.set(key, source);
     const begin = (text: string): LogLine => {
-      const line = { serial: this.#count++, task: `${ask} ${index}`, stream, text };
+      const line = { serial: this.#count++, task: `${ask}:${index}`, stream, text };
       if (this.#lines.push(line) > 2 * MOST_LINES) this.#lines = this.#lines.slice(-MOST_LINES);
       return line;
     };

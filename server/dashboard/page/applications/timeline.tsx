@@ -21,7 +21,7 @@ function statesOf({ transitions, finalStatus }: ApplicationInfo): Moment[] {
   let passed: string[] = [];
   transitions.forEach(({ state, at }, place) => {
     if (PASSED_THROUGH.includes(state) && transitions[place + 1]?.at === at) return void passed.push(state);
-    const detail = passed.length > 0 ? `by way of ${passed.map((each) => inWords(each).toLowerCase()).join(", ")}` : "";
+    const detail = passed.length > 0 ? `By way of ${passed.map((each) => inWords(each).toLowerCase()).join(", ")}` : "";
     const tone = state === "FINISHED" && finalStatus === "FAILED" ? "bad" : TONES[state] ?? "idle";
     moments.push({ at, title: inWords(state), detail, tone });
     passed = [];
@@ -40,7 +40,8 @@ export function Timeline({ app, reasons }: { app: ApplicationInfo; reasons: Expl
           <li key={place} class={tone}>
             <time title={formatTime(at)}>+{formatDuration(at - app.submittedAt)}</time>
             <div>
-              {title} <span class="muted">{detail}</span>
+              {title}
+              {detail && <p class="muted">{detail}</p>}
             </div>
           </li>
         ))}

@@ -10,7 +10,7 @@ import { type Live, useLive } from "../live.ts";
 import { call, signedInAs } from "../session.ts";
 
 /** A remedy is tried on a copy of the engine, which costs far more than any other reading. */
-const EXPLANATION_GAP_MS = 15_000;
+const EXPLANATION_GAP_MS = 60_000;
 
 const HOLDER_COLUMNS: readonly Column<Holder>[] = [
   {
@@ -42,8 +42,13 @@ function Advice({ remedy: { text, properties } }: { remedy: Remedy }): JSX.Eleme
   );
 }
 
-export function WhyItWaits({ reason }: { reason: WaitReason }): JSX.Element {
-  const { text, property, holders, waitingHelps, remedy } = reason;
+/** The reason is as fresh as the page. Its remedy comes later, and is shown only while it is for the same limit. */
+export function WhyItWaits(
+  { reason, explanation }: { reason: WaitReason; explanation: Live<Explanation> },
+): JSX.Element {
+  const { code, text, property, holders, waitingHelps } = reason;
+  const explained = explanation.data?.reason;
+  const remedy = explained?.code === code && explained.property === property ? explained.remedy : undefined;
   const outlook = waitingHelps
     ? <Status state="Waiting can help" tone="warn" />
     : <Status state="Waiting will not help" tone="bad" />;
@@ -57,6 +62,9 @@ export function WhyItWaits({ reason }: { reason: WaitReason }): JSX.Element {
           </p>
         )}
         {remedy && <Advice remedy={remedy} />}
+        {!explanation.data && !explanation.error && (
+          <p class="muted loading">Looking for a change that would start it…</p>
+        )}
       </div>
       <Table rows={holders} columns={HOLDER_COLUMNS} keyOf={({ application }) => application} atFirst={5} />
     </Card>

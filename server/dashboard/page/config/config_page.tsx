@@ -57,6 +57,7 @@ function Workbench({ current, query }: Props): JSX.Element {
         </button>
         <button type="button" class="primary" disabled={!edited || busy} onClick={() => run(plan)}>Plan</button>
       </Heading>
+      {busy && edited && <p class="muted loading" role="status">Working…</p>}
       {failure && <Notice tone="bad">{failure}</Notice>}
       {applied === open?.base && applied && !edited && <Notice tone="good">Version {applied} is in force.</Notice>}
       {edited && open.base < current && (

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ConfigPlan, PlannedEffect, QueueBounds } from "../../../../engine/explain/types.ts";
-import { counted, formatPercent } from "../../format.ts";
+import { counted, formatDuration, formatPercent } from "../../format.ts";
 import { useAction } from "../components/action.tsx";
 import { Card, Notice } from "../components/page.tsx";
 import { type Column, Table } from "../components/table.tsx";
@@ -12,6 +12,7 @@ type PropertyChange = ConfigPlan["properties"][number];
 type QueueChange = ConfigPlan["queues"][number];
 
 const ROWS_AT_FIRST = 15;
+const CONTEXT_LINES = 2;
 
 const PROPERTY_COLUMNS: readonly Column<PropertyChange>[] = [
   { title: "Property", look: "text fill", cell: ({ name }) => <code>{name}</code> },
@@ -68,8 +69,33 @@ const EFFECT_COLUMNS: readonly Column<PlannedEffect>[] = [
   },
 ];
 
+/** Of a whole allocation file, the stretch from the first line that differs to the last. */
+function narrowed(change: PropertyChange): PropertyChange {
+  if (change.before === undefined || change.after === undefined) return change;
+  const [before, after] = [change.before.split("\n"), change.after.split("\n")];
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  let tail = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const from = Math.max(0, head - CONTEXT_LINES);
+  const stretch = (lines: string[]): string => lines.slice(from, lines.length - tail + CONTEXT_LINES).join("\n");
+  return {
+    name: change.name + (from > 0 ? `, from line ${from + 1}` : ""),
+    before: stretch(before),
+    after: stretch(after),
+  };
+}
+
 export function PropertyChanges({ changes }: { changes: readonly PropertyChange[] }): JSX.Element {
-  return <Table rows={changes} columns={PROPERTY_COLUMNS} keyOf={({ name }) => name} atFirst={ROWS_AT_FIRST} />;
+  return (
+    <Table
+      rows={changes.map(narrowed)}
+      columns={PROPERTY_COLUMNS}
+      keyOf={({ name }) => name}
+      atFirst={ROWS_AT_FIRST}
+    />
+  );
 }
 
 function summaryOf({ queues, applications }: ConfigPlan): string {
@@ -89,13 +115,17 @@ export function Plan({ plan, apply }: { plan: ConfigPlan; apply: (note: string) 
     run(() => apply(note.current!.value.trim()));
   }
   return (
-    <Card title="Plan" tools={<span class="muted">tried on a copy of the pool, against version {plan.version}</span>}>
+    <Card title="Plan" tools={<span class="muted">against version {plan.version}</span>}>
       <div ref={top} tabIndex={-1} class="padded">
         {plan.ok ? <p class="lead">{summaryOf(plan)}</p> : <Notice tone="bad">This would be refused.</Notice>}
+        {plan.ok && (
+          <p class="muted">
+            Tried on a copy of the pool{plan.horizonMs > 0 && `, ${formatDuration(plan.horizonMs)} ahead`}, supposing
+            that no container ends and no work arrives.
+          </p>
+        )}
       </div>
-      {!plan.ok && (
-        <Problems problems={plan.problems.filter(({ severity }) => severity === "error")} />
-      )}
+      {!plan.ok && <Problems problems={plan.problems.filter(({ severity }) => severity === "error")} />}
       <PropertyChanges changes={plan.properties} />
       <Table
         rows={plan.queues}

@@ -67,14 +67,13 @@ function Resources({ queue }: { queue: QueueInfo }): JSX.Element {
   );
 }
 
-function Rules({ queue }: { queue: QueueInfo }): JSX.Element {
+function Rules({ queue, scheduler }: { queue: QueueInfo; scheduler: string }): JSX.Element {
   const most = (limit: number | undefined): number | string => limit ?? "No limit";
-  const ofLeaf = {
+  const ofCapacityLeaf = {
     "Applications at most": most(queue.maxApplications),
     "Applications per user": most(queue.maxApplicationsPerUser),
     "User limit factor": queue.userLimitFactor < 0 ? "No limit" : queue.userLimitFactor,
     "Minimum user limit": formatPercent(queue.minimumUserLimitPercent),
-    "Default priority": queue.defaultPriority,
     "Preemption within it": queue.intraQueuePreemptable ? "On" : "Off",
   };
   return (
@@ -84,7 +83,8 @@ function Rules({ queue }: { queue: QueueInfo }): JSX.Element {
           "Ordering": queue.ordering,
           "Largest container": formatSize(queue.maximumAllocation),
           "Running at once": most(queue.maxParallelApplications),
-          ...queue.leaf && ofLeaf,
+          ...queue.leaf && scheduler === "capacity" && ofCapacityLeaf,
+          "Default priority": queue.leaf && queue.defaultPriority,
           "Preemption by others": queue.preemptable ? "On" : "Off",
           "Labels": queue.accessibleLabels.map((label) => label === "*" ? "All" : label).join(", ") || "None",
           "Default label": queue.defaultLabel || "None",
@@ -109,7 +109,7 @@ function Applications({ queue }: { queue: string }): JSX.Element {
   );
 }
 
-export function QueuePage({ path, query }: { path: string; query: Query }): JSX.Element {
+export function QueuePage({ path, query, scheduler }: { path: string; query: Query; scheduler: string }): JSX.Element {
   const { label } = query;
   const live = useLive((signal) => call("getQueue", { id: path, query: { label }, signal }), [label]);
   return (
@@ -126,7 +126,7 @@ export function QueuePage({ path, query }: { path: string; query: Query }): JSX.
           {!queue.leaf && <QueueTree top={queue.path} query={query} />}
           <div class="columns">
             <Resources queue={queue} />
-            <Rules queue={queue} />
+            <Rules queue={queue} scheduler={scheduler} />
           </div>
           {queue.users.length > 0 && (
             <Card title="Users">

@@ -1,4 +1,4 @@
-import type * as Oak from "./oak_exports.ts";
+import type * as Oak from "@oakserver/oak";
 
 /** Oak's npm build warns, as it loads, about a function that is not used here; that would be the log's one non-JSON line. */
 async function loadQuietly(): Promise<typeof Oak> {
@@ -7,7 +7,7 @@ async function loadQuietly(): Promise<typeof Oak> {
     if (!String(parts[0]).startsWith("oak send()")) warn(...parts);
   };
   try {
-    return await import("./oak_exports.ts");
+    return await import("@oakserver/oak");
   } finally {
     console.warn = warn;
   }

@@ -1,24 +1,21 @@
-/** Runs in Node, bundled: as a submitter, as the master that it submits, and as that master's tasks. */
+/** Runs in Node: as a submitter, as the master that it submits, and as that master's tasks. */
 import { readFile } from "node:fs/promises";
 import process from "node:process";
-import { ApplicationMaster, Client, HeddleError, Task } from "../../../sdk/mod.ts";
+import { ApplicationMaster, Client, HeddleError, Task } from "@heddle/heddle/sdk";
 
 const [, , role] = process.argv;
 const decode = (bytes) => new TextDecoder().decode(bytes);
 
-async function launchOf(uploader, role) {
-  const program = await uploader.upload("program.mjs", await readFile("program.mjs"));
-  return { command: [process.execPath, "program.mjs", role], files: [program] };
-}
+const launchOf = (role) => ({ command: [process.execPath, import.meta.filename, role] });
 
 if (role === "task") {
   const task = new Task();
   task.report(1, `hello from ${task.index}`);
-  await task.save("square", String(task.index ** 2));
+  await task.save("square", String(task.index ** Number(await readFile("power", "utf8"))));
   await task.flush();
 } else if (role === "master") {
   const master = await ApplicationMaster.register();
-  const launch = await launchOf(master, "task");
+  const launch = { ...launchOf("task"), files: [await master.upload("power", "2")] };
   const runs = [];
   for await (const container of master.request({ count: 3, memoryMb: 512 })) {
     runs.push(container.run(launch, { onReport: ({ message }) => console.log(message) }));
@@ -28,7 +25,7 @@ if (role === "task") {
   const client = new Client();
   const events = client.events();
   await events.next();
-  const { id } = await client.submit({ master: { launch: await launchOf(client, "master") } });
+  const { id } = await client.submit({ master: { launch: launchOf("master") } });
   let printed = "";
   for await (const { data } of client.logs(id, { follow: true })) printed += decode(data);
   for await (const event of events) if (event.application === id) break;

@@ -57,6 +57,7 @@ export class Clearing {
     for (const { holds } of hoping) for (const hold of holds) ledger.countHold(hold, 1);
     if (ledger.unprovided(ask) === unprovided) return void this.undo(plan);
     ledger.notePromise(ask, nodes.length);
+    this.round.fruitful = true;
     return victims;
   }
 
@@ -101,7 +102,7 @@ export class Clearing {
     const found = this.findPlaces(ask, plan) && this.makeHeadroom(ask, plan);
     // One ask may always be served, or one larger than the allowance never would be.
     if (found && (before === 0 || share() <= Math.max(before, round.allowance))) return plan;
-    if (found) round.effort = 0;
+    if (found) round.effort = -Infinity;
     return void this.undo(plan);
   }
 
@@ -144,9 +145,12 @@ export class Clearing {
   private listSites(): Sites {
     const { round, partition } = this;
     const nodes = new Set<Node>();
-    for (const batch of this.batches!) for (const { node } of batch) nodes.add(node);
+    const ranked = this.batches!.map((batch) => ({ batch, rank: this.donors.rank(batch[0]) }));
+    for (const { batch } of ranked.sort((a, b) => a.rank - b.rank)) {
+      for (let index = batch.length - 1; index >= 0; index--) nodes.add(batch[index].node);
+    }
     for (const node of partition.tree.nodes()) if (round.ledger.clears(node)) nodes.add(node);
-    return new Sites(round, partition, this.donors, this.choice, nodes);
+    return new Sites(round, partition, this.donors, this.choice, [...nodes]);
   }
 
   private take(plan: Plan, victims: readonly Container[]): void {

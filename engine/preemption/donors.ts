@@ -24,7 +24,9 @@ export interface Donors {
 export const mayRoundUp = ({ app }: Ask): boolean => app.allAsks.every(({ tally }) => tally.preempted === 0);
 
 /** Containers that one round may look at. The neediest asks come first, and the rest have the next round. */
-const EFFORT_A_ROUND = 2_000_000;
+const EFFORT_A_ROUND = 300_000;
+/** How many more it may look at while it has found nothing, so that hopeless asks cannot use up every round. */
+const PATIENCE = 2_000_000;
 
 /** What the kinds of preemption share in one round. */
 export class Round {
@@ -32,6 +34,7 @@ export class Round {
   /** The fraction of the pool that may be on its way out at once. */
   readonly allowance: number;
   effort = EFFORT_A_ROUND;
+  fruitful = false;
   private made: Ledger | undefined;
 
   constructor(state: State, allowance: number) {
@@ -45,6 +48,6 @@ export class Round {
   }
 
   get over(): boolean {
-    return this.effort <= 0;
+    return this.effort <= (this.fruitful ? 0 : -PATIENCE);
   }
 }

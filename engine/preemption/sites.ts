@@ -1,5 +1,6 @@
 /** Finds the node that is cheapest to clear for one container. */
 import { Heap, Place } from "../collections/heap.ts";
+import { getOrCreate } from "../collections/lists.ts";
 import { fits, type ReadonlyVector } from "../resources.ts";
 import { isEligible } from "../scheduling/placement/eligibility.ts";
 import { findNode } from "../scheduling/placement/locality.ts";
@@ -20,10 +21,16 @@ export interface Site {
 interface Ranking {
   readonly heap: Heap<Node>;
   readonly places: Map<Node, Place<Node>>;
+  /** How many of the nodes have been looked at. */
+  seen: number;
 }
 
 /** Sorts a node before all that have been priced. */
 const UNPRICED = -1;
+/** Once this many nodes have been priced, the others are looked at only while the best site wastes something. */
+const ENOUGH_CHOICE = 64;
+
+const newRanking = (): Ranking => ({ heap: new Heap(), places: new Map(), seen: 0 });
 
 export class Sites {
   /** The members of the gang being planned, by node. */
@@ -32,11 +39,11 @@ export class Sites {
   private readonly partition: Partition;
   private readonly donors: Donors;
   private readonly choice: VictimChoice;
-  private readonly nodes: ReadonlySet<Node>;
+  private readonly nodes: readonly Node[];
   private readonly rankings = new Map<ReadonlyVector, Ranking>();
 
-  /** `nodes` are those that have something that may be cleared. */
-  constructor(round: Round, partition: Partition, donors: Donors, choice: VictimChoice, nodes: ReadonlySet<Node>) {
+  /** `nodes` are those that have something that may be cleared, the likeliest first. */
+  constructor(round: Round, partition: Partition, donors: Donors, choice: VictimChoice, nodes: readonly Node[]) {
     this.round = round;
     this.partition = partition;
     this.donors = donors;
@@ -54,8 +61,7 @@ export class Sites {
   reprice(node: Node): void {
     if (node.partition !== this.partition || !node.usable) return;
     for (const { heap, places } of this.rankings.values()) {
-      const place = places.get(node) ?? new Place(node);
-      places.set(node, place);
+      const place = getOrCreate(places, node, () => new Place(node));
       place.first = UNPRICED;
       heap.set(place);
     }
@@ -72,11 +78,17 @@ export class Sites {
 
   /** Prices mostly rise within a round, so only the node at the top needs pricing again. */
   private cheapest(ask: Ask, ceiling: Ceiling | undefined): Site | undefined {
-    const { heap } = this.rankingFor(ask);
+    const ranking = getOrCreate(this.rankings, ask.size, newRanking);
+    const { heap } = ranking;
     const priced = new Map<Node, readonly Container[]>();
     const unsuitable: Place<Node>[] = [];
     let site: Site | undefined;
-    for (let place; site === undefined && !this.round.over && (place = heap.top());) {
+    this.priceAnother(ranking, ask);
+    while (site === undefined && !this.round.over) {
+      const place = heap.top();
+      const wasteful = place && (place.first > 0 || (place.first === 0 && place.second > this.choice.weigh(ask.size)));
+      if ((heap.size < ENOUGH_CHOICE || wasteful) && this.priceAnother(ranking, ask)) continue;
+      if (place === undefined) break;
       const node = place.item;
       const known = priced.get(node);
       const victims = known ?? this.victimsFor(ask, node, ceiling);
@@ -87,25 +99,20 @@ export class Sites {
         heap.set(this.price(place, victims));
       } else {
         heap.remove(place);
-        if (this.planned.size > 0 || this.victimsOn(node, ask, undefined, false)) unsuitable.push(place);
+        if (this.victimsOn(node, ask, undefined, false)) unsuitable.push(place);
       }
     }
     for (const place of unsuitable) heap.set(place);
     return site;
   }
 
-  private rankingFor(ask: Ask): Ranking {
-    let ranking = this.rankings.get(ask.size);
-    if (ranking) return ranking;
-    this.rankings.set(ask.size, ranking = { heap: new Heap(), places: new Map() });
-    for (const node of this.nodes) {
-      const victims = this.victimsOn(node, ask, undefined, false);
-      if (victims === undefined) continue;
-      const place = this.price(new Place(node), victims);
-      ranking.places.set(node, place);
-      ranking.heap.set(place);
-    }
-    return ranking;
+  /** False once every node has been looked at. */
+  private priceAnother(ranking: Ranking, ask: Ask): boolean {
+    if (ranking.seen === this.nodes.length) return false;
+    const node = this.nodes[ranking.seen++];
+    const victims = ranking.places.has(node) ? undefined : this.victimsOn(node, ask, undefined, false);
+    if (victims) ranking.heap.set(this.price(getOrCreate(ranking.places, node, () => new Place(node)), victims));
+    return true;
   }
 
   /** Masters last, then the least lost, then the fewest victims, then the donors' own order and the newest. */
@@ -136,13 +143,15 @@ export class Sites {
   private victimsOn(node: Node, ask: Ask, ceiling: Ceiling | undefined, particular: boolean): Container[] | undefined {
     const { round } = this;
     const { state, ledger } = round;
-    if (!fits(ask.size, this.lessPlanned(node.capacity, ask, node), state.counted)) return undefined;
+    if (!fits(ask.size, node.capacity, state.counted)) return undefined;
     const room = particular ? this.lessPlanned(ledger.roomOn(node), ask, node) : ledger.roomOn(node);
     const shortfall = ask.size.map((amount, type) => amount > 0 ? amount - room[type] : 0);
+    if (this.choice.weigh(shortfall) === 0) return [];
     round.effort -= node.containers.length;
     const candidates = node.containers.filter((container) =>
       this.donors.offers(container) && (ceiling === undefined || isUnder(container, ceiling.owner))
     );
+    if (!fits(shortfall, sizeOf(candidates, shortfall.length), state.counted)) return undefined;
     const isHere = (container: Container): boolean => container.node === node;
     return this.choice.cover(inBatches(candidates), shortfall, isHere, particular ? ask : undefined);
   }

@@ -20,6 +20,7 @@ interface Option {
   /** How much of the shortfall it makes up for, and that as a fraction of the loss. */
   readonly use: number;
   readonly yield: number;
+  readonly rank: number;
 }
 
 const EPSILON = 1e-9;
@@ -115,7 +116,7 @@ export class VictimChoice {
   private compare(a: Option, b: Option): number {
     if (Math.abs(a.yield - b.yield) > EPSILON) return b.yield - a.yield;
     if (Math.abs(a.use - b.use) > EPSILON) return b.use - a.use;
-    return a.fallen.length - b.fallen.length || this.donors.rank(a.victim) - this.donors.rank(b.victim) ||
+    return a.fallen.length - b.fallen.length || a.rank - b.rank ||
       b.victim.ask.record.priority - a.victim.ask.record.priority || b.victim.record.id - a.victim.record.id;
   }
 
@@ -135,7 +136,7 @@ export class VictimChoice {
       gain = sizeOf(fallen.filter(counts), loss.length);
     }
     const use = this.weigh(gain.map((amount, type) => Math.min(amount, left[type])));
-    return { batch, victim, fallen, loss, gain, use, yield: use / this.weigh(loss) };
+    return { batch, victim, fallen, loss, gain, use, yield: use / this.weigh(loss), rank: this.donors.rank(victim) };
   }
 }
 

@@ -22,6 +22,7 @@ export function* preemptWithinQueue(round: Round, policy: Policy, leaf: Share): 
   const rivals = new Rivals(round, leaf);
   const guaranteed = rivals.measure(leaf.entitlement.guaranteed);
   if (rivals.measure(round.ledger.useOf(leaf)) < guaranteed * minimumThreshold) return;
+  if (order === "userlimit_first" && !rivals.hasUserOverLimit()) return;
   const clearing = new Clearing(round, policy, partition, rivals);
   let moving = rivals.measure(round.ledger.preemptedIn(leaf));
   for (const app of rivals.divide()) {
@@ -53,6 +54,14 @@ class Rivals implements Donors {
     this.round = round;
     this.leaf = leaf;
     this.byUserLimit = round.state.config.preemption.intraQueue.order === "userlimit_first";
+    this.setLimits();
+  }
+
+  hasUserOverLimit(): boolean {
+    for (const [{ members }, limit] of this.limits) {
+      if (members.some(({ share, used }) => share === this.leaf && this.measure(used) > limit + EPSILON)) return true;
+    }
+    return false;
   }
 
   measure(amount: ReadonlyVector): number {
@@ -65,7 +74,6 @@ class Rivals implements Donors {
   divide(): Application[] {
     const { state, ledger } = this.round;
     const { leaf } = this;
-    this.setLimits();
     const apps = this.inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
     const masterOf = (app: Application): number =>
       app.masterChargedTo?.share === leaf ? this.measure(app.masterSize!) : 0;

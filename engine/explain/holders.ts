@@ -43,27 +43,30 @@ export function holderOf(state: State, { record }: Application, amount: Readonly
 
 function findHolders(state: State, scope: Scope): Holder[] {
   const { type = MEMORY } = scope;
-  const found: [Application, ReadonlyVector][] = [];
+  const largest: { app: Application; amount: number }[] = [];
   const visit = (queue: Queue): void => {
     queue.children.forEach(visit);
     for (const app of queue.apps) {
-      if (app.record.stage === "queued" || (scope.user !== undefined && app.record.user !== scope.user)) continue;
-      const amount = amountOf(state, app, scope);
-      if (amount && (scope.label === undefined || amount[type] > 0)) found.push([app, amount]);
+      const amount = amountOf(state, app, scope, type);
+      if (amount === 0 && scope.label !== undefined) continue;
+      let rank = largest.length;
+      while (rank > 0 && largest[rank - 1].amount < amount) rank--;
+      if (rank === HOLDERS_NAMED || app.record.stage === "queued") continue;
+      if (scope.user !== undefined && app.record.user !== scope.user) continue;
+      largest.splice(rank, 0, { app, amount });
+      largest.splice(HOLDERS_NAMED);
     }
   };
   visit(scope.queue);
-  found.sort(([a, ofA], [b, ofB]) => ofB[type] - ofA[type] || a.record.id - b.record.id);
-  return found.slice(0, HOLDERS_NAMED).map(([app, amount]) => holderOf(state, app, amount));
+  return largest.map(({ app }) => holderOf(state, app, app.used.map((_, each) => amountOf(state, app, scope, each))));
 }
 
-function amountOf(state: State, app: Application, { label, mastersOnly }: Scope): ReadonlyVector | undefined {
+function amountOf(state: State, app: Application, { label, mastersOnly }: Scope, type: number): number {
   if (mastersOnly) {
-    const counts = app.masterChargedTo?.share.partition.label === label &&
-      (!state.config.fair || app.containers.length > 0);
-    return counts ? app.masterSize : undefined;
+    // Fair counts only the masters that run.
+    const counts = app.masterChargedTo?.share.partition.label === label && (!state.config.fair || app.used[MEMORY] > 0);
+    return counts ? app.masterSize![type] : 0;
   }
-  if (label === undefined || state.partitions.size === 1) return app.used.map((used, type) => used + app.held[type]);
-  const here = app.containers.filter(({ record }) => record.label === label);
-  return app.used.map((_, type) => here.reduce((sum, { ask }) => sum + ask.size[type], 0));
+  if (label === undefined || state.partitions.size === 1) return app.used[type] + app.held[type];
+  return app.containers.reduce((sum, { ask, record }) => sum + (record.label === label ? ask.size[type] : 0), 0);
 }

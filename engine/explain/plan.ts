@@ -42,7 +42,12 @@ export function planConfig(core: Core, source: ConfigSource): Work<ConfigPlan> {
     const queues = changedBounds(before, boundsOf(copy.state));
     const startMs = copy.state.nowMs;
     yield* playOut(copy, ({ record }) => countInto(starts, record.app, 1));
-    return { ...plan, horizonMs: copy.state.nowMs - startMs, queues, applications: effectsOf(copy, starts, preempted) };
+    return {
+      ...plan,
+      horizonMs: copy.state.nowMs - startMs,
+      queues,
+      applications: yield* effectsOf(copy, starts, preempted),
+    };
   })();
 }
 
@@ -109,13 +114,17 @@ function changedBounds(before: Bounds, after: Bounds): ConfigPlan["queues"] {
   });
 }
 
-function effectsOf(copy: Core, starts: Map<number, number>, preempted: Map<number, number>): PlannedEffect[] {
+function* effectsOf(copy: Core, starts: Map<number, number>, preempted: Map<number, number>): Work<PlannedEffect[]> {
   const { state } = copy;
-  return [...state.applications.values()].flatMap((app) => {
+  const effects: PlannedEffect[] = [];
+  for (const app of state.applications.values()) {
     const { id, name, queue } = app.record;
     const waits = waitReason(copy, app)?.text;
-    if (!waits && !starts.has(id) && !preempted.has(id)) return [];
+    if (!waits && !starts.has(id) && !preempted.has(id)) continue;
     const counts = { starts: starts.get(id) ?? 0, preempted: preempted.get(id) ?? 0 };
-    return [{ application: formatApplicationId(state.clusterId, id), name, queue, ...counts, ...(waits && { waits }) }];
-  });
+    const application = formatApplicationId(state.clusterId, id);
+    effects.push({ application, name, queue, ...counts, ...(waits && { waits }) });
+    yield;
+  }
+  return effects;
 }

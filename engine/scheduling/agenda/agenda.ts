@@ -81,7 +81,9 @@ export class Agenda {
       const { place } = claim;
       const { first, second } = place;
       this.policy.rankApplication(app, place);
-      if (place.first !== first || place.second !== second) this.placeClaim(claim);
+      if (place.slot < 0 || (place.first === first && place.second === second)) continue;
+      claim.lane.claims.set(place);
+      this.placeLane(claim.lane);
     }
   }
 
@@ -118,6 +120,7 @@ export class Agenda {
   placeLane(lane: Lane): void {
     const { branch, place } = lane;
     const head = lane.claims.top();
+    lane.head = head?.item.head;
     if (head === undefined || lane.bed !== undefined) {
       branch.lanes.remove(place);
     } else {
@@ -140,6 +143,7 @@ export class Agenda {
   private placeClaim(claim: Claim): void {
     const { lane, place } = claim;
     const head = claim.entries.top();
+    claim.head = head?.item;
     if (head === undefined) {
       lane.claims.remove(place);
     } else {

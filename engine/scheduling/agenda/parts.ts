@@ -48,6 +48,8 @@ export class Lane {
   readonly gang: number;
   readonly place: Place<Lane> = new Place(this);
   readonly claims = new Heap<Claim>();
+  /** Its first entry that is awake, kept here to spare the walk two heaps. */
+  head: Entry | undefined = undefined;
   /** Entries in it, asleep or awake. */
   entries = 0;
   /** Whether it has passed the check for asks that can never be granted. */
@@ -64,11 +66,6 @@ export class Lane {
     this.master = master;
     this.gang = gang;
   }
-
-  /** Only for a lane that has an entry awake. */
-  get head(): Entry {
-    return this.claims.places[0].item.entries.places[0].item;
-  }
 }
 
 /** One application's asks in one lane, so that a change of its rank moves them all at once. */
@@ -77,6 +74,7 @@ export class Claim {
   readonly lane: Lane;
   readonly place: Place<Claim> = new Place(this);
   readonly entries = new Heap<Entry>();
+  head: Entry | undefined = undefined;
   size = 0;
 
   constructor(app: Application, lane: Lane) {

@@ -110,7 +110,7 @@ export class Walk {
     let behindGang: Member[] | undefined;
     for (let top; (top = branch.lanes.top()) !== undefined;) {
       const lane = top.item;
-      const entry = lane.head;
+      const entry = lane.head!;
       const { ask } = entry;
       if (!lane.possible && !(lane.possible = impossibility(state, ask, branch.share) === undefined)) {
         sleepers.untilReshaped(lane);

@@ -26,7 +26,7 @@ export function group(name: string, description: string, examples: readonly stri
   return made.hook("preSubcommand", () => {
     const [word = "-"] = made.args;
     const names = members.map((member) => member.name());
-    if (word.startsWith("-") || members.some((member) => [member.name(), ...member.aliases()].includes(word))) return;
+    if (word.startsWith("-") || members.some((member) => member.name() === word)) return;
     made.error(`error: unknown command '${word}'. Give one of ${names.join(", ")}.`);
   });
 }

@@ -31,13 +31,13 @@ export interface Grant {
 }
 
 /** A container that the engine has taken back, and that the host should stop. */
-export interface Stopped extends Grant {
+export interface StoppedContainer extends Grant {
   /** Why. */
   readonly cause: EndCause;
 }
 
 /** A container that will be preempted unless it ends first. */
-export interface Warning extends Grant {
+export interface WarnedContainer extends Grant {
   /** When, on the clock that `step` is given. */
   readonly stopsAtMs: number;
 }
@@ -47,9 +47,9 @@ export interface Step {
   /** Containers to start. */
   readonly granted: readonly Grant[];
   /** Containers to stop. */
-  readonly stopped: readonly Stopped[];
+  readonly stopped: readonly StoppedContainer[];
   /** All containers that are under a warning now. */
-  readonly warned: readonly Warning[];
+  readonly warned: readonly WarnedContainer[];
   /** What plug-ins threw since the last step. The engine carries on without their answer. */
   readonly faults: readonly string[];
   /** When to step again even if nothing happens; Infinity if there is no need. */

@@ -15,7 +15,7 @@ import type {
   Grant,
   QueueStatus,
   Step,
-  Stopped,
+  StoppedContainer,
 } from "./embedded_types.ts";
 import { Refusal } from "./errors.ts";
 import { explain } from "./explain/explain.ts";
@@ -51,7 +51,7 @@ const ENDED_APPLICATIONS_KEPT = 1000;
 export class Engine {
   readonly #core: Core;
   readonly #state: State;
-  #stopped: Stopped[] = [];
+  #stopped: StoppedContainer[] = [];
   /** The first step's time, from which the engine counts, so that any clock will do. */
   #originMs: number | undefined;
 

@@ -15,7 +15,7 @@ import type { OutputInfo, OutputListQuery } from "../protocol/files.ts";
 import type { AuditEntry, Identity } from "../protocol/tokens.ts";
 import { type ConfigCalls, configCalls } from "./config_calls.ts";
 import type { CallOptions, ConnectionOptions } from "./connection.ts";
-import { followEvents, type PoolEvent } from "./events.ts";
+import { followEvents, type ResumableEvent } from "./events.ts";
 import { uploadFile, type UploadOptions } from "./files.ts";
 import { type LogOptions, type LogPiece, readLogs } from "./logs.ts";
 import { collect, type ListOptions } from "./pages.ts";
@@ -202,7 +202,7 @@ export class Client {
   }
 
   /** Follows what changes in the pool, without end. After a break it goes on from the last event. */
-  events(options: EventQuery & CallOptions = {}): AsyncGenerator<PoolEvent, void> {
+  events(options: EventQuery & CallOptions = {}): AsyncGenerator<ResumableEvent, void> {
     return followEvents(this.#transport, options);
   }
 }

@@ -3,7 +3,7 @@ import type { CallOptions } from "./connection.ts";
 import type { Transport } from "./transport.ts";
 
 /** Something that changed in the pool. Pass its `id` as `after` to go on from there. */
-export type PoolEvent = ClusterEvent & { readonly id: string };
+export type ResumableEvent = ClusterEvent & { readonly id: string };
 
 /** A stream this quiet may have lost its other end without a word, so it is opened again. */
 const SILENCE_MS = 60_000;
@@ -36,7 +36,7 @@ async function* linesOf(
 export async function* followEvents(
   transport: Transport,
   { after, signal }: EventQuery & CallOptions,
-): AsyncGenerator<PoolEvent> {
+): AsyncGenerator<ResumableEvent> {
   for (let barren = 0;; barren++) {
     const stream = await transport.openEvents({ query: { after }, signal });
     let fields = new Map<string, string>();
@@ -49,7 +49,7 @@ export async function* followEvents(
       const data = fields.get("data");
       fields = new Map();
       if (data === undefined) continue;
-      const event: PoolEvent = { ...JSON.parse(data), id: after ?? "" };
+      const event: ResumableEvent = { ...JSON.parse(data), id: after ?? "" };
       if (event.type !== "ready") barren = 0;
       yield event;
     }

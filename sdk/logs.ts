@@ -1,4 +1,4 @@
-import type { LogChunk, LogStream } from "../protocol/files.ts";
+import type { LogStream } from "../protocol/files.ts";
 import type { CallOptions } from "./connection.ts";
 import { POLL_MS, type Transport } from "./transport.ts";
 
@@ -13,7 +13,17 @@ export interface LogOptions extends CallOptions {
 }
 
 /** A piece of one container's output. It may end in the middle of a line or a character. */
-export interface LogPiece extends Omit<LogChunk, "data"> {
+export interface LogPiece {
+  /** The container's id. */
+  readonly container: string;
+  /** The id of the container's ask. */
+  readonly ask: string;
+  /** The container's place in the ask, from 0. */
+  readonly index: number;
+  /** Which output. */
+  readonly stream: LogStream;
+  /** Where it starts in that stream, in bytes. */
+  readonly offset: number;
   /** The bytes. */
   readonly data: Uint8Array;
 }

@@ -14,7 +14,7 @@ export type { ConfigCalls } from "./config_calls.ts";
 export type { CallOptions, ConnectionOptions } from "./connection.ts";
 export type { Container, WaitOptions } from "./container.ts";
 export type { ContainerAsk, ContainerRequest } from "./container_request.ts";
-export type { PoolEvent } from "./events.ts";
+export type { ResumableEvent } from "./events.ts";
 export type { UploadOptions } from "./files.ts";
 export type { LogOptions, LogPiece } from "./logs.ts";
 export type { ListOptions } from "./pages.ts";
@@ -73,7 +73,6 @@ export type {
   KillRequest,
   LabelList,
   LabelRequest,
-  LogChunk,
   LogStream,
   NodeInfo,
   NodeUsage,

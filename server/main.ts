@@ -1,6 +1,6 @@
 /**
  * The entry point for Deno Deploy. It takes no arguments and writes no file. From the environment it reads
- * HEDDLE_ADMIN_TOKEN, HEDDLE_HOSTS, HEDDLE_KV_URL (Deploy's own database without it), HEDDLE_BIND and PORT.
+ * HEDDLE_ADMIN_TOKEN, HEDDLE_ALLOWED_HOSTS, HEDDLE_KV_URL (Deploy's own database without it), HEDDLE_BIND and PORT.
  */
 import { adminTokenWarning, cleanAdminToken } from "./admin_token.ts";
 import { NO_ADMIN_TOKEN } from "./auth/authenticate.ts";
@@ -22,7 +22,7 @@ try {
   if (warning) jsonLog({ level: adminToken ? "warn" : "error", message: warning });
   const server = await serve({
     adminToken,
-    allowedHosts: setting("HEDDLE_HOSTS")?.split(/[\s,]+/),
+    allowedHosts: setting("HEDDLE_ALLOWED_HOSTS")?.split(/[\s,]+/),
     kv: setting("HEDDLE_KV_URL"),
     host: setting("HEDDLE_BIND") ?? (setting("DENO_DEPLOYMENT_ID") ? "0.0.0.0" : "127.0.0.1"),
     port: port(),

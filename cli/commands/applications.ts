@@ -42,7 +42,6 @@ export function appsCommand(): Command {
     "heddle apps --state active --queue dev --user ada",
     "heddle apps --search nightly --limit 500 --json",
   ])
-    .alias("list")
     .option("--state <states>", "only in these states; `active` is all that have not ended", states)
     .option("--user <user>", "only this user's")
     .option("--queue <queue>", "only in this queue or below it")

@@ -1,6 +1,6 @@
 /** What has happened in the pool, and what is happening. */
 import type { Command } from "commander";
-import type { PoolEvent } from "../../sdk/events.ts";
+import type { ResumableEvent } from "../../sdk/events.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { integer } from "../options.ts";
@@ -46,7 +46,7 @@ export function preemptionsCommand(): Command {
     });
 }
 
-function words(event: PoolEvent): string {
+function words(event: ResumableEvent): string {
   switch (event.type) {
     case "ready":
       return "following the pool";

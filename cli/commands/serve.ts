@@ -47,7 +47,7 @@ export function addServeOptions(target: Command): Command {
     .option("--kv <url>", "a denokv server, or a database file that several servers share")
     .option("--config <path>", "XML files, or a folder of them, for an empty database; may be repeated", repeated)
     .option("--auth <kind>", "token, or simple to trust user.name (default: token)", oneOf(["token", "simple"]))
-    .option("--allow-host <name>", "a name that clients reach the server by, as in HEDDLE_HOSTS", names)
+    .option("--allow-host <name>", "a name that clients reach the server by, as in HEDDLE_ALLOWED_HOSTS", names)
     .option("--requests-per-second <n>", "the rate limit of one user or node (default: 2000)", integer(1))
     .option("--keep-applications <n>", "how many ended applications the archive keeps (default: 10000)", integer(0))
     .option("--keep-for <time>", "how long it keeps them (default: 30d)", duration);
@@ -116,7 +116,7 @@ export async function startServing(options: ServeOptions, log?: Log): Promise<Se
     kv: options.kv ?? await createPrivately(databaseIn(dataFolder)),
     allowedHosts: [
       ...options.allowHost ?? [],
-      ...Deno.env.get("HEDDLE_HOSTS")?.split(/[\s,]+/) ?? [],
+      ...Deno.env.get("HEDDLE_ALLOWED_HOSTS")?.split(/[\s,]+/) ?? [],
       ...isLoopback(host) ? [] : [hostname()],
     ],
     limits: {

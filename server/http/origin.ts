@@ -19,7 +19,7 @@ function isListed(hostname: string, names: readonly string[]): boolean {
 export function checkHostAndOrigin(url: URL, origin: string | null, names: readonly string[]): void {
   const { hostname } = url;
   if (hostname !== "localhost" && !ADDRESS.test(hostname) && !isListed(hostname, names)) {
-    const fix = "add it to HEDDLE_HOSTS or --allow-host";
+    const fix = "add it to HEDDLE_ALLOWED_HOSTS or --allow-host";
     throw new Failure("forbidden", `Cannot serve the host ${quoted(hostname)}: if it is this server's name, ${fix}`);
   }
   if (origin === null) return;

@@ -24,7 +24,7 @@ Deno.test("only localhost, addresses and the listed names are served", async () 
   for (const [host, status] of Object.entries(expected)) {
     assert.equal((await send(server, `http://${host}/api/v1/cluster`)).status, status, host);
   }
-  assert.match((await send(server, "http://evil.example/api/v1/health")).text, /HEDDLE_HOSTS/);
+  assert.match((await send(server, "http://evil.example/api/v1/health")).text, /HEDDLE_ALLOWED_HOSTS/);
 });
 
 Deno.test("a page of another origin is refused, even on another port of this machine", async () => {

@@ -7,7 +7,14 @@ export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.me
 export function spawnDeno(args, { env, flags = ["-A"] }) {
   return new Deno.Command(Deno.execPath(), {
     args: ["run", "--quiet", "--no-lock", ...flags, "--config", inRepo("deno.json"), ...args],
-    env: { HEDDLE_ADMIN_TOKEN: ADMIN_TOKEN, HEDDLE_URL: "", HEDDLE_TOKEN: "", HEDDLE_HOSTS: "", NO_COLOR: "1", ...env },
+    env: {
+      HEDDLE_ADMIN_TOKEN: ADMIN_TOKEN,
+      HEDDLE_URL: "",
+      HEDDLE_TOKEN: "",
+      HEDDLE_ALLOWED_HOSTS: "",
+      NO_COLOR: "1",
+      ...env,
+    },
     stdin: "null",
     stdout: "piped",
     stderr: "piped",

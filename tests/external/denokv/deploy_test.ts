@@ -43,7 +43,7 @@ Deno.test("as on Deploy: server/main.ts on Deno 2.5.0, with no arguments and no 
   }
 
   await t.step("two copies share one denokv and run the word count, with its files and logs in KV", async () => {
-    const env = { HEDDLE_ADMIN_TOKEN: pool.token, HEDDLE_HOSTS: "pool.example.com" };
+    const env = { HEDDLE_ADMIN_TOKEN: pool.token, HEDDLE_ALLOWED_HOSTS: "pool.example.com" };
     const copies = await Promise.all([startCopy(env), startCopy(env)]);
     await using proxy = startProxy(copies.map(({ url }) => url));
     pool.url = proxy.url;

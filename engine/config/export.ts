@@ -1,5 +1,5 @@
 import type { ConfigSource } from "./types.ts";
-import { escapeXml } from "./xml.ts";
+import { escapeXml } from "./xml_escape.ts";
 
 /** A property that differs between two configurations. */
 export interface PropertyChange {

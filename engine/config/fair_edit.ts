@@ -1,5 +1,6 @@
 import { fairPrefix, isQueueElement } from "./fair_file.ts";
-import { escapeXml, parseXml, type XmlElement } from "./xml.ts";
+import { parseXml, type XmlElement } from "./xml.ts";
+import { escapeXml } from "./xml_escape.ts";
 
 function write({ name, attributes, children, text }: XmlElement, indent: string): string {
   const start = name + [...attributes].map(([key, value]) => ` ${key}="${escapeXml(value)}"`).join("");

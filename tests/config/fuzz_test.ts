@@ -12,7 +12,7 @@ import { hasErrors } from "../../engine/config/problems.ts";
 import { declaredTree } from "../../engine/config/queue_lookup.ts";
 import { PARTITION, QUEUE } from "../../engine/config/queue_properties.ts";
 import { CAPACITY, FAIR, PREEMPTION } from "../../engine/config/scheduler_properties.ts";
-import { escapeXml } from "../../engine/config/xml.ts";
+import { escapeXml } from "../../engine/config/xml_escape.ts";
 import { Refusal } from "../../engine/errors.ts";
 import { PREFIX, siblings, sourceOf } from "./support.ts";
 

@@ -1,16 +1,16 @@
 /** `heddle` in the test's own process, against a server in it too: a tenth of the cost of a process a command. */
 import assert from "node:assert/strict";
+import process from "node:process";
 import { main } from "../../cli/main.ts";
 
+/** The real environment is shared with the test files that run beside this one, and stays as it is. */
 async function withEnvironment(variables, run) {
-  const set = (entries) =>
-    entries.forEach(([name, value]) => value ? Deno.env.set(name, value) : Deno.env.delete(name));
-  const before = Object.keys(variables).map((name) => [name, Deno.env.get(name)]);
-  set(Object.entries(variables));
+  const { env } = process;
+  process.env = { ...env, ...variables };
   try {
     return await run();
   } finally {
-    set(before);
+    process.env = env;
   }
 }
 

@@ -1,7 +1,7 @@
 /** Takes back what queues have lent to each other in one partition. */
 import { getOrCreate } from "../collections/lists.ts";
 import { addTimes, fits, MEMORY, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
-import { compareShares } from "../scheduling/calculator.ts";
+import { roundUp } from "../scheduling/calculator.ts";
 import { impossibility, needOf } from "../scheduling/limits.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";
@@ -9,10 +9,17 @@ import type { Ask } from "../state/entities.ts";
 import type { Partition } from "../state/partition.ts";
 import type { Member, Share } from "../state/queue.ts";
 import { Askers } from "./askers.ts";
+import { userCap } from "./ceilings.ts";
 import { Clearing } from "./clearing.ts";
 import type { Round } from "./donors.ts";
 import { type Account, idealShares } from "./ideal_shares.ts";
+import { isHopeful } from "./ledger.ts";
 import { isBeyondDeadZone, Lenders } from "./lenders.ts";
+import { takenFor } from "./victim_log.ts";
+
+/** In minimum allocations. A later step is as large as those of the last few waits together. */
+const FIRST_STEP = 2;
+const WAITS_REMEMBERED = 4;
 
 export function* preemptBetweenQueues(round: Round, policy: Policy, partition: Partition): Iterable<Proposal> {
   const { state } = round;
@@ -20,7 +27,17 @@ export function* preemptBetweenQueues(round: Round, policy: Policy, partition: P
   // The queues' totals of demand are at hand, and if even they leave nobody over its share, the asks need no reading.
   const rough = idealShares(state, partition, ({ pending }) => pending);
   if (![...rough.values()].some((account) => isLender(round, account))) return;
-  const accounts = idealShares(state, partition, (leaf) => usableDemand(round, policy, leaf));
+  const { intervalMs, waitBeforeKillMs } = state.config.preemption;
+  const gains = takenFor(state, WAITS_REMEMBERED * (intervalMs + waitBeforeKillMs));
+  // A master that is about to start will soon ask for its tasks, and could then need what others took meanwhile.
+  const pausing = [...partition.holders.values()].some((asks) =>
+    [...asks].some(({ record, holds }) => record.master && !holds.every(isHopeful))
+  );
+  const stepOf = ({ queue }: Share): ReadonlyVector =>
+    state.config.minimumAllocation.map((least, type) =>
+      pausing ? 0 : Math.max(FIRST_STEP * least, gains.get(queue.path)?.[type] ?? 0)
+    );
+  const accounts = idealShares(state, partition, (leaf) => usableDemand(round, leaf, stepOf(leaf)));
   const lenders = new Lenders(round, policy, accounts, state.config.preemption.naturalTerminationFactor, true);
   yield* serveNeediest(round, policy, accounts, lenders, () => true);
 }
@@ -54,33 +71,41 @@ function isLender(round: Round, { leaf, share, running, ideal }: Account): boole
 }
 
 /**
- * The demand that a leaf's user limits would let it take next, without the asks that can never be granted. Above the
- * guarantee those limits rise a container at a time, and not before the last one has been granted.
+ * What a leaf asks for within `user-limit-factor`, without the asks that can never be granted. Past its guarantee it
+ * claims only `beyond` at a time, and only once the last step has been granted, so that few of those containers are
+ * lost again to a queue that asks a moment later.
  */
-function usableDemand({ state, ledger }: Round, policy: Policy, leaf: Share): ReadonlyVector {
-  const demand = zeros(leaf.used.length);
-  if (leaf.pending[MEMORY] === 0) return demand;
-  const headrooms = new Map<Member, Vector>();
+function usableDemand({ state, ledger }: Round, leaf: Share, beyond: ReadonlyVector): ReadonlyVector {
+  const { counted, config: { minimumAllocation } } = state;
+  const { guaranteed } = leaf.entitlement;
+  const promised = zeros(guaranteed.length);
+  if (leaf.pending[MEMORY] === 0) return promised;
   const asks = [...leaf.queue.apps].flatMap(({ allAsks }) => allAsks.filter(({ member }) => member?.share === leaf));
-  for (const ask of asks) addTimes(demand, ask.size, ask.demand - ledger.unprovided(ask));
-  if (demand[MEMORY] > 0 && !fits(ledger.useOf(leaf), leaf.entitlement.guaranteed, state.counted)) return demand;
+  for (const ask of asks) addTimes(promised, ask.size, ask.demand - ledger.unprovided(ask));
+  const use = ledger.useOf(leaf);
+  const owed = guaranteed.some((amount, type) => type < counted && use[type] >= amount && amount > 0)
+    ? undefined
+    : guaranteed.map((amount, type) => amount - use[type]);
+  if (!owed && (promised[MEMORY] > 0 || beyond[MEMORY] === 0)) return promised;
+  const step = owed ?? beyond.slice();
+  const wanted = zeros(step.length);
+  const headrooms = new Map<Member, Vector>();
   for (const ask of asks) {
-    const member = ask.member!;
     if (ledger.unprovided(ask) <= 0 || impossibility(state, ask, leaf)) continue;
-    const first = !headrooms.has(member);
-    const limit = first ? policy.userLimit!(member) : [];
-    const use = first ? ledger.useOf(member) : [];
-    const headroom = getOrCreate(headrooms, member, () => limit.map((amount, type) => amount - use[type]));
-    const mayHaveOne = first && compareShares(use, limit, state.clusterTotal, state.counted) < 0;
-    const need = needOf(ask);
-    for (let type = 0; type < demand.length; type++) {
-      const wanted = Math.min(ask.size[type] * ledger.unprovided(ask), headroom[type]);
-      const usable = Math.max(wanted, mayHaveOne ? need[type] : 0);
-      demand[type] += usable;
+    const member = ask.member!;
+    const headroom = getOrCreate(headrooms, member, () => {
+      const taken = ledger.useOf(member);
+      return userCap(state, leaf).map((cap, type) => cap * member.user.weight - taken[type]);
+    });
+    if (ask.size.some((amount, type) => type < counted && amount > 0 && headroom[type] <= 0)) continue;
+    needOf(ask).forEach((need, type) => {
+      const usable = Math.max(need, Math.min(ask.size[type] * ledger.unprovided(ask), headroom[type]));
+      step[type] = Math.max(step[type], need);
+      wanted[type] += usable;
       headroom[type] -= usable;
-    }
+    });
   }
-  return demand;
+  return wanted.map((amount, type) => promised[type] + Math.min(amount, roundUp(step[type], minimumAllocation[type])));
 }
 
 /** One container at a time, for the leaf that the scheduler would give the next free one to. */

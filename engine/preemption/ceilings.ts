@@ -1,6 +1,6 @@
 /** The limits that an ask must be under to start, and that only victims under the same limit can bring it under. */
-import { addTimes, scaled, type Vector } from "../resources.ts";
-import { compareShares } from "../scheduling/calculator.ts";
+import { addTimes, MEMORY, scaled, type Vector } from "../resources.ts";
+import { compareShares, roundDown, roundUp } from "../scheduling/calculator.ts";
 import { UserLimits } from "../scheduling/capacity/user_limits.ts";
 import type { Ask, Container } from "../state/entities.ts";
 import type { Member, Share } from "../state/queue.ts";
@@ -17,6 +17,15 @@ export interface Ceiling {
 export function isUnder({ member }: Container, owner: Member | Share): boolean {
   for (let share: Share | undefined = member!.share; share; share = share.parent) if (share === owner) return true;
   return member === owner;
+}
+
+/** The most that `user-limit-factor` leaves to a user of weight 1, however few others there are. */
+export function userCap(state: State, { queue, entitlement: { guaranteed, maximum } }: Share): Vector {
+  const factor = queue.config.userLimitFactor.value;
+  const lifted = factor === -1 || guaranteed[MEMORY] === 0;
+  return state.config.minimumAllocation.map((step, type) =>
+    lifted ? roundDown(maximum[type], step) : roundUp(Math.floor(Math.max(guaranteed[type], step) * factor), step)
+  );
 }
 
 /** The narrowest limit that the ask would break with the containers held for it and `more`. */

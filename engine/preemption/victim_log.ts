@@ -1,4 +1,6 @@
 /** The record of each preemption: who was stopped, for whom, and whether the space was used. */
+import { getOrCreate } from "../collections/lists.ts";
+import { addTimes, toVector, type Vector, zeros } from "../resources.ts";
 import type { Ask, Container, Node } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { isHopeful } from "./ledger.ts";
@@ -38,6 +40,17 @@ export function logUse(state: State, ask: Ask, node: Node): void {
     if (!here && state.nodes.get(victim.node)?.holds.some((hold) => hold.ask === ask && !isHopeful(hold))) continue;
     state.victims.put(victim.container, { ...victim, outcome: "used" });
   }
+}
+
+/** What has been preempted for each queue, by path, in the last `ms`. */
+export function takenFor(state: State, ms: number): Map<string, Vector> {
+  const sums = new Map<string, Vector>();
+  for (const { forQueue, size, killedAt } of state.victims.values()) {
+    if (killedAt < state.wallMs - ms) continue;
+    const amount = toVector(size, state.config.resourceTypes);
+    addTimes(getOrCreate(sums, forQueue, () => zeros(amount.length)), amount, 1);
+  }
+  return sums;
 }
 
 /** Closes the records whose ask has gone, or has lost its hold. */

@@ -8,6 +8,7 @@ import type { Policy } from "../scheduling/policy.ts";
 import type { Application, Ask, Container, Hold } from "../state/entities.ts";
 import type { Member, QueueUser, Share } from "../state/queue.ts";
 import { asksIn } from "./askers.ts";
+import { userCap } from "./ceilings.ts";
 import { Clearing } from "./clearing.ts";
 import { type Donors, mayRoundUp, type Round } from "./donors.ts";
 
@@ -156,15 +157,14 @@ class Rivals implements Donors {
 
   /** Unlike the scheduler's user limit, this one is shared among all the leaf's users, whether or not they ask. */
   private setLimits(): void {
-    const { queue: { config, users }, entitlement: { guaranteed, maximum } } = this.leaf;
+    const { queue: { config, users }, entitlement: { guaranteed } } = this.leaf;
     const step = this.measure(this.round.state.config.minimumAllocation);
     const owed = Math.max(this.measure(guaranteed), step);
     const used = roundUp(this.measure(this.round.ledger.useOf(this.leaf)) - EPSILON, step);
     const current = used < owed ? owed : used + step;
     const weights = [...users.values()].reduce((sum, { weight }) => sum + weight, 0);
     const even = Math.max(current / weights, current * config.minimumUserLimitPercent.value / 100);
-    const factor = config.userLimitFactor.value;
-    const ceiling = factor === -1 ? roundDown(this.measure(maximum) + EPSILON, step) : owed * factor;
+    const ceiling = this.measure(userCap(this.round.state, this.leaf));
     const limit = roundUp(Math.min(even, ceiling) - EPSILON, step);
     for (const user of users.values()) this.limits.set(user, roundDown(limit * user.weight + EPSILON, step));
   }

@@ -253,7 +253,7 @@ Deno.test("while victims are stopping nobody else is taken, and space that is ne
 });
 
 Deno.test("only the newest 1,000 victims are kept", () => {
-  const pool = twoQueues().addNodes(3, { memoryMb: 1024 * 1024 });
+  const pool = twoQueues().addNodes(192, { memoryMb: 16_384 });
   start(pool, "a", { count: 3072 });
   start(pool, "b", { count: 900 });
   pool.advance(ROUND_AND_WAIT_MS);

@@ -26,7 +26,7 @@ export function simulateCommand(): Command {
   return reportCommand("simulate <scenario...>", "Play workloads on a configuration in virtual time.", [
     "heddle simulate examples/scenario.json",
     "heddle simulate examples/scenario.json --html report.html",
-    "heddle simulate examples/scenario.json --html report.html --compare capacity-scheduler.xml",
+    "heddle simulate examples/scenario.json --html report.html --compare examples/queues",
   ])
     .option("--html <file>", "also write a report of use per queue over time and of waiting times")
     .option(

@@ -21,6 +21,8 @@ const MOST_ROWS = 200;
 const REPORT_STYLE = `
 .chart h3 { margin-bottom: 16px; color: var(--muted); font-weight: 500; overflow-wrap: anywhere; }
 .small .plot { height: 100px; }
+.scroll { max-height: 460px; }
+th { position: sticky; top: 0; z-index: 1; }
 .figures { grid-template-columns: repeat(auto-fit, minmax(190px, 1fr)); }
 .figure { grid-template-rows: none; }
 .figure b { font-weight: 500; }

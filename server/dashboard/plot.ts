@@ -2,7 +2,7 @@
 
 export interface Series {
   readonly name: string;
-  /** One for each time. A value holds until the next time. */
+  /** One for each time. A value holds until the next time. Empty for a queue that only the other chart has. */
   readonly values: readonly number[];
 }
 
@@ -24,7 +24,8 @@ export const peakOf = (values: readonly number[]): number => values.reduce((peak
 export const sumOf = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
 
 export function stackOf(series: readonly Series[]): number[] {
-  return series[0]?.values.map((_, at) => series.reduce((sum, { values }) => sum + values[at], 0)) ?? [];
+  const length = peakOf(series.map(({ values }) => values.length));
+  return Array.from({ length }, (_, at) => series.reduce((sum, { values }) => sum + (values[at] ?? 0), 0));
 }
 
 /** The names that get a colour of their own: all, or those with the most use, in their given order. */

@@ -60,6 +60,27 @@ Deno.test("a report compares two configurations, keeps names as text and loads n
   assert.match(text, /Refused .* lost its own configuration Cannot submit/);
 });
 
+Deno.test("configurations with different queues, or none in use, are compared too", async () => {
+  await using pool = folderWithFiles();
+  for (const queues of ["c,a", "c,d"]) {
+    const halves = queues.split(",").map((name) => [`${ROOT}.${name}.capacity`, "50"]);
+    const xml = propertiesToXml({ [`${ROOT}.queues`]: queues, ...Object.fromEntries(halves) });
+    await Deno.writeTextFile(`${pool.folder}/other.xml`, xml);
+    const { code, stderr } = await pool.heddle(
+      "simulate",
+      "scenario.json",
+      "--html",
+      "r.html",
+      "--compare",
+      "other.xml",
+    );
+    assert.equal(code, 0, stderr);
+    const html = await read(pool, "r.html");
+    assert.doesNotMatch(html, /NaN|undefined/);
+    assert.match(textOf(html), / c 0 MiB /);
+  }
+});
+
 Deno.test("a broken second configuration, or a report named like an input, writes nothing", async () => {
   await using pool = folderWithFiles();
   const broken = await pool.heddle("simulate", "scenario.json", "--html", "report.html", "--compare", "bad.xml");

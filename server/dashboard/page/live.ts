@@ -11,6 +11,7 @@ import { connect } from "./session.ts";
 const TICK_MS = 10_000;
 /** A view rests this many times as long as its reading took, so a busy server is asked less often. */
 const REST_FACTOR = 3;
+const SHORTEST_GAP_MS = 700;
 
 export const connected = new Cell(true);
 const visible = new Cell(!document.hidden);
@@ -74,23 +75,26 @@ export interface Live<T> {
 export function useLive<T>(
   load: (signal: AbortSignal) => Promise<T>,
   inputs: readonly unknown[],
-  gapMs = 700,
+  gapMs: number | ((data: T) => number) = SHORTEST_GAP_MS,
 ): Live<T> {
   const [live, setLive] = useState<Live<T>>({});
   useTask(async (signal) => {
     while (!signal.aborted) {
       const changed = change.promise;
       const startedMs = performance.now();
+      // A reading that failed is tried again soon, however costly it is when it works.
+      let restMs = SHORTEST_GAP_MS;
       try {
         const data = await load(signal);
         signal.throwIfAborted();
         setLive({ data });
+        restMs = typeof gapMs === "number" ? gapMs : gapMs(data);
       } catch (error) {
         signal.throwIfAborted();
         const passing = error instanceof HeddleError && isPassing(error.code);
         setLive(({ data }) => ({ data: passing ? data : undefined, error: error as Error }));
       }
-      await systemClock.sleep(Math.max(gapMs, REST_FACTOR * (performance.now() - startedMs)), signal);
+      await systemClock.sleep(Math.max(restMs, REST_FACTOR * (performance.now() - startedMs)), signal);
       await changed;
     }
   }, [...inputs, useCell(refreshes)]);

@@ -52,9 +52,7 @@ export function Containers(
   const query = { live: show ? show === "live" : undefined, cursor, limit: PAGE_SIZE };
   const page = useLive((signal) => call("listContainers", { id, query, signal }), [show, cursor]);
   const tabs = <Tabs name="show" label="Containers" options={[["", "All"], ["live", "Live"], ["ended", "Ended"]]} />;
-  const empty = (
-    <Empty title={show ? `No ${show === "live" ? "live" : "ended"} containers` : "No container has been granted"} />
-  );
+  const empty = <Empty title={show ? `No ${show === "live" ? "live" : "ended"} containers` : "No containers"} />;
   return (
     <Card title="Containers" tools={tabs}>
       <Loaded live={page}>

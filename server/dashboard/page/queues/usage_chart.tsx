@@ -11,7 +11,12 @@ import { useLive } from "../live.ts";
 import { call } from "../session.ts";
 
 const SHORTEST_SPAN_MS = 30_000;
-const SAMPLE_GAP_MS = 2500;
+const SHORTEST_GAP_MS = 2500;
+/** An hour of a thousand queues is megabytes, so a larger history is read less often. */
+const SAMPLES_A_MILLISECOND = 25;
+
+const gapMs = ({ times, queues }: UsageHistory): number =>
+  SHORTEST_GAP_MS + times.length * queues.length / SAMPLES_A_MILLISECOND;
 
 function Chart({ history, memory, whole }: { history: UsageHistory; memory: boolean; whole: boolean }): JSX.Element {
   const { times } = history;
@@ -88,7 +93,7 @@ function Chart({ history, memory, whole }: { history: UsageHistory; memory: bool
 
 /** A queue's children over time, or a leaf by itself. */
 export function UsageChart({ queue, query }: { queue: string; query: Query }): JSX.Element {
-  const usage = useLive((signal) => call("usage", { query: { queue }, signal }), [queue], SAMPLE_GAP_MS);
+  const usage = useLive((signal) => call("usage", { query: { queue }, signal }), [queue], gapMs);
   const tabs = <Tabs name="chart" label="Resource" options={[["", "Memory"], ["vcores", "Vcores"]]} />;
   return (
     <Card title="Use over time" tools={tabs}>

@@ -45,6 +45,10 @@ export function addTimes(into: Vector, amount: ReadonlyVector, times: number): v
   for (let type = 0; type < into.length; type++) into[type] += amount[type] * times;
 }
 
+export function sum(a: ReadonlyVector, b: ReadonlyVector): Vector {
+  return a.map((amount, type) => amount + b[type]);
+}
+
 export function scaled(amount: ReadonlyVector, times: number): Vector {
   return amount.map((value) => value * times);
 }

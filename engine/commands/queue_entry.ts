@@ -20,15 +20,9 @@ export function placeInQueue(state: State, request: Requester & { queue?: string
 }
 
 export function limitsOf(state: State, leaf: Queue): { queue: Setting<number>; user: Setting<number> } {
-  const labels = ["", ...Array.from(state.labels.values(), ({ name }) => name)];
-  const partitions = labels.map((label) => state.partition(label));
+  const labels = state.labels.size === 0 ? [] : Array.from(state.labels.values(), ({ name }) => name);
   state.refreshEntitlements();
-  return applicationLimits(
-    state.config,
-    leaf,
-    (label) => partitions[labels.indexOf(label)].share(leaf).entitlement,
-    labels,
-  );
+  return applicationLimits(state.config, leaf, (label) => state.partition(label).share(leaf).entitlement, labels);
 }
 
 /** Checks that a leaf takes one more application of `owner`. Without `requester` its ACLs are not consulted. */

@@ -48,6 +48,7 @@ export class Admission {
   run(): void {
     const { state } = this;
     state.refreshEntitlements();
+    if (this.lines.size === 0 && state.dirt.restaged.size === 1) this.admitAlone();
     for (this.takeIn(); this.awake.size > 0; this.takeIn()) {
       const line = this.awake.top()!.item;
       const app = line.apps.top()!.item;
@@ -55,8 +56,7 @@ export class Admission {
         this.awake.remove(line.place);
         this.atRunningLimit.add(line);
       } else if (line.queued) {
-        const alone = app.queue.runnable === app.queue.admitted && this.awake.size === 1 && line.apps.size === 1;
-        amend(state, app, { stage: alone && this.gate.admits(app) ? "admitted" : "runnable" });
+        amend(state, app, { stage: "runnable" });
       } else if (this.gate.admits(app)) {
         amend(state, app, { stage: "admitted" });
       } else {
@@ -65,6 +65,13 @@ export class Admission {
         this.budgets.set(line.queue, this.gate.budget(line.queue));
       }
     }
+  }
+
+  /** The usual case: one newcomer and nobody waiting, so there is no order to keep. */
+  private admitAlone(): void {
+    const [app] = this.state.dirt.restaged;
+    if (app.over || app.record.stage !== "queued" || runningLimit(this.state, app)) return;
+    if (this.gate.admits(app)) amend(this.state, app, { stage: "admitted" });
   }
 
   /** Looks again at the leaves whose budget has grown for a reason outside them, or is not known. */

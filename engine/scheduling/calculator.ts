@@ -6,11 +6,14 @@ export function compareShares(a: ReadonlyVector, b: ReadonlyVector, total: Reado
   const difference = dominantShare(a, total, counted) - dominantShare(b, total, counted);
   if (difference !== 0) return difference;
   if (counted === 2) return lesserShare(a, total) - lesserShare(b, total);
-  const [ofA, ofB] = [a, b].map((amount) =>
-    amount.map((value, type) => total[type] > 0 ? value / total[type] : 0).sort((x, y) => y - x)
-  );
+  const ofA = sharesDescending(a, total);
+  const ofB = sharesDescending(b, total);
   for (let rank = 1; rank < counted; rank++) if (ofA[rank] !== ofB[rank]) return ofA[rank] - ofB[rank];
   return 0;
+}
+
+function sharesDescending(amount: ReadonlyVector, total: ReadonlyVector): number[] {
+  return amount.map((value, type) => total[type] > 0 ? value / total[type] : 0).sort((a, b) => b - a);
 }
 
 function lesserShare(amount: ReadonlyVector, total: ReadonlyVector): number {

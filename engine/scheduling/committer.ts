@@ -20,9 +20,11 @@ const DROPPED = new Error("The proposal was dropped");
 
 /** Carries out the proposal, adding its grants to `granted`, or returns false and changes nothing. */
 export function commit(state: State, proposal: Proposal, granted: Container[]): boolean {
-  if (proposal instanceof Allocation) {
-    return proposal.wanting.demand > 0 && allocate(state, proposal.wanting, proposal.node, granted);
-  }
+  if (!(proposal instanceof Allocation)) return commitByName(state, proposal, granted);
+  return proposal.wanting.demand > 0 && allocate(state, proposal.wanting, proposal.node, granted);
+}
+
+function commitByName(state: State, proposal: Proposal, granted: Container[]): boolean {
   const ask = state.asks.get(proposal.ask);
   const { length } = proposal.nodes;
   if (ask === undefined || length === 0 || length > ask.demand) return false;
@@ -70,9 +72,11 @@ function withinMaximum(state: State, ask: Ask, node: Node, need: ReadonlyVector)
   return node.record.label !== ask.record.label || queueMaximum(state, ask.member!.share, need, false) === undefined;
 }
 
+const holdOf = (ask: Ask, node: Node): Hold | undefined => node.holds.find((each) => each.ask === ask);
+
 function allocate(state: State, ask: Ask, node: Node | undefined, granted: Container[]): boolean {
   if (node === undefined || !isOpenTo(state, ask, node)) return false;
-  const own = ask.held > 0 ? node.holds.find((each) => each.ask === ask) : undefined;
+  const own = ask.held > 0 ? holdOf(ask, node) : undefined;
   if (!fits(ask.size, own ? roomFor(own) : node.free, state.counted)) return false;
   if (!withinMaximum(state, ask, node, ask.size)) return false;
   if (isChoosy(ask) && !isEligible(state, ask, node)) return false;

@@ -21,11 +21,11 @@ export class Modes {
   readonly heartbeats = new Set<string>();
   private readonly state: State;
   private backlog: Proposal[] = [];
-  private random: number;
+  private readonly seed: number;
 
   constructor(state: State, seed: number) {
     this.state = state;
-    this.random = seed;
+    this.seed = seed;
   }
 
   /** Commits up to `budget` proposals, and returns whether another pass could do more at once. */
@@ -84,7 +84,10 @@ export class Modes {
     const proposals: Proposal[] = [];
     if (!dispatcher.hasProposal()) return proposals;
     const ring = [...this.state.nodes.values()].filter((node) => node.usable).map(({ record }) => record.id);
-    const starts = Array.from({ length: Math.min(planners, ring.length) }, () => this.nextRandom() % ring.length);
+    const starts = Array.from(
+      { length: Math.min(planners, ring.length) },
+      (_, planner) => this.randomFor(planner) % ring.length,
+    );
     for (let turn = 0, idle = 0; idle < ring.length * starts.length && proposals.length < maxBacklog; turn++) {
       const position = starts[turn % starts.length] + Math.floor(turn / starts.length);
       const proposal = dispatcher.dispatch([], ring[position % ring.length]);
@@ -94,9 +97,13 @@ export class Modes {
     return proposals;
   }
 
-  /** A linear congruential generator, whose high bits are the good ones. */
-  private nextRandom(): number {
-    this.random = (Math.imul(this.random, 1_664_525) + 1_013_904_223) >>> 0;
-    return this.random >>> 8;
+  /** Follows from the seed and the records alone, so that a copy of the engine decides as the original would. */
+  private randomFor(planner: number): number {
+    let mixed = this.seed;
+    for (const part of [this.state.clusters.get(0)!.nextId, planner]) {
+      mixed = Math.imul(mixed ^ part, 0x9e3779b1);
+      mixed = Math.imul(mixed ^ mixed >>> 15, 0x85ebca6b);
+    }
+    return mixed >>> 8;
   }
 }

@@ -17,6 +17,7 @@ export class TreePlanner implements Planner {
   private readonly state: State;
   private own: Turn[] = [];
   private borrowed: Turn[] = [];
+  private agendas: Agenda[] = [];
   private byLabel = new Map<string, Turn>();
   private cursor = 0;
 
@@ -35,7 +36,7 @@ export class TreePlanner implements Planner {
   dropped({ ask: id }: Proposal): void {
     const ask = this.state.asks.get(id);
     if (!ask) return;
-    for (const { agenda } of [...this.own, ...this.borrowed]) {
+    for (const agenda of this.agendas) {
       const entry = agenda.entryOf(ask);
       if (entry && !entry.wakers) agenda.sleepers.untilEligibleRoom(entry, Infinity);
     }
@@ -50,10 +51,7 @@ export class TreePlanner implements Planner {
   }
 
   wakeAtMs(): number {
-    return [...this.own, ...this.borrowed].reduce(
-      (at, { agenda }) => Math.min(at, agenda.sleepers.nextAlarmMs),
-      Infinity,
-    );
+    return this.agendas.reduce((at, { sleepers }) => Math.min(at, sleepers.nextAlarmMs), Infinity);
   }
 
   /** The asks that blocked their queue's line in the last walk of a partition. */
@@ -63,35 +61,35 @@ export class TreePlanner implements Planner {
 
   /** Brings the orderings up to date with the state's dirt. */
   takeIn(): void {
-    const { dirt, tags } = this.state;
+    const { dirt } = this.state;
     if (this.policy.takeIn?.() || dirt.reshaped) return this.rebuild();
-    for (const ask of dirt.asks) this.updateAsk(ask);
-    this.update(this.own);
-    if (this.borrowed.length > 0) this.update(this.borrowed);
-    if (tags.changed.size === 0) return;
-    for (const { agenda } of [...this.own, ...this.borrowed]) {
-      for (const key of tags.changed) agenda.sleepers.wakeFor(key);
+    // Indexed loops, since this runs for every grant and iterators there were a tenth of all garbage.
+    const { asks, apps } = dirt;
+    for (let index = 0; index < asks.length; index++) this.updateAsk(asks[index]);
+    for (let index = 0; index < apps.length; index++) {
+      for (let { claim } = apps[index]; claim !== undefined; claim = claim.next) claim.lane.agenda.updateClaim(claim);
     }
+    for (let index = 0; index < this.agendas.length; index++) this.update(this.agendas[index]);
   }
 
   ringAlarms(): void {
-    for (const { agenda } of this.own) agenda.sleepers.ringAlarms(this.state.nowMs);
-    for (const { agenda } of this.borrowed) agenda.sleepers.ringAlarms(this.state.nowMs);
+    for (const { sleepers } of this.agendas) sleepers.ringAlarms(this.state.nowMs);
   }
 
-  private update(turns: readonly Turn[]): void {
-    const { apps, members, nodes } = this.state.dirt;
-    for (const { agenda } of turns) {
-      const { partition } = agenda;
-      agenda.settled = false;
-      for (const app of apps) agenda.updateApplication(app);
-      for (const member of members) agenda.updateMember(member);
-      for (const node of nodes) if (node.partition === partition) agenda.sleepers.wakeForNode(node);
+  private update(agenda: Agenda): void {
+    const { dirt: { members, nodes }, tags } = this.state;
+    agenda.settled = false;
+    for (let index = 0; index < members.length; index++) agenda.updateMember(members[index]);
+    for (let index = 0; index < nodes.length; index++) {
+      if (nodes[index].partition === agenda.partition) agenda.sleepers.wakeForNode(nodes[index]);
     }
+    if (tags.changed.size > 0) { for (const key of tags.changed) agenda.sleepers.wakeFor(key); }
   }
 
   private updateAsk(ask: Ask): void {
-    (this.byLabel.get(ask.record.label) ?? this.open(ask.record.label)).agenda.updateAsk(ask);
+    const { label } = ask.record;
+    (this.byLabel.get(label) ?? this.open(label)).agenda.updateAsk(ask);
+    if (this.borrowed.length === 0) return;
     for (const { agenda } of this.borrowed) {
       if (mayBorrow(this.state, ask, agenda.partition.label)) agenda.updateAsk(ask);
     }
@@ -100,11 +98,17 @@ export class TreePlanner implements Planner {
   private rebuild(): void {
     const { state } = this;
     this.own = [];
+    this.agendas = [];
     this.byLabel = new Map();
     const shared = [...state.labels.values()].filter(({ exclusive }) => !exclusive);
     this.borrowed = shared.map(({ name }) => this.turn(name, true));
-    if (state.queues.root.admitted === 0) return;
-    for (const ask of state.asks.values()) if (ask.demand > 0) this.updateAsk(ask);
+    for (const app of state.applications.values()) {
+      app.claim = undefined;
+      for (const ask of app.allAsks) {
+        ask.entry = undefined;
+        if (ask.demand > 0) this.updateAsk(ask);
+      }
+    }
   }
 
   private open(label: string): Turn {
@@ -118,6 +122,7 @@ export class TreePlanner implements Planner {
     const partition = this.state.partition(label);
     this.state.refreshEntitlements();
     const agenda = new Agenda(this.state, this.policy, partition, borrowing);
+    this.agendas.push(agenda);
     return { agenda, walk: new Walk(agenda) };
   }
 

@@ -1,7 +1,8 @@
-/** Each entity pairs a record with what is derived from it. Only the indexers in `indexes/` write to them. */
+/** Each entity pairs a record with what is derived from it. Only the indexers in `indexes/` write to them, soft state apart. */
 import { type Heap, Place } from "../collections/heap.ts";
 import type { Launch } from "../inputs.ts";
 import { type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import type { Claim, Entry } from "../scheduling/agenda/parts.ts";
 import type { Constraint } from "../scheduling/placement/constraint_syntax.ts";
 import type { Partition } from "./partition.ts";
 import type { Member, Queue, QueueUser } from "./queue.ts";
@@ -74,6 +75,8 @@ export class Application {
   countedIn: QueueUser | undefined = undefined;
   masterChargedTo: Member | undefined = undefined;
   masterSize: ReadonlyVector | undefined = undefined;
+  /** Soft state: the first of its places in the planner's orderings. */
+  claim: Claim | undefined = undefined;
   timer: Place<Timed> | undefined = undefined;
   dirty = false;
 
@@ -138,6 +141,8 @@ export class Ask {
   missedOpportunities = 0;
   missingSinceMs = -1;
   mayHoldFromMs = 0;
+  /** Soft state: the first of its places in the planner's orderings. */
+  entry: Entry | undefined = undefined;
   dirty = false;
 
   constructor(record: AskRecord, app: Application, size: ReadonlyVector) {

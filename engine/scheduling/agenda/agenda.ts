@@ -24,8 +24,6 @@ export class Agenda {
   private readonly order: ReadonlyMap<Queue, number>;
   private readonly branches = new Map<Share, Branch>();
   private readonly lanes = new Map<Member, Lane[]>();
-  private readonly claims = new Map<Application, Claim[]>();
-  readonly entries = new Map<Ask, Entry>();
 
   constructor(state: State, policy: Policy, partition: Partition, borrowing: boolean) {
     this.state = state;
@@ -37,7 +35,9 @@ export class Agenda {
   }
 
   entryOf(ask: Ask): Entry | undefined {
-    return this.entries.get(ask);
+    let { entry } = ask;
+    while (entry !== undefined && entry.claim.lane.agenda !== this) entry = entry.next;
+    return entry;
   }
 
   branchOf(share: Share): Branch {
@@ -52,7 +52,7 @@ export class Agenda {
 
   /** Takes in a change to an ask: it joins, leaves, changes lane, or only wakes. */
   updateAsk(ask: Ask): void {
-    let entry = this.entries.get(ask);
+    let entry = this.entryOf(ask);
     const open = ask.demand > ask.held;
     const gang = ask.record.gang ? ask.demand : 0;
     if (open && !(entry !== undefined && ask.demand <= entry.demand)) this.slack.forget();
@@ -70,21 +70,18 @@ export class Agenda {
     entry.demand = ask.demand;
     entry.claim.size++;
     entry.claim.lane.entries++;
-    this.entries.set(ask, entry);
+    entry.next = ask.entry;
+    ask.entry = entry;
     this.wake(entry);
   }
 
-  updateApplication(app: Application): void {
-    const claims = this.claims.get(app);
-    if (claims === undefined) return;
-    for (const claim of claims) {
-      const { place } = claim;
-      const { first, second } = place;
-      this.policy.rankApplication(app, place);
-      if (place.slot < 0 || (place.first === first && place.second === second)) continue;
-      claim.lane.claims.set(place);
-      this.placeLane(claim.lane);
-    }
+  /** Takes in a change of its application's use, demand or priority. */
+  updateClaim({ app, place, lane }: Claim): void {
+    const { first, second } = place;
+    this.policy.rankApplication(app, place);
+    if (place.slot < 0 || (place.first === first && place.second === second)) return;
+    lane.claims.set(place);
+    this.placeLane(lane);
   }
 
   /** Takes in a change of use or demand in a leaf. */
@@ -158,37 +155,41 @@ export class Agenda {
     const lanes = getOrCreate(this.lanes, member, newList<Lane>);
     const { size, record: { master } } = ask;
     for (const lane of lanes) if (lane.size === size && lane.master === master && lane.gang === gang) return lane;
-    const lane = new Lane(this.branchOf(member.share), member, size, master, gang);
+    const lane = new Lane(this, member, size, master, gang);
     lanes.push(lane);
     return lane;
   }
 
   private claimIn(lane: Lane, app: Application): Claim {
-    const claims = getOrCreate(this.claims, app, newList<Claim>);
-    for (const claim of claims) if (claim.lane === lane) return claim;
+    for (let claim = app.claim; claim !== undefined; claim = claim.next) if (claim.lane === lane) return claim;
     const claim = new Claim(app, lane);
     this.policy.rankApplication(app, claim.place);
-    claims.push(claim);
-    return claim;
+    claim.next = app.claim;
+    return app.claim = claim;
   }
 
   private remove(entry: Entry): void {
     const { claim } = entry;
     const { lane } = claim;
     if (entry.wakers !== undefined) this.sleepers.forget(entry);
-    this.entries.delete(entry.ask);
+    entry.ask.entry = without(entry.ask.entry!, entry);
     this.lift(entry);
-    if (--claim.size === 0) removeListed(this.claims, claim.app, claim);
+    if (--claim.size === 0) claim.app.claim = without(claim.app.claim!, claim);
     if (--lane.entries > 0) return;
     lane.bed?.delete(lane);
-    removeListed(this.lanes, lane.member, lane);
+    const lanes = this.lanes.get(lane.member)!;
+    if (lanes.length === 1) this.lanes.delete(lane.member);
+    else removeFrom(lanes, lane);
   }
 }
 
 const newList = <T>(): T[] => [];
 
-function removeListed<K, V>(lists: Map<K, V[]>, key: K, item: V): void {
-  const list = lists.get(key)!;
-  if (list.length === 1) lists.delete(key);
-  else removeFrom(list, item);
+/** Takes an item out of a linked list, and returns the list's new head. */
+function without<T extends { next: T | undefined }>(head: T, item: T): T | undefined {
+  if (head === item) return item.next;
+  let before = head;
+  while (before.next !== item) before = before.next!;
+  before.next = item.next;
+  return head;
 }

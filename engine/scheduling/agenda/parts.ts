@@ -1,6 +1,7 @@
 /** The levels of an agenda, from the top: branches, lanes, claims and entries. Each is a heap of the next. */
 import { Heap, Place } from "../../collections/heap.ts";
 import { type ReadonlyVector, type Vector, zeros } from "../../resources.ts";
+import type { Agenda } from "./agenda.ts";
 import type { Application, Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 
@@ -40,6 +41,7 @@ export class Branch {
 
 /** One user's asks of one size in one leaf. What blocks one blocks all, so they sleep and wake as one. */
 export class Lane {
+  readonly agenda: Agenda;
   readonly branch: Branch;
   readonly member: Member;
   readonly size: ReadonlyVector;
@@ -59,8 +61,9 @@ export class Lane {
   /** The set that it sleeps in. */
   bed: Set<Lane> | undefined = undefined;
 
-  constructor(branch: Branch, member: Member, size: ReadonlyVector, master: boolean, gang: number) {
-    this.branch = branch;
+  constructor(agenda: Agenda, member: Member, size: ReadonlyVector, master: boolean, gang: number) {
+    this.agenda = agenda;
+    this.branch = agenda.branchOf(member.share);
     this.member = member;
     this.size = size;
     this.master = master;
@@ -76,6 +79,8 @@ export class Claim {
   readonly entries = new Heap<Entry>();
   head: Entry | undefined = undefined;
   size = 0;
+  /** The application's next claim, in any agenda. */
+  next: Claim | undefined = undefined;
 
   constructor(app: Application, lane: Lane) {
     this.app = app;
@@ -89,6 +94,8 @@ export class Entry {
   readonly ask: Ask;
   readonly claim: Claim;
   readonly place: Place<Entry> = new Place(this);
+  /** The ask's entry in another agenda, where it could borrow. */
+  next: Entry | undefined = undefined;
   /** The ask's demand when it was last looked at. */
   demand = 0;
   /** While it sleeps: what wakes it, and when at the latest. */

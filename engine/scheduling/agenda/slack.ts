@@ -1,12 +1,12 @@
-import { addTimes, fits, type Vector, zeros } from "../../resources.ts";
+import { addTimes, fits, sum, type Vector, zeros } from "../../resources.ts";
 import { queueMaximum } from "../limits.ts";
 import { isChoosy } from "../placement/eligibility.ts";
 import type { Agenda } from "./agenda.ts";
 import type { Branch } from "./parts.ts";
 
-/** A look at all entries is paid for by this many proposals, or one for every few entries if that is more. */
+/** A look at all asks is paid for by this many proposals, or one for every few asks if that is more. */
 const PROPOSALS_A_LOOK = 256;
-const ENTRIES_A_PROPOSAL = 8;
+const ASKS_A_PROPOSAL = 8;
 
 /**
  * Knows when a partition has room for everything that can be granted. The order of the queues then decides nothing, so
@@ -33,28 +33,29 @@ export class Slack {
   /** Called after a proposal from `leaf`. */
   allowsStayingIn(leaf: Branch): boolean {
     if (!this.ample) {
-      if (++this.proposals < Math.max(this.patience, this.agenda.entries.size / ENTRIES_A_PROPOSAL)) return false;
+      if (++this.proposals < Math.max(this.patience, this.agenda.state.asks.size / ASKS_A_PROPOSAL)) return false;
       this.patience = 2 * this.proposals;
       if (!(this.ample = this.isAmple())) return false;
     }
     // Under a parent's maximum, its children still compete.
     for (let share = leaf.share.parent; share; share = share.parent) {
       if (!share.capped) continue;
-      const wanted = share.used.map((used, type) => used + share.pending[type]);
-      if (!fits(wanted, share.entitlement.maximum, this.agenda.state.counted)) return false;
+      if (!fits(sum(share.used, share.pending), share.entitlement.maximum, this.agenda.state.counted)) return false;
     }
     return true;
   }
 
   private isAmple(): boolean {
-    const { state, partition: { total, tree }, root, entries } = this.agenda;
+    const { state, partition: { total, tree }, root } = this.agenda;
     const { counted } = state;
     const wanted: Vector = root.share.used.slice();
     const largest = zeros(total.length);
-    for (const { ask, claim: { lane } } of entries.values()) {
-      if (lane.stuck || queueMaximum(state, lane.branch.share, lane.size, true)) continue;
+    for (const ask of state.asks.values()) {
+      const lane = this.agenda.entryOf(ask)?.claim.lane;
+      if (!lane || lane.stuck || queueMaximum(state, lane.branch.share, lane.size, true)) continue;
       if (lane.gang > 0 || isChoosy(ask)) return false;
       addTimes(wanted, lane.size, ask.demand - ask.held);
+      if (!fits(wanted, total, counted)) return false;
       for (let type = 0; type < counted; type++) largest[type] = Math.max(largest[type], lane.size[type]);
     }
     // Each node may be left with a gap too small to use.

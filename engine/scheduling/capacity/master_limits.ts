@@ -2,7 +2,7 @@
 import { fits, MEMORY, type ReadonlyVector } from "../../resources.ts";
 import type { Application } from "../../state/entities.ts";
 import { memberOf } from "../../state/indexes/charges.ts";
-import type { Share } from "../../state/queue.ts";
+import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
 import { compareShares, roundDown, roundUp } from "../calculator.ts";
 import { type Reason, shortage } from "../reasons.ts";
@@ -51,6 +51,17 @@ export function userMasterLimit(state: State, leaf: Share, weight: number): Read
   return compareShares(own, queue, state.clusterTotal, state.counted) <= 0 ? own : queue;
 }
 
+/** Whether all the leaf's masters would fit in the least that the two limits can be, which spares working them out. */
+function isClearlyWithin(state: State, { share, user }: Member, size: ReadonlyVector): boolean {
+  const { userLimitFactor: { value: factor }, minimumUserLimitPercent: { value: percent } } = share.queue.config;
+  const part = factor === -1 ? 1 : Math.min(1, Math.min(1, percent / 100 * user.weight) * factor);
+  for (let type = 0; type < state.counted; type++) {
+    const least = share.entitlement.guaranteed[type] * percentOf(share) * part;
+    if (size[type] > 0 && share.masterUsed[type] + size[type] + 1 > least) return false;
+  }
+  return true;
+}
+
 export function masterShareLimit(state: State, app: Application): Reason | undefined {
   const { master } = app.record;
   if (!master) return undefined;
@@ -59,7 +70,7 @@ export function masterShareLimit(state: State, app: Application): Reason | undef
   state.refreshEntitlements();
   if (state.clusterTotal[MEMORY] === 0) return { code: "no-usable-node", label: master.label };
   // A queue's first master always starts.
-  if (share.masterUsed[MEMORY] === 0) return undefined;
+  if (share.masterUsed[MEMORY] === 0 || isClearlyWithin(state, member, app.masterSize!)) return undefined;
   const inQueue = shortage(share.masterUsed, app.masterSize!, queueMasterLimit(state, share), state.counted);
   if (inQueue) return { code: "master-share", share, ...inQueue };
   const limit = userMasterLimit(state, share, member.user.weight);

@@ -1,4 +1,4 @@
-import { dominantShare, type ReadonlyVector, type Vector, zeros } from "../../resources.ts";
+import { dominantShare, type ReadonlyVector, scaled, sum, type Vector, zeros } from "../../resources.ts";
 import type { Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
@@ -32,14 +32,17 @@ export class UserLimits {
 
   /** As in Hadoop, a user at the limit still gets a container, and only one above it does not. */
   check(ask: Ask, member: Member): Reason | undefined {
+    // A gang is within the limit if its last member would be.
+    if (ask.record.gang && ask.pending > 1) return this.checkExactly(ask, member, scaled(ask.size, ask.pending - 1));
+    return member.usageRatio === 0 || this.isClearlyWithin(member)
+      ? undefined
+      : this.checkExactly(ask, member, undefined);
+  }
+
+  private checkExactly(ask: Ask, member: Member, others: ReadonlyVector | undefined): Reason | undefined {
     const { counted, clusterTotal } = this.state;
     const borrowing = member.share.partition.label !== ask.record.label;
-    // A gang is within the limit if its last member would be.
-    const others = ask.record.gang && ask.pending > 1
-      ? ask.size.map((amount) => amount * (ask.pending - 1))
-      : undefined;
-    if (others === undefined && (member.usageRatio === 0 || this.isClearlyWithin(member))) return undefined;
-    const used = others ? member.used.map((amount, type) => amount + others[type]) : member.used;
+    const used = others ? sum(member.used, others) : member.used;
     const limit = this.limitOf(member, borrowing, others);
     if (compareShares(used, limit, clusterTotal, counted) <= 0) return undefined;
     let type = 0;

@@ -50,7 +50,10 @@ export class HeldSpace {
 
   /** Returns the same grant until it has been committed, or its holds have been released. */
   next(): Proposal | undefined {
-    if (this.nodes.size + this.partitions.size === 0) return undefined;
+    return this.nodes.size + this.partitions.size === 0 ? undefined : this.search();
+  }
+
+  private search(): Proposal | undefined {
     for (const node of this.nodes) {
       const ready = node.holds.find((hold) => !hold.ask.record.gang && this.isReady(hold));
       if (ready) return allocate(ready.ask, [node]);

@@ -1,5 +1,5 @@
 /** Compiled by TypeScript against the tarball's declarations, then run in Node. */
-import { Client, Engine, type Grant, Refusal } from "@heddle/heddle";
+import { type Client, Engine, type Grant, Refusal } from "@heddle/heddle";
 import type { AgentOptions } from "@heddle/heddle/agent";
 import { simulate } from "@heddle/heddle/engine";
 import type { ApplicationInfo } from "@heddle/heddle/sdk";

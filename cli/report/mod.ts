@@ -57,7 +57,7 @@ function figures(plays: readonly ReportedPlay[]): Markup {
 }
 
 function listCard(title: string, columns: Parameters<typeof table>[0], rows: readonly Content[][]): Markup {
-  const note = rows.length > MOST_ROWS ? `the first ${MOST_ROWS} of ${rows.length}` : "";
+  const note = rows.length > MOST_ROWS ? `the first ${MOST_ROWS} of ${rows.length}` : `${rows.length} in all`;
   return card(title, note, rows.length > 0 ? table(columns, rows.slice(0, MOST_ROWS)) : empty("Nothing"));
 }
 

@@ -86,5 +86,7 @@ function lineCause({ state, dispatcher: { tree } }: Core, ask: Ask, leaf: Share)
     }
   };
   const first = blockers.find(({ app }) => app.queue === leaf.queue) ?? blockers[0] ?? holder() ?? limitedGang();
-  return first && { code: "behind", first };
+  if (first) return { code: "behind", first };
+  // The partition as a whole can be full while one node is not, if others were overfilled under an earlier calculator.
+  return tree.blockers(leaf.partition.label).includes(ask) ? { code: "no-room" } : undefined;
 }

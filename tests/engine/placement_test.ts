@@ -139,6 +139,28 @@ Deno.test("an exclusive label takes only asks that name it, and a shared one als
   assert.deepEqual([pool.count(managed), pool.count(app)], [1, 7]);
 });
 
+Deno.test("a borrower reserves no shared node, so it still takes its own partition's next free space", () => {
+  const pool = new TestPool({ "heddle.scheduler.head-of-line-blocking": "false" });
+  pool.run(addLabel, "lent", false);
+  pool.addNode("lent", { label: "lent" });
+  pool.submit({ asks: [{}] });
+  pool.settle();
+  pool.submit({ user: "bob", asks: [{ memoryMb: 4096 }] });
+  pool.settle();
+  pool.addNode("own");
+  assert.deepEqual(nodesOf(pool.settle()), ["own"]);
+});
+
+Deno.test("a reservation moves when another application's container comes to meet its affinity", () => {
+  const pool = racked({ "heddle.scheduler.head-of-line-blocking": "false" });
+  pool.submit({ asks: [pin("n1", { tags: ["db"] }), pin("n2")] });
+  pool.settle();
+  pool.submit({ user: "bob", asks: [{ memoryMb: 4096, constraint: "IN,RACK,all/db" }] });
+  assert.deepEqual([pool.settle().length, pool.state.holds.size], [0, 1]);
+  pool.submit({ user: "cy", asks: [pin("n3", { tags: ["db"] })] });
+  assert.deepEqual(nodesOf(pool.settle()), ["n3", "n4"]);
+});
+
 Deno.test("anti-affinity, cardinality and affinity hold by node and by rack", () => {
   const placed = (constraint) => {
     const pool = racked();

@@ -45,10 +45,10 @@ function placeChoosy(agenda: Agenda, entry: Entry, only: Node | undefined): Outc
   return "asleep";
 }
 
-function placeGangEntry({ state, partition, sleepers }: Agenda, entry: Entry): Outcome {
+function placeGangEntry({ state, partition, sleepers, borrowing }: Agenda, entry: Entry): Outcome {
   const { ask } = entry;
   const placed = placeGang(state, ask, partition);
-  const mayHold = partition.gangHolder === undefined && ask.mayHoldFromMs <= state.nowMs;
+  const mayHold = !borrowing && partition.gangHolder === undefined && ask.mayHoldFromMs <= state.nowMs;
   const nodes = placed ?? (mayHold ? placesToHold(state, ask, partition) : undefined);
   if (nodes) return { type: placed ? "allocate" : "reserve", ask: ask.record.id, nodes: nodes.map((n) => n.record.id) };
   const paused = ask.mayHoldFromMs > state.nowMs;
@@ -57,9 +57,9 @@ function placeGangEntry({ state, partition, sleepers }: Agenda, entry: Entry): O
   return "asleep";
 }
 
-/** A node is worth reserving while it has some room, which smaller asks would otherwise keep taking. */
-function nodeToReserve({ state, partition }: Agenda, ask: Ask): Node | undefined {
-  if (ask.mayHoldFromMs > state.nowMs) return undefined;
+/** A node is worth reserving while it has some room, which smaller asks would otherwise keep taking. A borrower may not. */
+function nodeToReserve({ state, partition, borrowing }: Agenda, ask: Ask): Node | undefined {
+  if (borrowing || ask.mayHoldFromMs > state.nowMs) return undefined;
   return partition.tree.find(
     state.config.minimumAllocation,
     (node) => node.holds.length === 0 && fits(ask.size, node.capacity, state.counted) && isEligible(state, ask, node),

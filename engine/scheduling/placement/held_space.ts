@@ -25,8 +25,8 @@ export class HeldSpace {
   /** Where space has appeared since the holds were last looked at. */
   private readonly nodes = new Set<Node>();
   private readonly partitions = new Set<Partition>();
-  /** Asks whose space is there but whose queue is at its maximum. */
-  private readonly atMaximum = new Set<Ask>();
+  /** Asks that have been passed over for their queue's maximum or their constraint, which others' changes can lift. */
+  private readonly stalled = new Set<Ask>();
 
   constructor(state: State) {
     this.state = state;
@@ -34,13 +34,14 @@ export class HeldSpace {
 
   /** Reads the state's dirt, before the planner clears it. */
   takeIn(): void {
-    const { dirt, holds } = this.state;
-    if (holds.size === 0) return;
+    const { dirt, holds, tags } = this.state;
+    if (holds.size + this.stalled.size === 0) return;
     if (dirt.reshaped) { for (const { node } of holds.values()) this.note(node); }
     for (const node of dirt.nodes) this.note(node);
-    if (dirt.nodes.length === 0) return;
-    for (const ask of this.atMaximum) for (const { node } of ask.holds) this.note(node);
-    this.atMaximum.clear();
+    for (const ask of dirt.asks) if (ask.held > 0 && isChoosy(ask)) this.note(ask.holds[0].node);
+    if (dirt.nodes.length + tags.changed.size === 0) return;
+    for (const ask of this.stalled) for (const { node } of ask.holds) this.note(node);
+    this.stalled.clear();
   }
 
   private note(node: Node): void {
@@ -74,11 +75,12 @@ export class HeldSpace {
   }
 
   private isWithinMaximum(ask: Ask, { label }: Partition): boolean {
+    if (ask.constraint) this.stalled.add(ask);
     if (label !== ask.record.label) return true;
     if (!queueMaximum(this.state, ask.member!.share, needOf(ask), false) && !awaitsOwnVictims(this.state, ask)) {
       return true;
     }
-    this.atMaximum.add(ask);
+    this.stalled.add(ask);
     return false;
   }
 

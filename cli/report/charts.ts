@@ -104,7 +104,7 @@ export function poolCards(plays: readonly Play[]): Markup[] {
         ? { name: "pool", values: resampled(play.trace.totals, ({ total }) => resource.amountOf(total), end) }
         : undefined,
     }));
-    const title = `${resource.name} ${part === "used" ? "in use" : "waited for"}`;
+    const title = `${resource.name} ${part === "used" ? "in use" : "that admitted applications wait for"}`;
     const some = panels.some(({ series }) => series.some(({ values }) => peakOf(values) > 0));
     return some
       ? card(title, "the legend gives each queue's mean", charts(panels, resource, end))

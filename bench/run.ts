@@ -14,7 +14,7 @@ export async function outputOf<T>(child: Child, patienceMs = PATIENCE_MS): Promi
 
 /** Starts a script of this folder in a process of its own, so that no measurement inherits another's heap or JIT. */
 export function startScript(pool: Pool, script: string, args: string[], env?: Record<string, string>): Child {
-  const flags = ["-A", "--no-lock", "--config", `${ROOT}deno.json`];
+  const flags = ["-A", "--quiet", "--frozen", "--config", `${ROOT}deno.json`];
   return pool.spawn(Deno.execPath(), ["run", ...flags, `${ROOT}bench/${script}`, ...args], env);
 }
 

@@ -38,7 +38,7 @@ Deno.test("the demo runs the word count on the example queues, prints it and lea
 
 Deno.test("the demo leaves nothing behind when it is interrupted", async () => {
   await using sandbox = new Pool();
-  const args = ["run", "-A", "--no-lock", `${ROOT}examples/word_count/demo.ts`];
+  const args = ["run", "-A", "--quiet", "--frozen", `${ROOT}examples/word_count/demo.ts`];
   const { demo, assertNothingLeft } = startDemo(sandbox, args);
   await demo.printed(/Submitted/);
   assert.equal((await demo.kill("SIGINT")).code, 1);

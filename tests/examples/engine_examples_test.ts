@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 async function outputOf(name) {
   const script = fileURLToPath(new URL(`../../examples/${name}.ts`, import.meta.url));
   const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
-    args: ["run", "--no-prompt", "--no-lock", script],
+    args: ["run", "--no-prompt", "--quiet", "--frozen", script],
   }).output();
   assert.ok(success, new TextDecoder().decode(stderr));
   return new TextDecoder().decode(stdout).trim().split("\n");

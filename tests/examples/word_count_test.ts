@@ -79,7 +79,8 @@ exec "$HEDDLE_DENO" "$@"`;
 Deno.test("the word count's command prints every count, and says why a job cannot run", async () => {
   await using pool = await startPool();
   const run = (...args) =>
-    pool.spawn(Deno.execPath(), ["run", "-A", "--no-lock", `${ROOT}examples/word_count/main.ts`, ...args]).result();
+    pool.spawn(Deno.execPath(), ["run", "-A", "--quiet", "--frozen", `${ROOT}examples/word_count/main.ts`, ...args])
+      .result();
   const [, input] = writeInputs(pool.folder);
   const { code, stdout, stderr } = await run("-D", "mapreduce.job.reduces=1", input);
   assert.equal(code, 0, stderr);

@@ -6,7 +6,7 @@ export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.me
 
 export function spawnDeno(args, { env, flags = ["-A"] }) {
   return new Deno.Command(Deno.execPath(), {
-    args: ["run", "--quiet", "--no-lock", ...flags, "--config", inRepo("deno.json"), ...args],
+    args: ["run", "--quiet", "--frozen", ...flags, "--config", inRepo("deno.json"), ...args],
     env: {
       HEDDLE_ADMIN_TOKEN: ADMIN_TOKEN,
       HEDDLE_URL: "",

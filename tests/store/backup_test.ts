@@ -11,7 +11,7 @@ import { addNode, noise, submit, submitAndKill } from "./pool.ts";
 const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 async function heddle(...words) {
-  const args = ["run", "-A", "--no-lock", "--config", inRepo("deno.json"), inRepo("cli/main.ts"), ...words];
+  const args = ["run", "-A", "--quiet", "--frozen", "--config", inRepo("deno.json"), inRepo("cli/main.ts"), ...words];
   const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
   return { code, stdout: String(Buffer.from(stdout)), stderr: String(Buffer.from(stderr)) };
 }

@@ -7,7 +7,7 @@ import { count, increment, noise } from "./pool.ts";
 
 async function countInAnotherProcess(location, times) {
   const script = fileURLToPath(new URL("counting_instance.ts", import.meta.url));
-  const args = ["run", "-A", "--no-lock", script, location, String(times)];
+  const args = ["run", "-A", "--quiet", "--frozen", script, location, String(times)];
   const { stdout } = await new Deno.Command(Deno.execPath(), { args, stderr: "inherit" }).output();
   return JSON.parse(String(Buffer.from(stdout)));
 }

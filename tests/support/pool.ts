@@ -16,7 +16,7 @@ export { Child, until };
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ADMIN_TOKEN = "test-admin-token-0123456789abcdef0123456789";
 /** The arguments of Deno that make `heddle`. */
-export const HEDDLE = ["run", "-A", "--no-lock", "--config", `${ROOT}deno.json`, `${ROOT}cli/main.ts`];
+export const HEDDLE = ["run", "-A", "--quiet", "--frozen", "--config", `${ROOT}deno.json`, `${ROOT}cli/main.ts`];
 
 export interface AgentSettings {
   /** Defaults to `node-1`, `node-2` and so on. An agent that is started again under its name has its old folder. */

@@ -69,30 +69,30 @@ function describeIndexes(state: State): Map<string, string> {
 /** Reads the records alone, so that a fault in the indexers cannot hide here too. */
 function brokenInvariants(state: State): string[] {
   const broken: string[] = [];
-  const require = (holds: boolean, what: string): void => void (holds || broken.push(what));
+  const expect = (holds: boolean, what: string): void => void (holds || broken.push(what));
   const usedByNode = new Map(Array.from(state.nodes.values(), ({ record }) => [record.id, zeros(state.counted)]));
   const tasks = new Set<string>();
   for (const { record, ask, app } of state.containers.values()) {
     if (record.end) continue;
     const node = state.nodes.get(record.node);
-    require(!!node && isPresent(node.record.state), `Container ${record.id} is live on a node that is gone`);
-    require(!app.over || record.state === "STOPPING", `Container ${record.id} runs for an application that has ended`);
-    require(!tasks.has(`${record.ask}.${record.index}`), `Task ${record.index} of ask ${record.ask} runs twice`);
+    expect(!!node && isPresent(node.record.state), `Container ${record.id} is live on a node that is gone`);
+    expect(!app.over || record.state === "STOPPING", `Container ${record.id} runs for an application that has ended`);
+    expect(!tasks.has(`${record.ask}.${record.index}`), `Task ${record.index} of ask ${record.ask} runs twice`);
     tasks.add(`${record.ask}.${record.index}`);
     if (node) addTimes(usedByNode.get(record.node)!, state.vectorOf(ask.record.size), 1);
   }
   for (const node of state.nodes.values()) {
     const { id } = node.record;
     const agrees = usedByNode.get(id)!.every((amount, type) => amount === node.used[type]);
-    require(agrees, `Node ${id} is charged for something other than its containers`);
-    require(node.usable || node.holds.length === 0, `Node ${id} takes no containers but has space held`);
+    expect(agrees, `Node ${id} is charged for something other than its containers`);
+    expect(node.usable || node.holds.length === 0, `Node ${id} takes no containers but has space held`);
   }
   for (const { record, held, demand } of state.asks.values()) {
-    require(held <= demand, `Ask ${record.id} holds more than it wants`);
-    require(!record.gang || held === 0 || held === demand, `The gang of ask ${record.id} holds space for only a part`);
+    expect(held <= demand, `Ask ${record.id} holds more than it wants`);
+    expect(!record.gang || held === 0 || held === demand, `The gang of ask ${record.id} holds space for only a part`);
   }
   for (const { record, over, queue } of state.applications.values()) {
-    require(over || (!queue.detached && queue.config.leaf), `Application ${record.id} is in no leaf queue`);
+    expect(over || (!queue.detached && queue.config.leaf), `Application ${record.id} is in no leaf queue`);
   }
   return broken;
 }

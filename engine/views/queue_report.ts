@@ -64,7 +64,7 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
   const { state } = core;
   const share = shareOf(core, queue, label);
   const { guaranteed, maximum, ...fractions } = share.entitlement;
-  const absoluteUsedCapacity = dominantShare(share.used, share.partition.total, state.counted);
+  const absoluteUsedCapacity = dominantShare(less(share.used, share.held), share.partition.total, state.counted);
   const owed = dominantShare(guaranteed, share.partition.total, state.counted);
   const size = (vector: ReadonlyVector | undefined): Size | undefined => vector && state.toSize(vector);
   const policy = queue.config.leaf ? core.dispatcher.tree?.policy : undefined;

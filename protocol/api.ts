@@ -36,12 +36,12 @@ import type {
   NodeInfo,
   NodeList,
   PartitionQuery,
+  PreemptionList,
   QueueInfo,
   QueueList,
   UpdateNodeRequest,
   UsageHistory,
   UsageQuery,
-  VictimList,
 } from "./cluster.ts";
 import type {
   ApplyConfigRequest,
@@ -112,7 +112,7 @@ export interface Api {
   listQueues: Call<PartitionQuery, undefined, QueueList>;
   getQueue: Call<PartitionQuery, undefined, QueueInfo>;
   usage: Call<UsageQuery, undefined, UsageHistory>;
-  listVictims: Call<undefined, undefined, VictimList>;
+  listPreemptions: Call<undefined, undefined, PreemptionList>;
   enrol: Call<undefined, EnrolRequest, EnrolResponse>;
   listNodes: Call<undefined, undefined, NodeList>;
   getNode: Call<undefined, undefined, NodeInfo>;

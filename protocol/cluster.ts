@@ -219,7 +219,7 @@ export interface LabelList {
 }
 
 /** One preemption and what came of it. */
-export interface VictimInfo {
+export interface PreemptionInfo {
   /** The container that was stopped. */
   readonly container: string;
   /** Its application. */
@@ -241,9 +241,9 @@ export interface VictimInfo {
 }
 
 /** The newest 1,000 preemptions. */
-export interface VictimList {
+export interface PreemptionList {
   /** Newest first. */
-  readonly victims: readonly VictimInfo[];
+  readonly preemptions: readonly PreemptionInfo[];
 }
 
 /** Where to resume the event stream. */

@@ -106,7 +106,12 @@ export const ROUTES: Readonly<Record<RouteName, RouteInfo>> = {
   listQueues: route("GET", "/queues", "reader", "The queue tree."),
   getQueue: route("GET", "/queues/:queue", "reader", "One queue, by full path or unique short name."),
   usage: route("GET", "/usage", "reader", "Use per queue over time."),
-  listVictims: route("GET", "/preemptions", "reader", "Who was preempted, for whom, and whether the room was used."),
+  listPreemptions: route(
+    "GET",
+    "/preemptions",
+    "reader",
+    "Who was preempted, for whom, and whether the room was used.",
+  ),
   enrol: route("POST", "/nodes", "joiner", "Enrols a node and returns its token."),
   listNodes: route("GET", "/nodes", "reader", "Lists the nodes."),
   getNode: route("GET", "/nodes/:node", "reader", "Reads one node."),

@@ -10,7 +10,7 @@ import type {
   SubmitRequest,
   SubmitResponse,
 } from "../protocol/applications.ts";
-import type { ClusterInfo, EventQuery, VictimInfo } from "../protocol/cluster.ts";
+import type { ClusterInfo, EventQuery, PreemptionInfo } from "../protocol/cluster.ts";
 import type { OutputInfo, OutputListQuery } from "../protocol/files.ts";
 import type { AuditEntry, Identity } from "../protocol/tokens.ts";
 import { type ConfigCalls, configCalls } from "./config_calls.ts";
@@ -189,8 +189,8 @@ export class Client {
   }
 
   /** The newest 1,000 preemptions, newest first: who lost a container, for whom, and whether the room was used. */
-  async preemptions({ signal }: CallOptions = {}): Promise<readonly VictimInfo[]> {
-    return (await this.#transport.call("listVictims", { signal })).victims;
+  async preemptions({ signal }: CallOptions = {}): Promise<readonly PreemptionInfo[]> {
+    return (await this.#transport.call("listPreemptions", { signal })).preemptions;
   }
 
   /** Who changed or killed what, newest first, for administrators. */

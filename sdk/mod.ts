@@ -82,6 +82,7 @@ export type {
   PartitionQuery,
   PlacementRequest,
   PlacementResponse,
+  PreemptionInfo,
   QueueInfo,
   QueueList,
   QueueSummary,
@@ -93,5 +94,4 @@ export type {
   TokenKind,
   TokenScope,
   UpdateNodeRequest,
-  VictimInfo,
 } from "../protocol/mod.ts";

@@ -95,8 +95,8 @@ export const labelList = object<api.LabelList>({
   labels: z.array(z.object({ name: string, exclusive: boolean, nodes: integer, total: size })),
 });
 
-export const victimList = object<api.VictimList>({
-  victims: z.array(object<api.VictimInfo>({
+export const preemptionList = object<api.PreemptionList>({
+  preemptions: z.array(object<api.PreemptionInfo>({
     container: string,
     application: string,
     queue: string,

@@ -37,7 +37,7 @@ export const OUTPUTS: { readonly [Name in RouteName]: Output<Api[Name]["response
   listQueues: admin.queueList,
   getQueue: admin.queueInfo,
   usage: admin.usageHistory,
-  listVictims: admin.victimList,
+  listPreemptions: admin.preemptionList,
   enrol: reply.enrolResponse,
   listNodes: admin.nodeList,
   getNode: admin.nodeInfo,

@@ -2,7 +2,7 @@ import type { Core } from "../../../engine/core.ts";
 import { formatApplicationId, formatContainerId } from "../../../engine/ids.ts";
 import type { Queue } from "../../../engine/state/queue.ts";
 import type { VictimRecord } from "../../../engine/state/records.ts";
-import type { VictimInfo } from "../../../protocol/cluster.ts";
+import type { PreemptionInfo } from "../../../protocol/cluster.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { NO_ADMIN_TOKEN } from "../../auth/authenticate.ts";
 import { notFound } from "../../auth/ids.ts";
@@ -17,7 +17,7 @@ function knownLabel({ state }: Core, label = ""): string {
   return label;
 }
 
-function victimInfo(cluster: number, victim: VictimRecord): VictimInfo {
+function preemptionInfo(cluster: number, victim: VictimRecord): PreemptionInfo {
   const { queue, node, size, forQueue, killedAt, outcome } = victim;
   const container = formatContainerId(cluster, { ...victim, id: victim.container });
   const [application, forApplication] = [victim.app, victim.forApp].map((id) => formatApplicationId(cluster, id));
@@ -38,7 +38,7 @@ type Names =
   | "listQueues"
   | "getQueue"
   | "usage"
-  | "listVictims";
+  | "listPreemptions";
 
 export const clusterHandlers: Pick<NativeHandlers, Names> = {
   health: () => Promise.resolve(DONE),
@@ -77,9 +77,9 @@ export const clusterHandlers: Pick<NativeHandlers, Names> = {
       call.services.usageSamples.history(core, charted(core.state.queues.find(queue)).map(({ path }) => path))
     ),
 
-  listVictims: (call) =>
+  listPreemptions: (call) =>
     call.read(({ state }) => ({
-      victims: [...state.victims.values()].sort((a, b) => b.killedAt - a.killedAt || b.container - a.container)
-        .map((victim) => victimInfo(state.clusterId, victim)),
+      preemptions: [...state.victims.values()].sort((a, b) => b.killedAt - a.killedAt || b.container - a.container)
+        .map((victim) => preemptionInfo(state.clusterId, victim)),
     })),
 };

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { ClusterInfo, VictimInfo } from "../../../../protocol/cluster.ts";
+import type { ClusterInfo, PreemptionInfo } from "../../../../protocol/cluster.ts";
 import { formatMemory, formatSize } from "../../format.ts";
 import { sumOf } from "../../plot.ts";
 import { linkTo, type Query } from "../address.ts";
@@ -15,7 +15,7 @@ import { UsageChart } from "./usage_chart.tsx";
 const VICTIMS_GAP_MS = 5000;
 const ROOM = { pending: "Held", used: "Used", unused: "Not used" };
 
-const VICTIM_COLUMNS: readonly Column<VictimInfo>[] = [
+const VICTIM_COLUMNS: readonly Column<PreemptionInfo>[] = [
   { title: "When", cell: ({ killedAt }) => <Ago at={killedAt} /> },
   { title: "Taken from", cell: ({ application }) => <ApplicationLink id={application} /> },
   { title: "In", look: "wide", cell: ({ queue }) => <QueueLink path={queue} /> },
@@ -27,7 +27,7 @@ const VICTIM_COLUMNS: readonly Column<VictimInfo>[] = [
 ];
 
 function Preemptions(): JSX.Element | null {
-  const victims = useLive((signal) => call("listVictims", { signal }), [], VICTIMS_GAP_MS).data?.victims ?? [];
+  const victims = useLive((signal) => call("listPreemptions", { signal }), [], VICTIMS_GAP_MS).data?.preemptions ?? [];
   if (victims.length === 0) return null;
   return (
     <Card title="Recent preemptions">

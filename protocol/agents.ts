@@ -81,6 +81,8 @@ export interface SyncRequest extends NodeSession {
   readonly healthReport?: string;
   /** Counts the changes of `healthReport` since registration, so that a late sync cannot bring an old one back. */
   readonly healthRevision?: number;
+  /** The registration's `session`, so that a late copy of the agent's own registration does not fence it. */
+  readonly session?: string;
   /** What its containers use. */
   readonly usage?: NodeUsage;
   /** The longest wait for orders. */

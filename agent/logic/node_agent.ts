@@ -178,7 +178,7 @@ export class NodeAgent {
       const { healthReport, healthRevision } = this.#sentHealth;
       if (health() !== healthReport) this.#sentHealth = { healthReport: health(), healthRevision: healthRevision + 1 };
       const facts = { ...report, ...this.#sentHealth, usage: this.#usage };
-      const body = { cluster, incarnation, ...facts, waitMs: polling ? waitMs : 0 };
+      const body = { cluster, incarnation, session: this.#sessionId, ...facts, waitMs: polling ? waitMs : 0 };
       const call = new AbortController();
       const reply = this.#link.call("sync", { body, signal: call.signal });
       if (polling && !await this.#answeredBefore(reply, () => isNews(this.#containers.report()))) {

@@ -49,6 +49,7 @@ export const syncRequest = tolerantObject<api.SyncRequest>({
   stopping: serials.optional(),
   healthReport: text.optional(),
   healthRevision: natural.optional(),
+  session: name.optional(),
   usage: nodeUsage.optional(),
   waitMs: z.number().min(0).optional(),
 });

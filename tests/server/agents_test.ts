@@ -64,6 +64,19 @@ Deno.test("a second registration fences the first agent, even while it is parked
   await refused(node.sync({ cluster: 1 }), "conflict", /pool 1/);
 });
 
+Deno.test("a late copy of an agent's own registration has it register again, and does not fence it", async () => {
+  await using server = await startTestServer();
+  const { token, params, session, sync } = await joinNode(server, "n1");
+  await server.call("shutdownNode", { token, params, body: session });
+  await server.call("registerNode", {
+    token,
+    params,
+    body: { memoryMb: 1024, vcores: 1, session: "first", known: [] },
+  });
+  await refused(sync({ session: "first" }), "conflict");
+  await refused(sync({ session: "another" }), "fenced");
+});
+
 Deno.test("a late sync does not bring back an old health report", async () => {
   await using server = await startTestServer();
   const node = await joinNode(server, "n1");

@@ -50,9 +50,13 @@ function requireCluster(core: Core, { cluster }: NodeSession): void {
   }
 }
 
-function currentNode(core: Core, id: string, session: NodeSession): Node {
+function currentNode(core: Core, id: string, caller: Pick<SyncRequest, "incarnation" | "session">): Node {
   const node = findNode(core, id);
-  if (node.record.incarnation === session.incarnation) return node;
+  if (node.record.incarnation === caller.incarnation) return node;
+  // A late copy of this agent's own registration has brought a lost node back.
+  if (node.record.session === caller.session) {
+    throw new Failure("conflict", `Cannot hear ${quoted(id)}: it has been lost since it registered`);
+  }
   throw new Failure("fenced", `Cannot hear this agent: another has registered as ${quoted(id)}`);
 }
 
@@ -97,6 +101,7 @@ function ordersFor(cluster: number, node: Node, inHand: Record<"launching" | "st
 function hear(core: Core, id: string, request: SyncRequest): void {
   const { state } = core;
   requireCluster(core, request);
+  currentNode(core, id, request);
   hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
   for (const serial of request.started ?? []) containerStarted(state, id, serial);
   for (const { serial, cause, exitCode, diagnostics = "" } of request.ended ?? []) {

@@ -7,7 +7,7 @@ import type { Policy } from "../scheduling/policy.ts";
 import type { Application, Ask, Container } from "../state/entities.ts";
 import type { Member, Share } from "../state/queue.ts";
 import type { Clearing } from "./clearing.ts";
-import type { Round } from "./donors.ts";
+import { mayRoundUp, type Round } from "./donors.ts";
 
 /** An application's asks in a leaf's partition that still have demand, the most urgent first. */
 export function asksIn(app: Application, leaf: Share): Ask[] {
@@ -15,19 +15,32 @@ export function asksIn(app: Application, leaf: Share): Ask[] {
     .sort((a, b) => a.record.priority - b.record.priority || a.record.id - b.record.id);
 }
 
+/** Which asks have a claim, as things stand. */
+export interface Claims {
+  has(ask: Ask): boolean;
+  /** What one plain ask cannot get, no other of the same size and claimant can. */
+  claimant(ask: Ask): Member | Application;
+}
+
+export interface Served {
+  readonly ask: Ask;
+  readonly victims: readonly Container[];
+}
+
 /** The asks of one leaf, in the order in which its scheduler would serve them. */
 export class Askers {
   private readonly round: Round;
   private readonly policy: Policy;
+  private readonly claims: Claims;
   private readonly line = new Heap<{ app: Application; asks: Ask[] }>();
-  /** What one plain ask could not get, no other of its user and size can. */
-  private readonly refused = new Map<Member, Set<ReadonlyVector>>();
+  private readonly refused = new Map<Member | Application, Set<ReadonlyVector>>();
 
-  constructor(round: Round, policy: Policy, leaf: Share, admits: (ask: Ask) => boolean) {
+  constructor(round: Round, policy: Policy, leaf: Share, claims: Claims) {
     this.round = round;
     this.policy = policy;
+    this.claims = claims;
     for (const app of leaf.queue.apps) {
-      const asks = app.pending > 0 ? asksIn(app, leaf).filter(admits).reverse() : [];
+      const asks = app.pending > 0 ? asksIn(app, leaf).reverse() : [];
       if (asks.length === 0) continue;
       const place = new Place({ app, asks });
       place.third = app.record.id;
@@ -36,15 +49,15 @@ export class Askers {
     }
   }
 
-  /** Makes room for the first ask that it can. Returns the victims, or nothing once no ask is left. */
-  *serveNext(clearing: Clearing): Generator<Proposal, readonly Container[] | undefined> {
+  /** Makes room for the first ask that it can. Returns nothing once no ask is left. */
+  *serveNext(clearing: Clearing): Generator<Proposal, Served | undefined> {
     for (let place; !this.round.over && (place = this.line.top());) {
       const { app, asks } = place.item;
-      const victims = yield* this.serve(asks.at(-1)!, clearing);
-      if (victims) {
+      const served = yield* this.serve(asks.at(-1)!, clearing);
+      if (served) {
         this.policy.rankApplication(app, place);
         this.line.set(place);
-        return victims;
+        return served;
       }
       asks.pop();
       if (asks.length === 0) this.line.remove(place);
@@ -52,14 +65,15 @@ export class Askers {
     return undefined;
   }
 
-  private *serve(ask: Ask, clearing: Clearing): Generator<Proposal, readonly Container[] | undefined> {
+  private *serve(ask: Ask, clearing: Clearing): Generator<Proposal, Served | undefined> {
     const { state, ledger } = this.round;
+    if (ledger.unprovided(ask) <= 0 || !this.claims.has(ask)) return undefined;
     const { gang, master } = ask.record;
     const plain = !gang && !master && !isChoosy(ask) && !ledger.isHoping(ask) && ask.mayHoldFromMs <= state.nowMs;
-    const refused = getOrCreate(this.refused, ask.member!, () => new Set());
-    if (ledger.unprovided(ask) <= 0 || (plain && refused.has(ask.size))) return undefined;
+    const refused = getOrCreate(this.refused, this.claims.claimant(ask), () => new Set());
+    if (plain && refused.has(ask.size)) return undefined;
     const victims = yield* clearing.clearFor(ask);
-    if (victims === undefined && plain) refused.add(ask.size);
-    return victims;
+    if (victims === undefined && plain && mayRoundUp(ask)) refused.add(ask.size);
+    return victims && { ask, victims };
   }
 }

@@ -8,7 +8,7 @@ import type { Policy } from "../scheduling/policy.ts";
 import type { Ask } from "../state/entities.ts";
 import type { Partition } from "../state/partition.ts";
 import type { Member, Share } from "../state/queue.ts";
-import { Askers } from "./askers.ts";
+import { Askers, type Claims } from "./askers.ts";
 import { userCap } from "./ceilings.ts";
 import { Clearing } from "./clearing.ts";
 import type { Round } from "./donors.ts";
@@ -119,15 +119,18 @@ function* serveNeediest(
   const [root] = accounts.values();
   const clearing = new Clearing(round, policy, root.share.partition, lenders);
   const wanting = new Set([...accounts.values()].filter(({ share }) => share.pending[MEMORY] > 0));
+  const claims: Claims = { has: admits, claimant: ({ member }: Ask): Member => member! };
   const lines = new Map<Account, Askers>();
   while (lenders.any && wanting.has(root) && !round.over) {
     let account = root;
     for (let child; (child = neediestChild(round, account, wanting, lenders));) account = child;
     const { share, leaf } = account;
-    const line = leaf ? getOrCreate(lines, account, () => new Askers(round, policy, share, admits)) : undefined;
-    const victims = line && (yield* line.serveNext(clearing));
-    if (victims === undefined) wanting.delete(account);
-    else for (const each of new Set([share, ...victims.map(({ member }) => member!.share)])) lenders.settle(each);
+    const line = leaf ? getOrCreate(lines, account, () => new Askers(round, policy, share, claims)) : undefined;
+    const served = line && (yield* line.serveNext(clearing));
+    if (served === undefined) wanting.delete(account);
+    else {for (const each of new Set([share, ...served.victims.map(({ member }) => member!.share)])) {
+        lenders.settle(each);
+      }}
   }
 }
 

@@ -1,5 +1,5 @@
 /** The limits that an ask must be under to start, and that only victims under the same limit can bring it under. */
-import { addTimes, MEMORY, scaled, type Vector } from "../resources.ts";
+import { addTimes, MEMORY, type ReadonlyVector, scaled, type Vector } from "../resources.ts";
 import { compareShares, roundDown, roundUp } from "../scheduling/calculator.ts";
 import { UserLimits } from "../scheduling/capacity/user_limits.ts";
 import type { Ask, Container } from "../state/entities.ts";
@@ -30,16 +30,35 @@ export function userCap(state: State, { queue, entitlement: { guaranteed, maximu
 
 /** The narrowest limit that the ask would break with the containers held for it and `more`. */
 export function brokenCeiling(state: State, ledger: Ledger, ask: Ask, more: number): Ceiling | undefined {
-  return brokenUserLimit(state, ask, ledger.useOf(ask.member!), more) ?? brokenMaximum(state, ledger, ask, more);
+  return brokenUserLimit(state, ledger, ask, more) ?? brokenMaximum(state, ledger, ask, more);
+}
+
+/** A user who is over the limit already may still swap containers for as many others. */
+export function brokenUserLimit(state: State, ledger: Ledger, ask: Ask, more: number): Ceiling | undefined {
+  const member = ask.member!;
+  const use = ledger.useOf(member);
+  const over = overUserLimit(state, ask, use, more);
+  if (over === undefined) return undefined;
+  const running = runningOf(member);
+  const excess = over.map((amount, type) => Math.min(amount, use[type] + ask.size[type] * more - running[type]));
+  return excess.some((amount, type) => type < state.counted && amount > 0) ? { owner: member, excess } : undefined;
 }
 
 /** A user at the limit still gets a container, so the last of the `more` that come on top of `use` is left out. */
-export function brokenUserLimit(state: State, { member, size }: Ask, use: Vector, more: number): Ceiling | undefined {
+function overUserLimit(state: State, { member, size }: Ask, use: ReadonlyVector, more: number): Vector | undefined {
   if (state.config.scheduler !== "capacity") return undefined;
-  addTimes(use, size, more - 1);
+  const before = use.map((amount, type) => amount + size[type] * (more - 1));
   const limit = new UserLimits(state).limitOf(member!, false, more > 1 ? scaled(size, more - 1) : undefined);
-  if (compareShares(use, limit, state.clusterTotal, state.counted) <= 0) return undefined;
-  return { owner: member!, excess: use.map((amount, type) => amount - limit[type]) };
+  if (compareShares(before, limit, state.clusterTotal, state.counted) <= 0) return undefined;
+  return before.map((amount, type) => amount - limit[type]);
+}
+
+function runningOf(member: Member): ReadonlyVector {
+  const running = member.used.slice();
+  for (const asks of member.share.partition.holders.values()) {
+    for (const ask of asks) if (ask.member === member) addTimes(running, ask.size, -ask.held);
+  }
+  return running;
 }
 
 export function brokenMaximum(state: State, ledger: Ledger, { member, size }: Ask, more: number): Ceiling | undefined {
@@ -58,11 +77,7 @@ export function brokenMaximum(state: State, ledger: Ledger, { member, size }: As
 export function awaitsOwnVictims(state: State, ask: Ask): boolean {
   if (!state.config.preemption.intraQueue.enabled || ask.holds.every(isHopeful)) return false;
   const member = ask.member!;
-  const running = member.used.slice();
-  for (const asks of member.share.partition.holders.values()) {
-    for (const each of asks) if (each.member === member) addTimes(running, each.size, -each.held);
-  }
-  if (!brokenUserLimit(state, ask, running, ask.record.gang ? ask.demand : 1)) return false;
+  if (!overUserLimit(state, ask, runningOf(member), ask.record.gang ? ask.demand : 1)) return false;
   const isOwnVictim = (container: Container | undefined): boolean =>
     container?.member === member && container.record.preemption?.forAsk === ask.record.id;
   for (const container of state.warned) if (isOwnVictim(container)) return true;

@@ -100,7 +100,7 @@ function isNeeded(state: State, ledger: Ledger, container: Container, needs: Rea
     if (use && !fits(use, share.entitlement.maximum, state.counted)) return true;
   }
   const asker = askerOf(state, container)!;
-  return member === asker.member && brokenUserLimit(state, asker, ledger.useOf(member!), 0) !== undefined;
+  return member === asker.member && brokenUserLimit(state, ledger, asker, 0) !== undefined;
 }
 
 function withdraw(state: State, container: Container): void {

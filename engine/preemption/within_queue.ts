@@ -7,7 +7,7 @@ import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";
 import type { Application, Ask, Container, Hold } from "../state/entities.ts";
 import type { Member, QueueUser, Share } from "../state/queue.ts";
-import { asksIn } from "./askers.ts";
+import { Askers, asksIn } from "./askers.ts";
 import { userCap } from "./ceilings.ts";
 import { Clearing } from "./clearing.ts";
 import { type Donors, mayRoundUp, type Round } from "./donors.ts";
@@ -25,15 +25,15 @@ export function* preemptWithinQueue(round: Round, policy: Policy, leaf: Share): 
   if (rivals.measure(round.ledger.useOf(leaf)) < guaranteed * minimumThreshold) return;
   if (order === "userlimit_first" && !rivals.hasUserOverLimit()) return;
   const clearing = new Clearing(round, policy, partition, rivals);
-  let moving = rivals.measure(round.ledger.preemptedIn(leaf));
-  for (const app of rivals.divide()) {
-    for (const ask of rivals.isShort(app) ? asksIn(app, leaf) : []) {
-      while (moving < guaranteed * maxAllowableLimit && round.ledger.unprovided(ask) > 0 && rivals.isShort(app)) {
-        const need = needOf(ask);
-        if (!(yield* clearing.clearFor(ask))) break;
-        moving += rivals.measure(need);
-      }
-    }
+  rivals.divide();
+  const askers = new Askers(round, policy, leaf, {
+    has: ({ app }: Ask): boolean => rivals.isShort(app),
+    claimant: ({ app }: Ask): Application => app,
+  });
+  for (let moving = rivals.measure(round.ledger.preemptedIn(leaf)); moving < guaranteed * maxAllowableLimit;) {
+    const served = yield* askers.serveNext(clearing);
+    if (served === undefined) return;
+    moving += rivals.measure(needOf(served.ask));
   }
 }
 
@@ -71,8 +71,8 @@ class Rivals implements Donors {
     return counted === 1 ? amount[MEMORY] : dominantShare(amount, total, counted) * total[MEMORY];
   }
 
-  /** Hands out what the leaf's tasks use again, in the order returned, each user up to their limit. */
-  divide(): Application[] {
+  /** Hands out what the leaf's tasks use again, in order, each user up to their limit. */
+  divide(): void {
     const { state, ledger } = this.round;
     const { leaf } = this;
     const apps = this.inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
@@ -97,7 +97,6 @@ class Rivals implements Donors {
       left -= part;
       this.parts.set(app, { ideal: kept[index] + part, rank: -index });
     });
-    return apps;
   }
 
   isShort(app: Application): boolean {

@@ -143,6 +143,14 @@ Deno.test("a user at the limit swaps one application for a more urgent one, and 
   assert.equal(pool.count(high), 10);
 });
 
+Deno.test("a user far over the limit loses only as much as the more urgent application takes", () => {
+  const pool = withinQueue("priority_first", { "root.a.minimum-user-limit-percent": 25 }, { "max-allowable-limit": 1 });
+  const apps = [[100, {}], [2, { priority: 5 }], [1, { user: "bob", priority: 1 }]]
+    .map(([count, submission]) => start(pool, "a", { count }, submission));
+  pool.advance(MINUTE_MS);
+  assert.deepEqual([...apps.map((id) => pool.count(id)), victims(pool).length], [17, 2, 1, 3]);
+});
+
 Deno.test("preemption within a queue can be off, disabled, or below its minimum-threshold", () => {
   const pools = [
     withinQueue("priority_first", {}, { enabled: false }),

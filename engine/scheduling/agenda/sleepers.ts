@@ -84,7 +84,13 @@ export class Sleepers {
     const moved = stamp !== leaf.limitStamp;
     leaf.limitStamp = stamp;
     if (!moved && !member.eased) return;
-    for (const lane of leaf.limited) if (moved || lane.member === member) this.wakeLane(lane);
+    for (const lane of leaf.limited) {
+      if (!moved && lane.member !== member) continue;
+      // A limit that rises with every grant would otherwise have its lanes wake and sleep each time.
+      const stillLimited = lane.gang === 0 && lane.head?.ask.demand &&
+        this.agenda.policy.limit(lane.head.ask, lane.member);
+      if (!stillLimited) this.wakeLane(lane);
+    }
   }
 
   wakeUnderMaximum(branch: Branch): void {

@@ -19,7 +19,11 @@ export class UserLimits {
   private readonly floor: Vector;
   private readonly ceiling: Vector;
   private readonly result: Vector;
+  private readonly weighted: Vector;
   private byFactor = false;
+  /** What `result` was last worked out for, since a leaf's users are often checked one after another. */
+  private resultFor: Share | undefined = undefined;
+  private resultAtWrites = -1;
 
   constructor(state: State) {
     const types = state.config.resourceTypes.length;
@@ -28,6 +32,7 @@ export class UserLimits {
     this.floor = zeros(types);
     this.ceiling = zeros(types);
     this.result = zeros(types);
+    this.weighted = zeros(types);
   }
 
   /** As in Hadoop, a user at the limit still gets a container, and only one above it does not. */
@@ -94,12 +99,16 @@ export class UserLimits {
     if (weight === 1) return limit;
     const step = this.state.config.minimumAllocation;
     for (let type = 0; type < limit.length; type++) {
-      limit[type] = roundDown(Math.floor(limit[type] * weight), step[type]);
+      this.weighted[type] = roundDown(Math.floor(limit[type] * weight), step[type]);
     }
-    return limit;
+    return this.weighted;
   }
 
-  private unweighted(leaf: Share, borrowing: boolean, added: ReadonlyVector | undefined): Vector {
+  private unweighted(leaf: Share, borrowing: boolean, added: ReadonlyVector | undefined): ReadonlyVector {
+    const usual = !borrowing && added === undefined;
+    if (usual && leaf === this.resultFor && this.resultAtWrites === this.state.journal.writes) return this.result;
+    this.resultFor = usual ? leaf : undefined;
+    this.resultAtWrites = this.state.journal.writes;
     const { counted, config: { minimumAllocation: step } } = this.state;
     const { even, floor, ceiling, result } = this;
     const { partition: { total }, entitlement: { guaranteed, maximum }, queue: { config, activeWeight } } = leaf;

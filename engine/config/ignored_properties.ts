@@ -48,11 +48,12 @@ export const IGNORED: readonly Ignored[] = [
   },
   { names: capacity("workflow-priority-mappings*"), why: "give each application its priority when it is submitted" },
   {
-    names: [
-      ...capacity("reservations-continue-look-all-nodes", "skip-allocate-on-nodes-with-reserved-containers"),
-      "yarn.scheduler.reservation-threshold.increment-multiple",
-    ],
+    names: capacity("reservations-continue-look-all-nodes", "skip-allocate-on-nodes-with-reserved-containers"),
     why: "a reservation always moves to where space appears",
+  },
+  {
+    names: ["yarn.scheduler.reservation-threshold.increment-multiple"],
+    why: "under Fair an ask may reserve a node once it is two allocation increments large",
   },
   {
     names: [

@@ -1,7 +1,7 @@
 /** Preemption under the Fair scheduler: for whoever has been below a minimum or fair share for longer than its timeout. */
 import { getOrCreate } from "../collections/lists.ts";
 import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../resources.ts";
-import { applicationParts, fairShares, measure } from "../scheduling/fair/shares.ts";
+import { applicationParts, fairShareOf, measure } from "../scheduling/fair/shares.ts";
 import { needOf } from "../scheduling/limits.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";
@@ -131,7 +131,7 @@ class Gluttons implements Donors {
   spared: Share | undefined = undefined;
   private readonly round: Round;
   private readonly partition: Partition;
-  private shares: ReturnType<typeof fairShares> | undefined;
+  private readonly shares = new Map<Share, number>();
   private readonly parts = new Map<Share, (app: Application) => number>();
 
   constructor(round: Round, partition: Partition) {
@@ -142,9 +142,8 @@ class Gluttons implements Donors {
   /** In the leaf's measure; without `app`, the whole leaf's. */
   shareOf(leaf: Share, app?: Application): number {
     const { state } = this.round;
-    const whole = (this.shares ??= fairShares(state, this.partition.label)).get(leaf.queue)?.instantaneous;
-    const part = app ? getOrCreate(this.parts, leaf, () => applicationParts(state, leaf.queue))(app) : 1;
-    return whole ? measure(leaf, whole) * part : 0;
+    const whole = getOrCreate(this.shares, leaf, () => measure(leaf, fairShareOf(state, leaf)));
+    return app ? whole * getOrCreate(this.parts, leaf, () => applicationParts(state, leaf.queue))(app) : whole;
   }
 
   applications(): Application[] {

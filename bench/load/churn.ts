@@ -28,13 +28,17 @@ export class Load {
     this.#failed.promise.catch(() => {});
   }
 
-  async connect(nodes: number, containersEnd: boolean): Promise<void> {
+  async enrol(nodes: number): Promise<void> {
     await forEachOf(USERS, async (n) => this.users.set(`u${n}`, await this.#admin.asUser(`u${n}`)));
-    await forEachOf(nodes, async (n) => {
-      const agent = await SimulatedAgent.join(this.#admin, `node-${n + 1}`);
-      this.agents.push(agent);
+    await forEachOf(nodes, async (n) => this.agents.push(await SimulatedAgent.join(this.#admin, `node-${n + 1}`)));
+  }
+
+  /** Starts the agents over a few moments, since the listener's backlog would not hold them all. */
+  async connect(containersEnd: boolean): Promise<void> {
+    for (const [n, agent] of this.agents.entries()) {
       agent.run(containersEnd).catch(this.#failed.reject);
-    });
+      if (n % 10 === 0) await this.pass(10);
+    }
   }
 
   /** Also polls Hadoop's list of applications, as monitoring does. */

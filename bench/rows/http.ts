@@ -31,7 +31,8 @@ async function measure(run: Run, pressure: Pressure, start: Start): Promise<Outc
   const admin = new Caller(pool.url, pool.token);
   const load = new Load(admin);
   const { tally } = load;
-  await load.connect(shape.nodes, true);
+  await load.enrol(shape.nodes);
+  await load.connect(true);
   load.churn(shape, run.quick ? { ...pressure, window: 10, total: 50 } : pressure);
   do await load.pass(warmUpMs); while (tally.completed === 0);
   const snapshotsBefore = await snapshotsOf(admin);

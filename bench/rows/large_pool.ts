@@ -41,12 +41,13 @@ export async function largePool(run: Run): Promise<Figure[]> {
   await pool.startServer(["--config", await saveConfig(pool, config)]);
   const admin = new Caller(pool.url, pool.token);
   const load = new Load(admin);
-  await load.connect(shape.nodes, false);
+  await load.enrol(shape.nodes);
   await forEachOf(apps.length, (n) => {
     const { name, user, queue, asks } = apps[n];
     const request = { name, queue, asks: [{ ...asks![0], launch: LAUNCH }], key: crypto.randomUUID() };
     return load.users.get(user!)!.call("submit", request);
   });
+  await load.connect(false);
   const isSettled = async (): Promise<boolean> =>
     load.agents.reduce((sum, { started }) => sum + started, 0) === containers &&
     await metricOf(admin, "heddle_waiting_polls") === shape.nodes;

@@ -1,6 +1,6 @@
 import type { EndedContainer, NodeSession } from "../../protocol/agents.ts";
 import { NODE_SIZE } from "../workloads.ts";
-import { Caller } from "./api.ts";
+import type { Caller } from "./api.ts";
 
 /** Speaks an agent's protocol with a node's own token, and starts no process. */
 export class SimulatedAgent {
@@ -19,7 +19,7 @@ export class SimulatedAgent {
   }
 
   static async join(admin: Caller, node: string): Promise<SimulatedAgent> {
-    const caller = new Caller(admin.url, (await admin.call("enrol", { node, key: crypto.randomUUID() })).token);
+    const caller = admin.withToken(await admin.call("enrol", { node, key: crypto.randomUUID() }));
     const request = { ...NODE_SIZE, session: crypto.randomUUID(), known: [] };
     const { cluster, incarnation, waitMs } = await caller.call("registerNode", request, node);
     return new SimulatedAgent(caller, node, { cluster, incarnation }, waitMs);

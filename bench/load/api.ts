@@ -1,13 +1,17 @@
 import type { Api, RouteName } from "../../protocol/api.ts";
 import { API_PREFIX, ROUTES } from "../../protocol/routes.ts";
 
+type Send = (url: string, request: RequestInit) => Promise<Response>;
+
 /** One caller's way to the native API. Unlike the SDK it never retries, so that a refusal fails the measurement. */
 export class Caller {
   readonly url: string;
   readonly #headers: Record<string, string>;
+  readonly #send: Send;
 
-  constructor(url: string, token: string) {
+  constructor(url: string, token: string, send: Send = fetch) {
     this.url = url;
+    this.#send = send;
     this.#headers = { "authorization": `Bearer ${token}`, "content-type": "application/json" };
   }
 
@@ -18,13 +22,13 @@ export class Caller {
   }
 
   async fetch(path: string, method = "GET", body?: string): Promise<Response> {
-    const reply = await fetch(this.url + path, { method, body, headers: this.#headers });
+    const reply = await this.#send(this.url + path, { method, body, headers: this.#headers });
     if (reply.ok) return reply;
     throw new Error(`Cannot ${method} ${path}: ${reply.status} ${await reply.text()}`);
   }
 
-  async asUser(user: string): Promise<Caller> {
-    return new Caller(this.url, (await this.call("createToken", { kind: "user", user })).token);
+  withToken({ token }: { token: string }): Caller {
+    return new Caller(this.url, token, this.#send);
   }
 }
 

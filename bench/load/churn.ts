@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { type Clock, systemClock } from "../../sdk/clock.ts";
 import { type Shape, USERS, workload } from "../workloads.ts";
 import { SimulatedAgent } from "./agent.ts";
 import { type Caller, forEachOf } from "./api.ts";
@@ -21,22 +21,27 @@ export class Load {
   readonly agents: SimulatedAgent[] = [];
   readonly users = new Map<string, Caller>();
   readonly #admin: Caller;
-  readonly #failed = Promise.withResolvers<never>();
+  readonly #clock: Clock;
+  readonly #failed = new AbortController();
+  readonly #fail = (error: unknown): void => this.#failed.abort(error);
 
-  constructor(admin: Caller) {
+  constructor(admin: Caller, clock = systemClock) {
     this.#admin = admin;
-    this.#failed.promise.catch(() => {});
+    this.#clock = clock;
   }
 
   async enrol(nodes: number): Promise<void> {
-    await forEachOf(USERS, async (n) => this.users.set(`u${n}`, await this.#admin.asUser(`u${n}`)));
+    await forEachOf(USERS, async (n) => {
+      const user = `u${n}`;
+      this.users.set(user, this.#admin.withToken(await this.#admin.call("createToken", { kind: "user", user })));
+    });
     await forEachOf(nodes, async (n) => this.agents.push(await SimulatedAgent.join(this.#admin, `node-${n + 1}`)));
   }
 
   /** Starts the agents over a few moments, since the listener's backlog would not hold them all. */
   async connect(containersEnd: boolean): Promise<void> {
     for (const [n, agent] of this.agents.entries()) {
-      agent.run(containersEnd).catch(this.#failed.reject);
+      agent.run(containersEnd).catch(this.#fail);
       if (n % 10 === 0) await this.pass(10);
     }
   }
@@ -53,20 +58,20 @@ export class Load {
     }
     this.#repeat(async () => {
       await (await this.#admin.fetch("/ws/v1/cluster/apps")).bytes();
-      await sleep(APPS_POLL_MS);
+      await this.#clock.sleep(APPS_POLL_MS);
     });
   }
 
   /** Rejects as soon as any caller is refused. */
-  async pass(ms: number): Promise<void> {
-    await Promise.race([sleep(ms), this.#failed.promise]);
+  pass(ms: number): Promise<void> {
+    return this.#clock.sleep(ms, this.#failed.signal);
   }
 
   async #repeat(work: () => Promise<void>): Promise<void> {
     try {
       while (true) await work();
     } catch (error) {
-      this.#failed.reject(error);
+      this.#fail(error);
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { HeddleError } from "../../sdk/errors.ts";
 import { command } from "../command.ts";
 import { findConnection } from "../connection.ts";
 import { stateFolder } from "../local_server.ts";
@@ -14,6 +15,12 @@ function defaultFolder(flags: AgentFlags): string {
   return `${parent}/node-${encodeURIComponent(flags.name ?? Deno.hostname())}`;
 }
 
+/** Cloned machines share a host name. An agent that has joined rides out its conflicts, so this one is from enrolling. */
+function adviseOnName(error: unknown): never {
+  if (!(error instanceof HeddleError) || error.code !== "conflict") throw error;
+  throw new Error(`${error.message}; give this one its own --name`, { cause: error });
+}
+
 export function agentCommand(): Command {
   const agent = command("agent", "Offer this machine to a pool, and run the containers that it is given.", [
     "heddle agent",
@@ -23,6 +30,6 @@ export function agentCommand(): Command {
   return addNodeOptions(agent).action(async (flags: AgentFlags) => {
     const { url, token } = await findConnection();
     const options = { ...agentOptionsOf(flags), url, token, dataDirectory: flags.data ?? defaultFolder(flags) };
-    await runUntilSignal(options, flags, ({ name }) => print(`Node ${name} has joined ${url}`));
+    await runUntilSignal(options, flags, ({ name }) => print(`Node ${name} has joined ${url}`)).catch(adviseOnName);
   });
 }

@@ -39,7 +39,7 @@ export function addNodeCommand(): Command {
       const command = joinCommand(url, token);
       if (!options.json) {
         const until = token.expiresAt === undefined ? "" : `, until ${formatTime(token.expiresAt)}`;
-        note(`Run this on the new machine, as root with --run-as USER. It enrols one node${until}.`);
+        note(`Run this on the new machine; as root, add --run-as USER. It enrols one node${until}.`);
         if (isLoopback(new URL(url).hostname)) note("This address works on this machine only: give --url for another.");
         else if (url.startsWith("http:")) note("Plain HTTP shows tokens and jobs to the network: prefer https.");
       }

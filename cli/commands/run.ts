@@ -9,7 +9,7 @@ import { connect } from "../connection.ts";
 import { FAILURE, SUCCESS } from "../exit.ts";
 import { amounts, duration, integer, names, pairs, repeated } from "../options.ts";
 import { note, print } from "../output.ts";
-import { plain } from "../text.ts";
+import { plain, shellWord } from "../text.ts";
 import { follow } from "./run_follow.ts";
 import { TaskOutput } from "./run_output.ts";
 
@@ -39,6 +39,9 @@ interface RunFlags {
 }
 
 const NAME_LENGTH = 60;
+const NOT_FOUND = 127;
+/** What a line for a shell has, and a program's name hardly ever. */
+const SHELL_SYNTAX = /[\s|&;<>$=]/;
 /** As a shell reports a command that the signal ended. */
 const STATUS_AFTER = { SIGINT: 130, SIGTERM: 143 } as const;
 
@@ -94,6 +97,13 @@ function statusOf({ finalStatus, exitCode = FAILURE }: ApplicationInfo): number 
   return exitCode >= 1 && exitCode <= 255 ? exitCode : FAILURE;
 }
 
+/** The job runs all the same, so a failure to read it back is no failure of the command. */
+async function notePriority(client: Client, id: string, wanted: number): Promise<void> {
+  const { priority } = await client.application(id).catch(() => ({ priority: wanted }));
+  if (priority >= wanted) return;
+  note(`heddle: Its priority is ${priority}: yarn.cluster.max-application-priority allows no more.`);
+}
+
 async function run(words: string[], flags: RunFlags): Promise<void> {
   const { count, output: wanted, outputDir = ".", prefix = count > 1 && Deno.stdout.isTerminal() } = flags;
   const client = await connect();
@@ -102,10 +112,12 @@ async function run(words: string[], flags: RunFlags): Promise<void> {
     files.push(await (await import("./run_files.ts")).sendPath(client, path, [".git", ...flags.exclude ?? []]));
   }
   const submitted = client.submit(submissionOf(words, flags, files));
-  if (flags.detach) return print((await submitted).id);
-
-  const interrupted = killOnSignal(client, submitted);
+  const interrupted = flags.detach ? () => undefined : killOnSignal(client, submitted);
   const { id } = await submitted;
+  if (flags.detach) print(id);
+  if (flags.priority !== undefined) await notePriority(client, id, flags.priority);
+  if (flags.detach) return;
+
   const application = await follow(client, id, new TaskOutput({ count, prefix })).catch(async (error) => {
     if (error instanceof Deno.errors.BrokenPipe) await client.kill(id, { reason: "Nobody reads its output." });
     else note(`heddle: ${id} may still be running.`);
@@ -116,6 +128,11 @@ async function run(words: string[], flags: RunFlags): Promise<void> {
   }
   if (application.finalStatus !== "SUCCEEDED" && application.exitCode === undefined && !interrupted()) {
     note(`heddle: ${id} is ${application.state}. ${plain(application.diagnostics)}`);
+  }
+  if (application.exitCode === NOT_FOUND && SHELL_SYNTAX.test(words[0])) {
+    note(
+      `heddle: No shell reads the command. For one, write: heddle run -- sh -c ${plain(shellWord(words.join(" ")))}`,
+    );
   }
   Deno.exitCode = interrupted() ?? statusOf(application);
 }

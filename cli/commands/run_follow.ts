@@ -45,7 +45,7 @@ class Commentary {
     // A remedy is tried on a copy of the pool, which is worth it only for a job that is stuck.
     if (waiting.waitingHelps) return;
     const remedy = (await this.#client.explain(id)).reason?.remedy;
-    note(`heddle: Waiting alone will not help. ${plain(remedy?.text ?? "")}`.trim());
+    if (remedy) note(`heddle: The smallest change that would start it: ${plain(remedy.text)}`);
   }
 }
 

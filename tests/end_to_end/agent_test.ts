@@ -18,6 +18,13 @@ Deno.test("heddle agent", async (t) => {
     assert.equal(second.code, 1, second.stderr);
   });
 
+  await t.step("says how to get another name when its own is taken", async () => {
+    const { token } = await client.tokens.create({ kind: "join" });
+    const twin = await pool.spawnAgent({ name: "twin", args: ["--name", "a"], env: { HEDDLE_TOKEN: token } }).result();
+    assert.equal(twin.code, 1);
+    assert.match(twin.stderr, /another node has that name.*--name/);
+  });
+
   await t.step("reports what its containers use", async () => {
     await client.submit({ asks: [{ launch: { command: tasks.command } }] });
     await tasks.started(1);
@@ -79,6 +86,18 @@ Deno.test("heddle agent", async (t) => {
       assert.match(stderr, /--run-as/);
     },
   });
+});
+
+Deno.test("an agent offers the GPUs that a stand-in for nvidia-smi lists, and no more", {
+  // An inherited list of devices would win over the tool's.
+  ignore: Deno.env.has("CUDA_VISIBLE_DEVICES"),
+}, async () => {
+  await using pool = await startPool({ agents: 0 });
+  Deno.writeTextFileSync(`${pool.folder}/nvidia-smi`, "#!/bin/sh\necho 0; echo 1", { mode: 0o755 });
+  const env = { PATH: `${pool.folder}:${Deno.env.get("PATH")}` };
+  await pool.startAgent({ env });
+  assert.equal((await pool.heddle("run", "--gpus", "2", "printenv", "CUDA_VISIBLE_DEVICES")).stdout, "0,1\n");
+  assert.match((await pool.spawnAgent({ args: ["--gpus", "3"], env }).result()).stderr, /this machine has 2/);
 });
 
 Deno.test("heddle up serves commands that name no server, and leaves nothing running", async () => {

@@ -100,6 +100,36 @@ Deno.test("heddle run, on two agents", async (t) => {
     assert.equal((await run.kill("SIGTERM")).code, 143);
   });
 
+  await t.step("says once that waiting cannot help, and what would", async () => {
+    const run = pool.start(["run", "--vcores", "64", "--", "true"]);
+    await run.printed(/would start it: Add 1 node/);
+    assert.equal((await run.kill("SIGTERM")).stderr.match(/Waiting/g).length, 1);
+  });
+
+  await t.step("says so when its priority is lowered, detached or not", async () => {
+    const [followed, detached, allowed] = await Promise.all([
+      sh(["--priority", "101"], "true"),
+      sh(["--priority", "101", "--detach"], "true"),
+      sh(["--priority", "100"], "true"),
+    ]);
+    for (const { stderr } of [followed, detached]) assert.match(stderr, /priority is 100: yarn.cluster.max-app/);
+    assert.match(detached.stdout, /^application_\w+\n$/);
+    assert.equal(allowed.stderr, "");
+  });
+
+  await t.step("points to sh -c when the program that is not found is a line for a shell", async () => {
+    const [line, variable, plain] = await Promise.all([
+      pool.heddle("run", "echo 'a b'"),
+      pool.heddle("run", "A=1", "env"),
+      pool.heddle("run", "no-such-program", "a b"),
+    ]);
+    assert.deepEqual([line.code, variable.code, plain.code], [127, 127, 127]);
+    const [, advice] = line.stderr.match(/heddle run -- (sh -c .*)/);
+    assert.equal((await pool.spawn("sh", ["-c", advice]).result()).stdout, "a b\n");
+    assert.match(variable.stderr, /sh -c 'A=1 env'/);
+    assert.doesNotMatch(plain.stderr, /sh -c/);
+  });
+
   await t.step("Ctrl-C sends SIGTERM, then SIGKILL, and leaves no process", async () => {
     const script = "trap 'echo saving' TERM; echo $HEDDLE_CONTAINER_ID; while :; do sleep 60 & wait; done";
     const run = pool.start(["run", "--name", "stubborn", "--grace", "300ms", "--", "sh", "-c", script]);

@@ -17,8 +17,3 @@ export function parseAcl(text: string): Acl {
 export function allows(acl: Acl, user: string, groups: readonly string[]): boolean {
   return acl.everyone || acl.users.has(user) || groups.some((group) => acl.groups.has(group));
 }
-
-/** The list as Hadoop writes it. */
-export function formatAcl(acl: Acl): string {
-  return acl.everyone ? "*" : `${[...acl.users].join(",")} ${[...acl.groups].join(",")}`;
-}

@@ -7,7 +7,7 @@ import type { Blocker } from "./blocker.ts";
 
 const MAX_STEPS = 100_000;
 
-export const HEAD_OF_LINE = "heddle.scheduler.head-of-line-blocking";
+const HEAD_OF_LINE = "heddle.scheduler.head-of-line-blocking";
 
 export interface Knob {
   readonly property: string;

@@ -172,7 +172,7 @@ export const logPage = object<api.LogPage>({
   complete: boolean,
 });
 
-export const containerNews = object<api.ContainerNews>({
+const containerNews = object<api.ContainerNews>({
   ...containerShape,
   serial: integer,
   revision: integer,

@@ -3,7 +3,7 @@ import type { AuditEntry } from "../../protocol/tokens.ts";
 import type { Caller } from "./caller.ts";
 
 /** What administrators change is kept apart from what any user can do, so that a user cannot push it out. */
-export const AUDIT_ENTRIES_KEPT = 5000;
+const AUDIT_ENTRIES_KEPT = 5000;
 const DETAIL_LENGTH = 500;
 
 type Trail = "audit" | "userAudit";

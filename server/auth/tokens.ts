@@ -7,7 +7,7 @@ import type { TokenInfo } from "../../protocol/tokens.ts";
 import { Failure } from "../http/failure.ts";
 import type { Services } from "../services.ts";
 
-export const MOST_TOKENS = 50_000;
+const MOST_TOKENS = 50_000;
 
 /** Stands for the token of a caller who was trusted by name. */
 export const TRUSTED_NAME = "simple";

@@ -5,7 +5,7 @@ export class Raw {
   constructor(readonly text: string) {}
 }
 
-export const JAVA_INT_MAX = 2 ** 31 - 1;
+const JAVA_INT_MAX = 2 ** 31 - 1;
 const JSON_TYPE = "application/json;charset=utf-8";
 
 /** A Java float: seven digits, and always a decimal point. */

@@ -17,6 +17,7 @@ export interface DeclaredQueue {
 const QUEUE_ELEMENTS = Object.values(FAIR_QUEUE).map(({ name }) => name);
 const FILE_ELEMENTS = Object.values(FAIR_FILE).map(({ name }) => name);
 const MOST_SUGGESTIONS = 1000;
+const ROOT_BESIDE_OTHERS = "Cannot use the queue root: other queues stand beside it; move them into it.";
 
 /** Where a setting of the allocation file is, in the place of a property's name: `allocations/root.a/weight`. */
 export function fairPrefix(owner?: string): string {
@@ -57,11 +58,7 @@ export class AllocationFile {
       } else if (element.attributes.get("name")?.trim().toLowerCase() !== "root") {
         this.#readChild(element, this.root, "root", 2);
       } else if (queues.length === 1) this.#readQueue(element, this.root, "root", 1);
-      else {this.#report(
-          "error",
-          element,
-          "Cannot use the queue root: other queues stand beside it; move them into it.",
-        );}
+      else this.#report("error", element, ROOT_BESIDE_OTHERS);
     }
   }
 

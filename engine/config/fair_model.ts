@@ -3,6 +3,7 @@ import { FAIR_FILE, FAIR_QUEUE } from "./fair_elements.ts";
 import { AllocationFile, type DeclaredQueue, fairPrefix, newDeclaredQueue } from "./fair_file.ts";
 import { defaultFairRules, readFairRules } from "./fair_rules.ts";
 import { openQueue, type QueueModel, UNLIMITED } from "./queue_model.ts";
+import { FAIR } from "./scheduler_properties.ts";
 import { type ReadContext, Settings } from "./settings.ts";
 import type {
   FairAmount,
@@ -17,6 +18,7 @@ import { BadXml, parseXml, type XmlElement } from "./xml.ts";
 
 /** How long Hadoop takes to notice that a created queue is empty. */
 const IDLE_EXPIRY_MS = 10_000;
+const NO_PREEMPTION = `until ${FAIR.preemption.name} is true`;
 
 interface Defaults {
   /** What root inherits, and the values of the settings that are not inherited. */
@@ -61,6 +63,7 @@ function readShares(
   leaf: boolean,
   created: boolean,
 ): FairQueueConfig {
+  if (leaf) settings.noteUnused([FAIR_QUEUE.maxChildResources], 'on a leaf; mark the queue with type="parent"');
   if (!leaf && settings.entries.has(FAIR_QUEUE.maxAmShare.name)) {
     settings.refuse(FAIR_QUEUE.maxAmShare, "a parent queue cannot have a maxAMShare; move it to the leaves");
   }
@@ -98,6 +101,9 @@ function readQueue(
   const settings = new Settings(fairPrefix(parent ? `${parent.path}.${name}` : name), declared.entries, context);
   const leaf = parent !== undefined && !declared.markedParent && declared.children.size === 0;
   const fair = readShares(settings, parent?.fair ?? defaults.fair, defaults.fair, leaf, created);
+  if (!defaults.preemption) {
+    settings.noteUnused([FAIR_QUEUE.minShareTimeout, FAIR_QUEUE.fairShareTimeout, FAIR_QUEUE.threshold], NO_PREEMPTION);
+  }
   const inheritedAllocation = parent?.maximumAllocation ?? defaults.maximumAllocation;
   const maximumAllocation = readMaximumAllocation(settings, inheritedAllocation, defaults.maximumAllocation);
   const open = openQueue(parent, name, leaf, { mode: "weight", weight: fair.weight }, maximumAllocation);
@@ -154,6 +160,13 @@ export function fairModel(
     maximumAllocation,
     preemption: preemption.enabled,
   };
+  if (!preemption.enabled) {
+    file.defaults.noteUnused(
+      [FAIR_FILE.minShareTimeout, FAIR_FILE.fairShareTimeout, FAIR_FILE.threshold],
+      NO_PREEMPTION,
+    );
+  }
+  if (file.policy) global.noteUnused([FAIR.userAsDefaultQueue, FAIR.undeclaredQueues], "beside a queuePlacementPolicy");
   const root = readQueue(file.root, undefined, "root", false, defaults, context);
   const forAll = file.defaults.setting(FAIR_FILE.userMaxApps);
   const byUser = new Map(

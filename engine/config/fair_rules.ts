@@ -15,8 +15,27 @@ const parseName = keyword([
   "reject",
 ]);
 
-function ruleElements(parent: XmlElement): XmlElement[] {
-  return parent.children.filter(({ name }) => name.toLowerCase() === "rule");
+const RULE_ATTRIBUTES = ["name", "create", "queue"];
+
+const isRule = ({ name }: XmlElement): boolean => name.toLowerCase() === "rule";
+const ruleElements = (parent: XmlElement): XmlElement[] => parent.children.filter(isRule);
+
+/** Reports what is written under `parent` and is not read. A misspelt `create` would otherwise let queues be made. */
+function reportUnread(parent: XmlElement, problems: Problem[], depth = 0): void {
+  const warn = ({ line }: XmlElement, message: string): void =>
+    void problems.push({ severity: "warning", message, line });
+  const rules = ruleElements(parent);
+  const read = depth === 0 ? rules : depth === 1 ? rules.slice(-1) : [];
+  for (const child of parent.children.slice(0, LIMITS.placementRules)) {
+    if (!read.includes(child)) {
+      const why = isRule(child) ? "a rule holds at most one other, which holds none" : "only rules may stand here";
+      warn(child, `The element ${quote(child.name)} is ignored: ${why}.`);
+      continue;
+    }
+    const stray = [...child.attributes.keys()].find((name) => !RULE_ATTRIBUTES.includes(name));
+    if (stray) warn(child, `The attribute ${quote(stray)} is ignored: a rule takes ${RULE_ATTRIBUTES.join(", ")}.`);
+    reportUnread(child, problems, depth + 1);
+  }
 }
 
 function readRule(element: XmlElement, nested: boolean): FairRule {
@@ -52,6 +71,7 @@ export function readFairRules(policy: XmlElement, problems: Problem[]): FairRule
     refuse(policy, `it must have from 1 to ${LIMITS.placementRules} rules`);
     return [];
   }
+  reportUnread(policy, problems);
   return elements.flatMap((element, index) => {
     const title = `rule ${index + 1}, ${quote(element.attributes.get("name") ?? "")},`;
     try {

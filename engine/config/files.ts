@@ -103,6 +103,9 @@ class Merger {
     } else if (!part("value") && !element.attributes.has("value") && SCHEDULING.test(name)) {
       this.#report("warning", at, `${name} has no <value>, and is ignored.`, name);
     }
+    if (SCHEDULING.test(name) && (name + text("value")).includes("\uFFFD")) {
+      this.#report("warning", at, `${name} has characters that could not be read; save the file as UTF-8.`, name);
+    }
     // As in Hadoop, an empty value sets nothing, though one space does.
     if (text("value") !== "") this.#set(name, text("value"), at);
     else if (/^yarn\.(scheduler\..*\.acl_|admin\.acl$)/.test(name) && part("value")) {

@@ -3,6 +3,7 @@ import { type CompileOptions, draftConfig } from "./compile.ts";
 import { resolveEntitlements } from "./entitlements.ts";
 import { type ConfigFile, readConfigFiles } from "./files.ts";
 import { lintAdvice } from "./lint_advice.ts";
+import { lintConditions } from "./lint_conditions.ts";
 import { lintLabels } from "./lint_labels.ts";
 import { lintNames } from "./lint_names.ts";
 import { hasErrors, locate } from "./problems.ts";
@@ -49,7 +50,7 @@ function examine(source: ConfigSource, options: CompileOptions, found: Problem[]
   // A value that could not be read counts as not set, and advice built on that would mislead.
   const faulty = new Set(found.filter(({ severity }) => severity === "error").map(({ property }) => property));
   const labels = config?.placement.kind === "capacity" ? lintLabels(config) : [];
-  const advice = config ? [...lintNames(config), ...labels, ...lintAdvice(config)] : [];
+  const advice = config ? [...lintNames(config), ...lintConditions(config), ...labels, ...lintAdvice(config)] : [];
   const problems = locate(
     [...found, ...advice.filter(({ property }) => !property || !faulty.has(property))],
     options.origins,

@@ -87,10 +87,19 @@ function* queueAdvice(config: ClusterConfig, live: LiveQueue, entitlement: Entit
   );
 }
 
+/** Hadoop's default, by which turning ACLs on gives users more than they had. */
+function openAdministration({ placement: { kind }, source: { properties } }: ClusterConfig): Problem {
+  const { name } = Object.hasOwn(properties, CLUSTER.aclEnable.name) ? CLUSTER.aclEnable : CLUSTER.aclEnabled;
+  const list = kind === "fair" ? "aclAdministerApps" : QUEUE.administerAcl.name;
+  const fix = kind === "fifo" ? "the fifo scheduler has no ACLs, so turn it off" : `set root's ${list} to one space`;
+  return warning(name, `With ${name} on, every user may kill or move every application; ${fix}.`);
+}
+
 function* aclAdvice(config: ClusterConfig): Generator<Problem> {
   const [root, ...others] = visibleQueues(config.root);
   const names = ({ users, groups }: ClusterConfig["adminAcl"]): boolean => users.size + groups.size > 0;
   const restricted = [root, ...others].find((queue) => names(queue.submitAcl) || names(queue.administerAcl));
+  if (config.aclEnabled && root.administerAcl.everyone) yield openAdministration(config);
   if (!restricted) return;
   const row = names(restricted.submitAcl) ? QUEUE.submitAcl : QUEUE.administerAcl;
   const property = `${CAPACITY_PREFIX}${restricted.path}.${row.name}`;

@@ -88,6 +88,14 @@ export class Settings {
     this.context.problems.push({ severity: "warning", message: `${property}: ${cause}.`, property });
   }
 
+  /** Says of each of these that is set that it has no effect, and `when`. */
+  noteUnused(rows: readonly { readonly name: string }[], when: string): void {
+    for (const row of rows.filter(({ name }) => this.entries.get(name)?.trim())) {
+      const property = this.key(row);
+      this.context.problems.push({ severity: "info", message: `${property} has no effect ${when}.`, property });
+    }
+  }
+
   /** The entries whose names start with `part`, without it. */
   under(part: string): Settings {
     const entries = new Map<string, string>();

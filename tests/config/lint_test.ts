@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { loadConfigFiles } from "../../cli/config_files.ts";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
 import { checkConfig, lintSource } from "../../engine/config/lint.ts";
-import { checked, siblings } from "./support.ts";
+import { checked, FAIR, siblings, sourceOf } from "./support.ts";
 
 const QUIET = { ...siblings(50, 50), "user-limit-factor": -1, "resource-calculator": "DominantResourceCalculator" };
 const messages = (short) => checked({ ...QUIET, ...short }).problems.map(({ message }) => message).join("\n");
@@ -43,6 +43,70 @@ Deno.test("a property without effect is reported with what was meant", () => {
     ["yarn.resource-types.disk.units", /does not list "disk"/],
   ];
   for (const [name, advice] of cases) assert.match(messages({ [name]: 1 }), advice);
+});
+
+Deno.test("a property that needs another to take effect says so until it has it", () => {
+  const preemption = "yarn.resourcemanager.monitor.capacity.preemption.";
+  const preempting = { "yarn.resourcemanager.scheduler.monitor.enable": true };
+  const heartbeats = { "schedule-asynchronously.enable": false };
+  const perHeartbeat = "per-node-heartbeat.maximum-container-assignments";
+  const several = "per-node-heartbeat.multiple-assignments-enabled";
+  const cases = [
+    [{ [perHeartbeat]: 5 }, /follows heartbeats/, heartbeats],
+    [{ ...heartbeats, [perHeartbeat]: 5, [several]: false }, /until \S+multiple-assignments/, { [several]: true }],
+    [{ "schedule-asynchronously.maximum-threads": 2 }, /is asynchronous/, { "schedule-asynchronously.enable": true }],
+    [
+      { "schedule-asynchronously.enable": true, "multi-node-placement-enabled": true },
+      /while \S+multi-node/,
+      heartbeats,
+    ],
+    [{ ...heartbeats, "multi-node-sorting.policy": "pack" }, /only for gangs/, {
+      "multi-node-placement-enabled": true,
+    }],
+    [{ "node-locality-delay": -1, "rack-locality-additional-delay": 3 }, /is -1/, { "node-locality-delay": 1 }],
+    [{ [`${preemption}max_wait_before_kill`]: 1 }, /until \S+monitor\.enable/, preempting],
+    [{ ...preempting, [`${preemption}intra-queue-preemption.minimum-threshold`]: 1 }, /until \S+preemption\.enabled/, {
+      [`${preemption}intra-queue-preemption.enabled`]: true,
+    }],
+    [{ "root.a.priority": 1 }, /root\.ordering-policy is/, { "root.ordering-policy": "priority-utilization" }],
+    [{ "root.a.ordering-policy.fair.enable-size-based-weight": true }, /is fair/, { "root.a.ordering-policy": "fair" }],
+    [{ "root.a.ordering-policy": "fifo-with-partitions" }, /plain fifo/, { "root.a.ordering-policy": "fifo" }],
+    [{ "root.a.default-application-priority": 3 }, /lowered to 0/, { "yarn.cluster.max-application-priority": 3 }],
+    [{ "root.a.maximum-allocation": "memory-mb=1024,vcores=1", "root.a.maximum-allocation-mb": 2048 }, /while/, {
+      "root.a.maximum-allocation": " ",
+    }],
+    [{ "root.a.auto-queue-creation-v2.max-queues": 3 }, /until/, { "root.a.auto-queue-creation-v2.enabled": true }],
+    [{ "root.accessible-node-labels": "gpu" }, /every label/, { "root.accessible-node-labels": "*" }],
+    [{ "yarn.admin.acl": "olga" }, /until/, { "yarn.acl.enable": true, "root.acl_administer_queue": " " }],
+    [{ "yarn.acl.enable": true }, /every user may kill/, { "root.acl_administer_queue": " " }],
+    [{ "root.a.acl_submit_applications": "Andr\uFFFD" }, /as UTF-8/, { "root.a.acl_submit_applications": "*" }],
+  ];
+  for (const [given, remark, cure] of cases) {
+    assert.match(messages(given), remark);
+    assert.equal(messages({ ...given, ...cure }), "");
+  }
+});
+
+Deno.test("what the Fair scheduler accepts and does not use is reported", () => {
+  const remarks = (short, body = "") =>
+    lintSource(sourceOf({ ...FAIR, ...short }, `<allocations>${body}</allocations>`)).map(({ message }) => message)
+      .join("\n");
+  const queue = (body) => `<queue name="a">${body}</queue>`;
+  const policy = (rules) => `<queuePlacementPolicy>${rules}<rule name="default"/></queuePlacementPolicy>`;
+  const timeout = queue("<minSharePreemptionTimeout>5</minSharePreemptionTimeout>");
+  assert.equal(remarks({ "yarn.scheduler.fair.preemption": true }, timeout + policy("")), "");
+  const cases = [
+    [{}, timeout, /minSharePreemptionTimeout has no effect until yarn\.scheduler\.fair\.preemption/],
+    [{}, queue("<maxChildResources>50%</maxChildResources>"), /no effect on a leaf/],
+    [{}, policy('<rule name="specified" creat="false"/>'), /"creat" is ignored/],
+    [{}, policy('<rul name="reject"/>'), /"rul" is ignored/],
+    [{ "yarn.scheduler.fair.allow-undeclared-pools": false }, policy(""), /beside a queuePlacementPolicy/],
+    [{ "yarn.scheduler.fair.assignmultiple": true }, "", /follows heartbeats/],
+    [{ "yarn.scheduler.fair.locality.threshold.node": 0.5 }, "", /both node and rack/],
+    [{ "node-locality-delay": 40 }, "", /no effect under the fair scheduler/],
+    [{ "yarn.cluster.max-application-priority": 5 }, "", /ignores priorities/],
+  ];
+  for (const [short, body, remark] of cases) assert.match(remarks(short, body), remark);
 });
 
 Deno.test("W3: the lint warns wherever capacity times user-limit-factor is below the maximum", () => {

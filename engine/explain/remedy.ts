@@ -14,7 +14,16 @@ const MAX_TRIALS = 60;
 /** Bounds the records that all the copies of one search load together. */
 const MAX_RECORDS = 3_000_000;
 /** The causes that more nodes can lift, where no setting does. */
-const NEEDS_NODES = ["no-usable-node", "too-large", "no-room", "constraint", "behind", "user-limit", "master-share"];
+const NEEDS_NODES = [
+  "no-usable-node",
+  "too-large",
+  "no-room",
+  "constraint",
+  "behind",
+  "user-limit",
+  "master-share",
+  "user-master-share",
+];
 
 /** Adding nodes of the ask's own size, as if their number were a setting. */
 const NODES: Knob = { property: "", steps: 4096, valueAt: String };

@@ -14,6 +14,7 @@ type Facts = Omit<WaitReason, "code" | "holders" | "waitingHelps"> & Partial<Wai
 type CauseOf<Code> = Extract<Cause, { code: Code }>;
 
 const NODES_NAMED = 3;
+const NAME_CHARACTERS = 80;
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -34,8 +35,14 @@ export function sizeText(state: State, size: ReadonlyVector): string {
 
 export const labelText = (label: string): string => label === "" ? "" : ` with the label "${label}"`;
 
+/** A reason ends up in other users' logs and records, so the name in it is kept short and on one line. */
+function titled(application: string, name: string): string {
+  const shown = name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS)}…` : name;
+  return `${application} (${shown.replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " ")})`;
+}
+
 const nameOf = (state: State, { app: { record } }: Ask): string =>
-  `${formatApplicationId(state.clusterId, record.id)} (${record.name})`;
+  titled(formatApplicationId(state.clusterId, record.id), record.name);
 
 function numbers(
   state: State,
@@ -51,7 +58,7 @@ export function describeBlocker(state: State, blocker: Blocker): WaitReason {
   const sentences = [
     facts.text,
     property && `The setting is ${property}.`,
-    largest && blocker.cause.code !== "behind" && `The largest holder is ${largest.application} (${largest.name}).`,
+    largest && blocker.cause.code !== "behind" && `The largest holder is ${titled(largest.application, largest.name)}.`,
     !waitingHelps && "Waiting cannot help.",
   ];
   const text = sentences.filter(Boolean).join(" ");

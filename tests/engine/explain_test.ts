@@ -39,6 +39,31 @@ Deno.test("W1: the second master waits for the masters' share, and explain gives
   assert.equal(why(pool, second), undefined);
 });
 
+Deno.test("where no share of the guarantee holds a user's second master, explain asks for nodes too", () => {
+  const pool = new TestPool({
+    ...DOMINANT,
+    ...twoQueues(20, { "user-limit-factor": -1, "maximum-am-resource-percent": 0.5 }),
+  })
+    .addNodes(1, { memoryMb: 10240, vcores: 8 });
+  pool.submit({ queue: "a", master: {} });
+  const second = pool.submit({ queue: "a", master: {} });
+  pool.settle();
+  const { code, remedy } = why(pool, second);
+  assert.equal(code, "user-master-share");
+  pool.reconfigure(remedy.properties);
+  for (let count = 0; count < remedy.nodes.count; count++) pool.addNode(`added-${count}`, remedy.nodes.size);
+  pool.settle();
+  assert.equal(pool.count(second), 1);
+});
+
+Deno.test("another user's name for an application cannot break the line of a reason, or fill it", () => {
+  const pool = new TestPool().addNodes(1, { memoryMb: 10240 });
+  pool.submit({ name: `训练\x1b[2J\r\nERROR ${"x".repeat(900)}`, master: {} });
+  const second = pool.submit({ master: {} });
+  pool.settle();
+  assert.match(why(pool, second).text, /\(训练 \[2J {2}ERROR x{66}…\)\.$/);
+});
+
 Deno.test("W2: without a usable node explain says so, with the health report, and the job starts on recovery", () => {
   const pool = new TestPool({}, { embedded: false });
   const apps = [pool.submit({ master: {} }), pool.submit({ master: {} })];

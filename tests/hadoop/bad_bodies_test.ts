@@ -48,3 +48,10 @@ Deno.test("a body with any part spoilt is taken or refused, and a refusal change
   }
   for (const path of ["/apps", "/scheduler", "/nodes", "/metrics"]) await rest.ok(path);
 });
+
+Deno.test("a change without a body is not reported as applied", async () => {
+  await using server = await startTestServer({ source: TWO_QUEUES });
+  for (const request of ["PUT /scheduler-conf", "POST /scheduler-conf/validate", "POST /add-node-labels"]) {
+    await restOf(server).refused(400, /no body/, request, "\n");
+  }
+});

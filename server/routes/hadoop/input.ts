@@ -24,6 +24,8 @@ export async function readBody<T>(call: Call, schema: Schema<T>): Promise<T> {
   const text = await call.text();
   // Only a caller whom the route admits gets a large body parsed.
   await call.read(() => {});
+  // `curl -d @FILE` sends nothing when the file is missing, and that must not pass for a change that was applied.
+  if (isBlank(text)) throw badRequest("Cannot use the request: it has no body");
   return call.metered(() => parse(schema, /^\s*</.test(text) ? fromXml(parseXml(text)) : parseJson(text)));
 }
 

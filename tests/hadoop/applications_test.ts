@@ -73,7 +73,7 @@ Deno.test("a submission may be repeated by its owner, and a bad one changes noth
   await rest.ok("POST /apps", body({ "application-id": id }));
   await other.refused(409, /exists/, "POST /apps", body({ "application-id": id }));
   await other.refused(403, /allow/, `PUT /apps/${id}/state`, KILL);
-  await rest.refused(400, /application number/, "POST /apps", body({ "application-id": `${id}9` }));
+  await rest.refused(400, /not open/, "POST /apps", body({ "application-id": `${id}9` }));
   await rest.refused(400, /nowhere/, "POST /apps", body({ queue: "nowhere" }));
   await rest.refused(400, /Invalid resource request/, "POST /apps", body({ resource: { memory: 2 ** 30 } }));
   await rest.refused(400, /resource.memory/, "POST /apps", body({ resource: { memory: "much" } }));
@@ -127,4 +127,21 @@ Deno.test("a token goes as Bearer or as Basic's password, and user.name proves n
   assert.equal((await nobody.ok("/", undefined, basic)).clusterInfo.haState, "ACTIVE");
   await nobody.refused(403, /allow/, "POST /apps/new-application", undefined, basic);
   await nobody.refused(404, /route/, "/reservation/list", undefined, basic);
+});
+
+Deno.test("an id serves one application, even once the archive has dropped it", async () => {
+  await using server = await startTestServer({ limits: { lingerMs: 0, archivedApplications: 0 } });
+  const rest = restOf(server);
+  const spare = (await rest.ok("POST /apps/new-application"))["application-id"];
+  const used = await rest.submit();
+  await rest.ok(`PUT /apps/${used}/state`, KILL);
+  await until(async () => (await rest.send(`/apps/${used}`)).status === 404);
+  const bob = restOf(server, await server.tokenFor({ kind: "user", user: "bob" }));
+  await bob.refused(400, /not open/, "POST /apps", { "application-id": used, "unmanaged-AM": true });
+  await bob.refused(400, /unknown queue/, "POST /apps", {
+    "application-id": spare,
+    "unmanaged-AM": true,
+    "queue": "x",
+  });
+  await bob.ok("POST /apps", { "application-id": spare, "unmanaged-AM": true });
 });

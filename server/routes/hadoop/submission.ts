@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { reserveApplicationId } from "../../../engine/commands/applications.ts";
 import { formatApplicationId } from "../../../engine/ids.ts";
 import type { MasterInput } from "../../../engine/inputs.ts";
 import type { SubmitRequest } from "../../../protocol/applications.ts";
@@ -12,6 +11,7 @@ import { parse } from "../../http/validate.ts";
 import { archiveIndex } from "../../store/mod.ts";
 import { badRequest, entries, flag, integer, many, optional, readBody, scalar, word } from "./input.ts";
 import { reply } from "./json.ts";
+import { offerId, takeOfferedId } from "./offered_ids.ts";
 import { shellLaunch } from "./shell_launch.ts";
 import { Resources } from "./views/resources.ts";
 
@@ -77,8 +77,8 @@ function requestOf(context: SubmissionContext): SubmitRequest {
 }
 
 export async function newApplication(call: Call): Promise<Response> {
-  const { id, config } = await call.write(({ state }) => (
-    { id: formatApplicationId(state.clusterId, reserveApplicationId(state)), config: state.config }
+  const { id, config } = await call.write((core) => (
+    { id: formatApplicationId(core.state.clusterId, offerId(core)), config: core.state.config }
   ));
   const largest = Resources.of(config).info(config.maximumAllocation);
   return reply({ "application-id": id, "maximum-resource-capability": largest });
@@ -93,6 +93,9 @@ export async function submit(call: Call): Promise<Response> {
     const number = named === undefined ? undefined : applicationNumber(core, named);
     const taken = number && (core.state.applications.get(number)?.record ?? archiveIndex(core).get(number));
     if (taken && taken.user !== caller.name) throw new Failure("conflict", `Cannot submit ${named}: it exists`);
+    if (!taken && number !== undefined && !takeOfferedId(core, number)) {
+      throw badRequest(`Cannot submit ${named}: that id is not open; get one from new-application`);
+    }
     return formatApplicationId(core.state.clusterId, taken ? number : submitAs(core, caller, request, number));
   });
   return new Response(null, { status: 202, headers: { location: `${call.url.origin}/ws/v1/cluster/apps/${id}` } });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { LIMITS } from "../../protocol/limits.ts";
 import { systemClock } from "../../sdk/clock.ts";
-import { QUOTAS } from "../../server/http/throttle.ts";
+import { tokens } from "../../server/auth/tokens.ts";
+import { QUOTAS, Throttle } from "../../server/http/throttle.ts";
 import { requestFor, startTestServer } from "../support/server.ts";
 import { metric, startServe, temporaryFolder } from "./processes.ts";
 import { CAPACITY, joinNode, LAUNCH, parked, refused, registerMaster, submit, until } from "./scene.ts";
@@ -179,4 +180,42 @@ Deno.test("the bodies that one user has under way are limited", async () => {
   const padded = (bytes) => server.call("submit", { token: alice, body: '{"unmanaged":true}'.padEnd(bytes) });
   await refused(padded(200_000), "rate-limited", /large bodies/);
   for (let count = 0; count < 3; count++) await padded(90_000);
+});
+
+Deno.test("past 20,000 open requests only nodes and administrators are served", () => {
+  const throttle = new Throttle(systemClock, QUOTAS);
+  const tickets = many(20_000, (at) => throttle.admit("user", `user ${at % 100}`));
+  for (const quota of ["user", "tasks", "public", "stranger"]) {
+    assert.throws(() => throttle.admit(quota, "late"), /the server has 20000 requests open/);
+  }
+  for (const quota of ["node", "admin"]) throttle.admit(quota, "late").release();
+  tickets[0].release();
+  throttle.admit("user", "late");
+});
+
+Deno.test("50,000 tokens are stored at most, and an expired one makes room", async () => {
+  await using server = await startTestServer();
+  const put = (core, id, expiresAt?) => tokens(core).put(id, { id, kind: "viewer", expiresAt });
+  await server.store.write((core) => void many(49_999, (at) => put(core, `t${at}`)));
+  await server.tokenFor({ kind: "viewer" });
+  await refused(server.tokenFor({ kind: "viewer" }), "limit-exceeded", /50000/);
+  await server.store.write((core) => put(core, "t0", 1));
+  await server.tokenFor({ kind: "viewer" });
+});
+
+Deno.test("an application's outputs are limited, and a refused upload takes no place", async () => {
+  const { outputsPerApplication } = LIMITS;
+  Object.assign(LIMITS, { outputsPerApplication: 2 });
+  using _ = { [Symbol.dispose]: () => Object.assign(LIMITS, { outputsPerApplication }) };
+  await using server = await startTestServer();
+  const node = await joinNode(server, "n1");
+  await Promise.all([submit(server), submit(server)]);
+  const [first, second] = await node.start();
+  const upload = ({ id, token }, path, body = "x") =>
+    server.call("uploadOutput", { token, params: { container: id }, query: { path }, body });
+  await upload(first, "a");
+  await refused(upload(first, "b", new Uint8Array(LIMITS.fileBytes + 1)), "too-large");
+  await upload(first, "b");
+  await refused(upload(first, "c"), "limit-exceeded", /has 2 already/);
+  await upload(second, "c");
 });

@@ -99,7 +99,14 @@ export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | 
       throw new Failure("limit-exceeded", `Cannot store the output: ${cause}`);
     }
     outputCounts.set(options.app, stored + 1);
-    return outputInfo(await store.files.put(call.chunks(), options));
+    try {
+      return outputInfo(await store.files.put(call.chunks(), options));
+    } catch (error) {
+      // The count is gone if the application has left the engine meanwhile.
+      const counted = outputCounts.get(options.app);
+      if (counted) outputCounts.set(options.app, counted - 1);
+      throw error;
+    }
   },
 
   async listOutputs(call, { query }) {

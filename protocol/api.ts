@@ -57,7 +57,16 @@ import type {
   PlacementResponse,
 } from "./config.ts";
 import type { Done } from "./errors.ts";
-import type { FileInfo, LogPage, LogQuery, OutputInfo, OutputList, OutputListQuery, OutputQuery } from "./files.ts";
+import type {
+  FileInfo,
+  LogPage,
+  LogQuery,
+  OutputInfo,
+  OutputList,
+  OutputListQuery,
+  OutputQuery,
+  UploadQuery,
+} from "./files.ts";
 import type {
   FinishRequest,
   HeartbeatRequest,
@@ -107,7 +116,7 @@ export interface Api {
   killContainer: Call<undefined, KillRequest, Done>;
   reportTask: Call<undefined, TaskReport, Done>;
   uploadOutput: Call<OutputQuery, Uint8Array, OutputInfo>;
-  uploadFile: Call<undefined, Uint8Array, FileInfo>;
+  uploadFile: Call<UploadQuery, Uint8Array, FileInfo>;
   downloadFile: Call<undefined, undefined, Uint8Array>;
   listQueues: Call<PartitionQuery, undefined, QueueList>;
   getQueue: Call<PartitionQuery, undefined, QueueInfo>;

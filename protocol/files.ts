@@ -8,6 +8,12 @@ export interface FileInfo {
   readonly sizeBytes: number;
 }
 
+/** What makes an upload safe to repeat. */
+export interface UploadQuery {
+  /** At least 16 random characters. Of the caller's uploads with this key, the first stays. The SDK makes one. */
+  readonly key?: string;
+}
+
 /** Where an output belongs. */
 export interface OutputQuery {
   /** The file's path in the container's work directory, with `/` between folders. */

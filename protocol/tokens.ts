@@ -29,6 +29,8 @@ export interface CreateTokenRequest extends TokenScope {
   readonly note?: string;
   /** How long it works. By default a day for `join`, and otherwise until it is revoked. */
   readonly lifetimeMs?: number;
+  /** At least 16 random characters. The same request with it again gets the same token. The SDK makes one. */
+  readonly key?: string;
 }
 
 /** A stored token, without its secret. */

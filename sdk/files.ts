@@ -1,5 +1,6 @@
 import type { FileReference } from "../engine/inputs.ts";
 import type { CallOptions } from "./connection.ts";
+import { randomId } from "./runtime.ts";
 import type { Transport } from "./transport.ts";
 
 /** How a stored file is put in a work directory. */
@@ -18,6 +19,7 @@ export async function uploadFile(
   data: Uint8Array | string,
   { unpack, signal }: UploadOptions,
 ): Promise<FileReference> {
-  const { id } = await transport.call("uploadFile", { body: bytesOf(data), signal });
+  const query = { key: randomId(transport.runtime) };
+  const { id } = await transport.call("uploadFile", { query, body: bytesOf(data), signal });
   return unpack ? { id, path, unpack } : { id, path };
 }

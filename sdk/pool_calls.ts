@@ -12,6 +12,7 @@ import type {
 } from "../protocol/cluster.ts";
 import type { CreatedToken, CreateTokenRequest, TokenInfo } from "../protocol/tokens.ts";
 import type { CallOptions } from "./connection.ts";
+import { randomId } from "./runtime.ts";
 import type { Transport } from "./transport.ts";
 
 /** Reads the queues. They are changed through the configuration. */
@@ -90,7 +91,8 @@ export function labelCalls(transport: Transport): LabelCalls {
 export function tokenCalls(transport: Transport): TokenCalls {
   return {
     list: async ({ signal } = {}) => (await transport.call("listTokens", { signal })).tokens,
-    create: (body, { signal } = {}) => transport.call("createToken", { body, signal }),
+    create: ({ key = randomId(transport.runtime), ...request }, { signal } = {}) =>
+      transport.call("createToken", { body: { ...request, key }, signal }),
     revoke: (id, { signal } = {}) => transport.remove("revokeToken", { id, signal }),
   };
 }

@@ -2,7 +2,19 @@
 import { z } from "zod";
 import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
-import { int32, line, list, name, natural, nodeName, type Shape, sizeShape, text, tolerantObject } from "./parts.ts";
+import {
+  int32,
+  line,
+  list,
+  name,
+  natural,
+  nodeName,
+  randomKey,
+  type Shape,
+  sizeShape,
+  text,
+  tolerantObject,
+} from "./parts.ts";
 import { attributes, serials } from "./requests.ts";
 
 export const endCause = z.enum([
@@ -18,7 +30,7 @@ export const endCause = z.enum([
 export const logStream = z.enum(["stdout", "stderr"]);
 export const nodeUsage = tolerantObject<api.NodeUsage>({ memoryMb: z.number().min(0), vcores: z.number().min(0) });
 
-export const enrolRequest = tolerantObject<api.EnrolRequest>({ node: nodeName, key: name.min(16) });
+export const enrolRequest = tolerantObject<api.EnrolRequest>({ node: nodeName, key: randomKey });
 
 export const registerNodeRequest = tolerantObject<api.RegisterNodeRequest>({
   ...sizeShape,

@@ -41,7 +41,7 @@ const inputs: { readonly [Name in WithInput]: Input<Name> } = {
   killContainer: { body: request.killRequest },
   reportTask: { body: request.taskReport },
   uploadOutput: { query: query.outputQuery, body: "bytes", bodyBytes: LIMITS.fileBytes },
-  uploadFile: { body: "bytes", bodyBytes: LIMITS.fileBytes },
+  uploadFile: { query: query.uploadQuery, body: "bytes", bodyBytes: LIMITS.fileBytes },
   listQueues: { query: query.partitionQuery },
   getQueue: { query: query.partitionQuery },
   usage: { query: query.usageQuery },

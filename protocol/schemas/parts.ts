@@ -43,6 +43,8 @@ export const line = z.string().max(LIMITS.nameLength).regex(
   "Invalid text: it holds a control character",
 );
 export const name = line.min(1);
+/** Makes a call safe to repeat. Something secret is derived from it, so it must be hard to guess. */
+export const randomKey = name.min(16);
 
 /** A user or a group: what an ACL can name. */
 export const account = name.regex(/^[^\s,]+$/, "Invalid name: it holds a space or a comma");

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
 import { logStream } from "./agent_requests.ts";
-import { line, natural, type Schema, type Shape, tolerantObject } from "./parts.ts";
+import { line, natural, randomKey, type Schema, type Shape, tolerantObject } from "./parts.ts";
 import { relativePath } from "./requests.ts";
 
 export const applicationState = z.enum([
@@ -56,6 +56,7 @@ export const logQuery = tolerantObject<api.LogQuery>({
   stream: logStream.optional(),
   waitMs,
 });
+export const uploadQuery = tolerantObject<api.UploadQuery>({ key: randomKey.optional() });
 export const outputQuery = tolerantObject<api.OutputQuery>({ path: relativePath.min(1) });
 export const outputListQuery = tolerantObject<api.OutputListQuery>({ container: word });
 export const partitionQuery = tolerantObject<api.PartitionQuery>({ label: line.optional() });

@@ -16,6 +16,7 @@ import {
   nodeName,
   object,
   partialSizeShape,
+  randomKey,
   type Shape,
   text,
 } from "./parts.ts";
@@ -167,6 +168,7 @@ export const createTokenRequest = object<api.CreateTokenRequest>({
   ...tokenScopeShape,
   note: line.optional(),
   lifetimeMs: durationMs.min(1).optional(),
+  key: randomKey.optional(),
 });
 
 export const signInCode = object<api.SignInCode>({ code: name });

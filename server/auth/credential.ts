@@ -21,6 +21,11 @@ export function tokenOf(request: Request): string | undefined {
   return pair.slice(pair.indexOf(":") + 1) || undefined;
 }
 
+/** A secret that comes out the same when a request is repeated, and that only its sender could work out. */
+export function derivedFrom(request: Request, ...parts: readonly unknown[]): string {
+  return hashOfToken(JSON.stringify([tokenOf(request), ...parts])).slice(0, 48);
+}
+
 export function credentialOf(request: Request, auth: "token" | "simple"): Credential {
   const token = tokenOf(request);
   if (token === undefined) return auth === "simple" ? claimedName(request) : { type: "none" };

@@ -20,6 +20,8 @@ export interface TokenRecord extends TokenInfo {
   readonly parent?: string;
   /** A sign-in code, which opens no route. */
   readonly code?: true;
+  /** Finds the token again for a repeated request. The salt keeps a revoked secret from being made a second time. */
+  readonly origin?: { readonly request: string; readonly salt: string };
   readonly app?: number;
   readonly attempt?: number;
   readonly serial?: number;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Client } from "../../sdk/mod.ts";
 import { openKv } from "../../server/store/mod.ts";
 import { startTestServer } from "../support/server.ts";
 import { stage, until } from "./stage.ts";
@@ -79,4 +80,18 @@ Deno.test("a master, a watcher and the event stream all ride out a restart of th
   await master.finish("SUCCEEDED");
   assert.equal((await waiting).finalStatus, "SUCCEEDED");
   for await (const event of events) if (event.finalStatus === "SUCCEEDED" || event.type === "reset") break;
+});
+
+Deno.test("a lost reply leaves no second token or file", async () => {
+  await using server = await startTestServer();
+  const ids = [];
+  async function losingEveryOther(url, init) {
+    const reply = await fetch(url, init);
+    const text = await reply.text();
+    if (ids.push(JSON.parse(text).id) % 2 === 1) throw new TypeError("the reply is lost");
+    return new Response(text, reply);
+  }
+  const client = new Client({ url: server.url, token: server.adminToken, fetch: losingEveryOther });
+  const [token, file] = [await client.tokens.create({ kind: "viewer" }), await client.upload("a.txt", "a")];
+  assert.deepEqual(ids, [token.id, token.id, file.id, file.id]);
 });

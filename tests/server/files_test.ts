@@ -57,3 +57,15 @@ Deno.test("one task's output can be read by the application's other tasks, and b
   assert.equal(await server.call("downloadFile", { token: second.token, params: { file: output.id } }), "词 1");
   await refused(server.call("downloadFile", { token: stranger.token, params: { file: output.id } }), "forbidden");
 });
+
+Deno.test("an upload's key names its first file, and nobody else's", async () => {
+  await using server = await startTestServer();
+  const [alice, bob] = await Promise.all(["alice", "bob"].map((user) => server.tokenFor({ kind: "user", user })));
+  const upload = (token, body) =>
+    server.call("uploadFile", { token, body, query: { key: "a-key-of-sixteen-characters" } });
+  const first = await upload(alice, "first");
+  assert.deepEqual(await upload(alice, "second"), first);
+  const { id } = await upload(bob, "his own");
+  assert.equal(await server.call("downloadFile", { token: bob, params: { file: id } }), "his own");
+  assert.equal(await server.call("downloadFile", { token: alice, params: { file: first.id } }), "first");
+});

@@ -145,3 +145,21 @@ Deno.test("the audit trail says who killed what and who changed the configuratio
   assert.deepEqual([...page.entries, ...rest.entries], entries);
   assert.ok(server.logs.some((entry) => entry.action === "application.kill" && entry.tokenId === alice.id));
 });
+
+Deno.test("a key makes one token, for its sender only, and never brings a revoked one back", async () => {
+  await using server = await startTestServer();
+  const create = (fields = {}, token?) =>
+    server.call("createToken", { ...token, body: { kind: "viewer", key: KEY, ...fields } });
+  const first = await create();
+  const before = await snapshotOf(server);
+  assert.deepEqual(await create(), first);
+  assert.equal(await snapshotOf(server), before);
+  assert.ok(!before.includes(KEY) && !before.includes(first.token.slice(-48)));
+  assert.notEqual((await create({ user: "other" })).token, first.token);
+  assert.notEqual((await create({}, { token: await server.tokenFor({ kind: "admin" }) })).token, first.token);
+  await refused(create({ key: "short" }), "invalid-request");
+
+  await server.call("revokeToken", { params: { token: first.id } });
+  await server.call("identity", { token: (await create()).token });
+  await refused(server.call("identity", { token: first.token }), "unauthenticated");
+});

@@ -2,7 +2,7 @@ import type { Core } from "../../../engine/core.ts";
 import { isPresent } from "../../../engine/lifecycle/states.ts";
 import { hashOfToken, idOfHash } from "../../../protocol/container_token.ts";
 import { recordAudit } from "../../auth/audit.ts";
-import { tokenOf } from "../../auth/credential.ts";
+import { derivedFrom } from "../../auth/credential.ts";
 import { nodeTokens, randomText, storeToken, type TokenRecord, tokens } from "../../auth/tokens.ts";
 import { Failure, quoted } from "../../http/failure.ts";
 import type { NativeHandler } from "./handler.ts";
@@ -25,8 +25,7 @@ function spendJoinToken(core: Core, join: TokenRecord, node: string): void {
 /** The node's token is derived from the request, so that a repeat gets the same one although only its hash is kept. */
 export const enrol: NativeHandler<"enrol"> = (call, { body: { node, key } }) => {
   const freshSalt = randomText(call.services);
-  const derive = (salt: string): string =>
-    `heddle_node_${hashOfToken(JSON.stringify([tokenOf(call.request), node, key, salt])).slice(0, 48)}`;
+  const derive = (salt: string): string => `heddle_node_${derivedFrom(call.request, node, key, salt)}`;
   return call.write((core, caller) => {
     const cluster = core.state.clusterId;
     const current = nodeTokens(core).get(node);

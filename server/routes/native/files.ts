@@ -8,6 +8,7 @@ import { LIMITS } from "../../../protocol/limits.ts";
 import { ACCESS } from "../../../protocol/routes.ts";
 import { forbidden, namedApplication } from "../../auth/access.ts";
 import type { Caller } from "../../auth/caller.ts";
+import { derivedFrom } from "../../auth/credential.ts";
 import { findContainer, notFound } from "../../auth/ids.ts";
 import { randomText } from "../../auth/tokens.ts";
 import { STREAM_BUFFER_BYTES } from "../../http/body.ts";
@@ -53,14 +54,14 @@ function releasing(body: ReadableStream<Uint8Array>, release: () => void): Reada
 }
 
 export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | "uploadOutput" | "listOutputs"> = {
-  async uploadFile(call) {
+  async uploadFile(call, { query: { key } }) {
     const options = await call.read(({ state }, { kind, name, app }) => ({
+      name: key === undefined ? randomText(call.services) : derivedFrom(call.request, "file", name, key),
       owner: app === undefined ? name : state.applications.get(app)!.record.user,
       app,
       meta: { shared: kind === "admin" } satisfies UploadMeta,
     }));
-    const name = randomText(call.services);
-    const { id, sizeBytes } = await call.services.store.files.put(call.chunks(), { ...options, name });
+    const { id, sizeBytes } = await call.services.store.files.put(call.chunks(), options);
     return { id, sizeBytes };
   },
 

@@ -1,6 +1,7 @@
 import type { Core } from "../../../engine/core.ts";
 import type { CreateTokenRequest, TokenKind, TokenScope } from "../../../protocol/tokens.ts";
 import { auditEntries, recordAudit } from "../../auth/audit.ts";
+import { derivedFrom } from "../../auth/credential.ts";
 import { findApplication, findContainer, notFound } from "../../auth/ids.ts";
 import {
   forgetEndedTokens,
@@ -59,15 +60,21 @@ export const tokenHandlers: Pick<NativeHandlers, "identity" | "createToken" | "l
   {
     identity: (call) => call.read((_, { kind, name, groups }) => ({ kind, name, groups, auth: call.services.auth })),
 
-    createToken(call, { body: { note = "", lifetimeMs, ...scope } }) {
+    createToken(call, { body: { note = "", lifetimeMs, key, ...scope } }) {
       checkScope(scope);
-      const token = `heddle_${scope.kind}_${randomText(call.services)}`;
+      const freshSalt = randomText(call.services);
+      const request = key && derivedFrom(call.request, "token", key, scope, note, lifetimeMs);
+      const secret = (salt: string): string =>
+        `heddle_${scope.kind}_${key ? derivedFrom(call.request, key, salt) : salt}`;
       const lastsMs = lifetimeMs ?? (scope.kind === "join" ? JOIN_LIFETIME_MS : undefined);
       const expiry = lastsMs === undefined ? {} : { expiresAt: call.services.clock.wallMs() + lastsMs };
       return call.write((core, caller) => {
         forgetEndedTokens(core, call.services);
+        const earlier = request && [...tokens(core).values()].find(({ origin }) => origin?.request === request);
+        if (earlier) return { ...tokenInfo(earlier), token: secret(earlier.origin!.salt) };
         const fields = { ...scope, ...resolveScope(core, scope), ...expiry, note, createdBy: caller.name };
-        const record = storeToken(core, token, fields);
+        const token = secret(freshSalt);
+        const record = storeToken(core, token, request ? { ...fields, origin: { request, salt: freshSalt } } : fields);
         recordAudit(core, caller, "token.create", record.id, describe(record));
         return { ...tokenInfo(record), token };
       });

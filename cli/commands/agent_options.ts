@@ -1,6 +1,8 @@
 /** What `heddle agent` and `heddle up` share. */
+import { once } from "node:events";
 import type { Command } from "commander";
 import type { Agent, AgentOptions } from "../../agent/mod.ts";
+import { HeddleError } from "../../sdk/errors.ts";
 import { amounts, duration, integer, names, pairs } from "../options.ts";
 import { note } from "../output.ts";
 
@@ -47,7 +49,7 @@ export function agentOptionsOf(flags: NodeFlags): Omit<AgentOptions, "dataDirect
 }
 
 /** A node goes on when whoever read its log has gone. */
-function noteIfHeard(message: string): void {
+export function noteIfHeard(message: string): void {
   try {
     note(`heddle: ${message}`);
   } catch (error) {
@@ -60,11 +62,22 @@ export function changesUser({ runAs }: NodeFlags): boolean {
   return Deno.uid() === 0 && runAs !== undefined && runAs !== "root";
 }
 
-/** Runs an agent until a signal stops it. A second signal kills its containers without their grace. */
+/** The server knows only that it has no such token, which tells an operator little. */
+function explainEnd(name: string, error: Error): Error {
+  if (!(error instanceof HeddleError) || error.code !== "unauthenticated") return error;
+  const causes = "it was removed, its token was revoked, or another agent took its name";
+  return new Error(`Cannot go on as the node ${name}: ${causes}`, { cause: error });
+}
+
+/**
+ * Runs an agent until a signal stops it. A second signal kills its containers without their grace. With `onLost`, an
+ * agent that joins and later fails is reported there, and the wait for the signal goes on.
+ */
 export async function runUntilSignal(
   options: AgentOptions,
   { keepContainers }: NodeFlags,
   onJoined: (agent: Agent) => void | Promise<void>,
+  onLost?: (error: Error) => void,
 ): Promise<void> {
   const { startAgent } = await import("../../agent/mod.ts");
   const joining = new AbortController();
@@ -78,7 +91,13 @@ export async function runUntilSignal(
   try {
     agent = await startAgent({ ...options, signal: joining.signal });
     await onJoined(agent);
-    await agent.finished;
+    const { name, finished } = agent;
+    await finished.catch(async (cause) => {
+      const error = explainEnd(name, cause);
+      if (!onLost) throw error;
+      onLost(error);
+      if (!joining.signal.aborted) await once(joining.signal, "abort");
+    });
   } catch (error) {
     await agent?.stop({ keepContainers });
     if (error !== joining.signal.reason) throw error;

@@ -2,8 +2,20 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { command } from "../command.ts";
 import { print } from "../output.ts";
-import { addNodeOptions, agentOptionsOf, changesUser, type NodeFlags, runUntilSignal } from "./agent_options.ts";
+import {
+  addNodeOptions,
+  agentOptionsOf,
+  changesUser,
+  type NodeFlags,
+  noteIfHeard,
+  runUntilSignal,
+} from "./agent_options.ts";
 import { addServeOptions, plainLog, readyLine, type ServeOptions, startServing } from "./serve.ts";
+
+/** Other machines may depend on this server, so it outlives its own node. */
+function serveOn({ message }: Error): void {
+  noteIfHeard(`${message.replace(/\.$/, "")}. The server goes on without it, until "heddle up" is started again.`);
+}
 
 async function up(flags: ServeOptions & NodeFlags): Promise<void> {
   const server = await startServing(flags, plainLog);
@@ -21,7 +33,7 @@ async function up(flags: ServeOptions & NodeFlags): Promise<void> {
     await runUntilSignal(options, flags, async () => {
       const signIn = await server.signInUrl();
       print(`${readyLine(server.url)}\nDashboard (this link signs you in, once): ${signIn}`);
-    });
+    }, serveOn);
   } finally {
     await server.close();
   }

@@ -16,6 +16,7 @@ Deno.test("heddle agent", async (t) => {
     assert.equal(Deno.statSync(`${pool.agentFolder("a")}/credentials.json`).mode & 0o077, 0);
     const second = await pool.spawnAgent({ name: "b", env: { HEDDLE_TOKEN: token } }).result();
     assert.equal(second.code, 1, second.stderr);
+    assert.doesNotMatch(second.stderr, /--name/);
   });
 
   await t.step("says how to get another name when its own is taken", async () => {
@@ -56,7 +57,9 @@ Deno.test("heddle agent", async (t) => {
 
   await t.step("kills its containers and exits once its node is removed", async () => {
     await client.nodes.remove("a");
-    assert.equal((await pool.agents.get("a").result()).code, 1);
+    const { code, stderr } = await pool.agents.get("a").result();
+    assert.equal(code, 1);
+    assert.match(stderr, /Cannot go on as the node a: it was removed/);
     assert.deepEqual(tasks.starts().map(({ pid }) => isGone(pid)), [true, true]);
   });
 
@@ -111,4 +114,18 @@ Deno.test("heddle up serves commands that name no server, and leaves nothing run
 
   assert.equal((await up.kill("SIGINT")).code, 0);
   assert.ok(isGone(pid));
+});
+
+Deno.test("heddle up serves on when its own node is removed, and brings the node back at its next start", async () => {
+  await using pool = new Pool();
+  const args = ["up", "--port", "0", "--max-disk-percent", "100", "--name", "own"];
+  const up = pool.start(args);
+  await up.printed(/#code=/);
+  await pool.heddle("nodes", "remove", "own");
+  await up.printed(/Cannot go on as the node own: .*The server goes on/);
+  assert.equal((await pool.heddle("status")).code, 0);
+  assert.equal((await up.kill("SIGINT")).code, 0);
+
+  await pool.start(args).printed(/#code=/);
+  assert.equal((await pool.heddle("run", "--memory-mb", "128", "printenv", "HEDDLE_NODE")).stdout, "own\n");
 });

@@ -65,7 +65,8 @@ function relativePaths(text: string, earlier: string[] = []): string[] {
 
 function submissionOf(words: readonly string[], flags: RunFlags, files: readonly FileReference[]): SubmitRequest {
   const { queue, priority, count, retries, memoryMb, vcores, label, constraint, gang, env, tag: tags } = flags;
-  const name = flags.name ?? Array.from(plain(words.join(" ").replace(/\s+/g, " "))).slice(0, NAME_LENGTH).join("");
+  // Every user sees the name, so the arguments stay out of it.
+  const name = flags.name ?? Array.from(plain(words[0].trim().split(/[\s=]/, 1)[0])).slice(-NAME_LENGTH).join("");
   const resources = { ...flags.resource, ...(flags.gpus ? { [GPU_TYPE]: flags.gpus } : {}) };
   const launch = { command: words, env, files, outputs: flags.output, stopGraceMs: flags.grace };
   const ask = { id: "task", count, retries, memoryMb, vcores, resources, label, constraint, gang, tags, launch };
@@ -149,7 +150,7 @@ export function runCommand(): Command {
     ],
   )
     .option("--queue <queue>", "the leaf queue to run in")
-    .option("--name <name>", "a name for the job (default: the command)")
+    .option("--name <name>", "a name that every user sees (default: the program)")
     .option("--count <tasks>", "how many tasks; each sees its HEDDLE_TASK_INDEX, from 0", integer(1), 1)
     .option("--retries <times>", "how often a failed task is run again", integer(0), 0)
     .option("--memory-mb <mb>", "memory for each task, which is killed if it uses more", integer(1), 1024)

@@ -72,3 +72,11 @@ Deno.test("a single task's log comes out byte for byte, with a word on what was 
     stderr: `heddle: 100 bytes of the stdout of ${container.id} are not kept.\n`,
   });
 });
+
+Deno.test("a job's name, which every user sees, gives none of its arguments away", async () => {
+  await using pool = await stage();
+  const heddle = shell(pool.connection);
+  await heddle.text("run", "--detach", "--", "./fetch.sh", "--password", "secret");
+  await heddle.text("run", "--detach", "--", "psql --password secret");
+  assert.deepEqual((await heddle.json("apps")).map(({ name }) => name), ["psql", "./fetch.sh"]);
+});

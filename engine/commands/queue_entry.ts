@@ -15,7 +15,11 @@ export interface Requester {
 /** The leaf that the placement rules choose, created if they say so. */
 export function placeInQueue(state: State, request: Requester & { queue?: string; name: string }): Queue {
   const { path, create } = placeApplication(state.config, request, state.queues);
-  for (const each of create) state.queueRecords.put(each, { path: each, leaf: each === path, origin: "created" });
+  for (const each of create) {
+    const newest = state.queues.get(each.slice(0, each.lastIndexOf(".")))!.children.at(-1);
+    const rank = ((newest && state.queueRecords.get(newest.path)?.rank) ?? 0) + 1;
+    state.queueRecords.put(each, { path: each, leaf: each === path, origin: "created", rank });
+  }
   return state.queues.get(path)!;
 }
 

@@ -11,6 +11,8 @@ export class QueueTree {
   private readonly config: ClusterConfig;
   private readonly byPath = new Map<string, Queue>();
   private readonly byName = new Map<string, Queue[]>();
+  /** Keeps the undeclared children in one order, however their records arrive. */
+  private readonly ranks = new WeakMap<Queue, number>();
 
   constructor(config: ClusterConfig) {
     this.config = config;
@@ -47,12 +49,20 @@ export class QueueTree {
   }
 
   /** Returns nothing where the configuration already has the queue, or has lost its parent. */
-  add({ path, leaf, origin }: QueueRecord): Queue | undefined {
+  add({ path, leaf, origin, rank = 0 }: QueueRecord): Queue | undefined {
     const dot = path.lastIndexOf(".");
     const parent = this.byPath.get(path.slice(0, dot));
     if (!parent || this.byPath.has(path)) return undefined;
     const configure = origin === "created" ? createdQueue : drainingQueue;
-    return this.attach(configure(this.config, parent.config, path.slice(dot + 1), leaf), parent, origin === "draining");
+    const config = configure(this.config, parent.config, path.slice(dot + 1), leaf);
+    const queue = this.attach(config, parent, origin === "draining");
+    this.ranks.set(queue, rank);
+    const rankOf = (child: Queue): number => this.ranks.get(child) ?? -1;
+    const later = parent.children.findIndex((child) =>
+      rankOf(child) > rank || (rankOf(child) === rank && child.path > path)
+    );
+    if (later >= 0) parent.children.splice(later, 0, parent.children.pop()!);
+    return queue;
   }
 
   remove(queue: Queue): void {

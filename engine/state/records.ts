@@ -94,6 +94,8 @@ export interface QueueRecord {
   readonly leaf: boolean;
   /** Made by a placement rule, or dropped from the configuration while it still had applications. */
   readonly origin: "created" | "draining";
+  /** Above that of the siblings made before it. The earlier ones get a legacy template's capacity first. */
+  readonly rank?: number;
   /** When a created queue lost its last application. */
   readonly idleSinceMs?: number;
 }

@@ -276,7 +276,9 @@ export class State {
     const existing = this.queues.get((before ?? after)!.path);
     // A record may stand for a moment beside a configuration that lists the same queue.
     if (existing?.parent?.config.children.includes(existing.config)) return;
-    if (existing && after?.origin !== before?.origin && after) return this.reindex();
+    // One change set may remove a queue and make it again.
+    const remade = after?.origin !== before?.origin || after?.rank !== before?.rank || after?.leaf !== before?.leaf;
+    if (existing && after && remade) return this.reindex();
     const queue = existing ?? (after && this.queues.add(after));
     if (!queue) return;
     this.timers.set(queue, (after?.idleSinceMs ?? Infinity) + queue.config.idleExpiryMs);

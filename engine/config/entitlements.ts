@@ -169,13 +169,15 @@ export function resolveEntitlements(
   return entitlements;
 }
 
-function queueLimit(config: ClusterConfig, { config: queue }: LiveQueue, largestShare: () => number): number {
+function queueLimit(config: ClusterConfig, { config: queue, parent }: LiveQueue, largestShare: () => number): number {
   if (queue.maximumApplications.value >= 0) return queue.maximumApplications.value;
   const perQueue = config.queueMaximumApplications;
   const cluster = config.maximumApplications.value > 0 ? config.maximumApplications.value : Infinity;
   const base = perQueue > 0 ? Math.min(perQueue, cluster) : cluster;
   const capacity = queue.partition("").capacity.value;
   if (base === Infinity || (perQueue > 0 && capacity.mode !== "absolute")) return base;
+  // A leaf made from a legacy template may be left without a share, and still takes applications, as in Hadoop.
+  if (parent?.config.creation?.kind === "legacy") return base;
   const share = largestShare();
   // Absolute resources are no share of anything until a node joins; applications should wait for that, not be refused.
   if (share === 0 && capacity.mode === "absolute" && capacity.vector[MEMORY] > 0) return base;

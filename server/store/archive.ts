@@ -1,4 +1,5 @@
 import type { Core } from "../../engine/core.ts";
+import type { ChangeSet } from "../../engine/state/changes.ts";
 import type { ApplicationState, FinalStatus } from "../../engine/state/records.ts";
 import type { PlainTable } from "../../engine/state/table.ts";
 import type { Database, Write } from "./database.ts";
@@ -38,6 +39,7 @@ export interface Archive {
   summaries(ids: readonly number[]): Promise<EndedSummary[]>;
 }
 
+const INDEX_KIND = "archived";
 const PARTS = { summary: 1, detail: 2 } as const;
 type Part = keyof typeof PARTS;
 
@@ -46,7 +48,7 @@ const CACHE_BYTES = 16_000_000;
 
 /** The index of the archive, by application id. */
 export function archiveIndex(core: Core): PlainTable<ArchivedRecord> {
-  return core.table<ArchivedRecord>("archived");
+  return core.table<ArchivedRecord>(INDEX_KIND);
 }
 
 function keysOf({ id, copy }: ArchivedRecord, part: Part): Key[] {
@@ -103,6 +105,11 @@ export class ArchiveReader implements Archive {
     return ids.flatMap((id) => found.get(id) ?? []);
   }
 
+  /** Lets go of the summaries that a commit has dropped from the archive. */
+  note(changes: ChangeSet): void {
+    for (const { kind, key, after } of changes) if (kind === INDEX_KIND && !after) this.#forget(key as number);
+  }
+
   /** Leaves out what has expired in the meantime. */
   async #read(records: readonly ArchivedRecord[], part: Part): Promise<Item[][]> {
     const items = await this.#database.getAll(records.flatMap((record) => keysOf(record, part)));
@@ -123,10 +130,14 @@ export class ArchiveReader implements Archive {
     if (this.#cache.has(summary.record.id)) return;
     this.#cache.set(summary.record.id, { summary, bytes });
     this.#cachedBytes += bytes;
-    for (const [id, oldest] of this.#cache) {
+    for (const id of this.#cache.keys()) {
       if (this.#cachedBytes <= CACHE_BYTES) return;
-      this.#cache.delete(id);
-      this.#cachedBytes -= oldest.bytes;
+      this.#forget(id);
     }
+  }
+
+  #forget(id: number): void {
+    this.#cachedBytes -= this.#cache.get(id)?.bytes ?? 0;
+    this.#cache.delete(id);
   }
 }

@@ -26,10 +26,9 @@ const CLOSE_WITHIN_MS = 3_000;
 export class Store {
   /** How much it keeps. */
   readonly limits: StoreLimits;
-  /** Applications that have ended and left memory. */
-  readonly archive: Archive;
   /** Files and outputs. */
   readonly files: Files;
+  readonly #archive: ArchiveReader;
   readonly #logs: LogStore;
   readonly #log: Logger;
   readonly #database: Database;
@@ -71,7 +70,7 @@ export class Store {
     });
     const files = this.files = new FileStore(database, limits, newId, () => replica.clock.nowMs);
     this.#logs = new LogStore(database, limits.logBytes);
-    this.archive = new ArchiveReader(database, (ids) => this.#lookUpArchived(ids));
+    this.#archive = new ArchiveReader(database, (ids) => this.#lookUpArchived(ids));
     const reach = { read: this.read.bind(this), write: this.write.bind(this), wake: () => loop.wake() };
     this.#chores = new Chores({ database, limits, newId, ...reach }, replica, files, log);
   }
@@ -86,6 +85,11 @@ export class Store {
       throw error;
     }
     return store;
+  }
+
+  /** Applications that have ended and left memory. */
+  get archive(): Archive {
+    return this.#archive;
   }
 
   /** What containers print. */
@@ -184,6 +188,7 @@ export class Store {
     if (!ownsHead) this.#watch.noteCompany();
     this.#polls.note(changes, core);
     this.#chores.archiver.note(changes);
+    this.#archive.note(changes);
     this.#feed.publish({ sequence, wallMs, changes, gap: false }, core);
   }
 

@@ -69,8 +69,11 @@ poolTest("the oldest applications' logs and outputs go first, then the applicati
     await pool.wait(store.logs.append(app, [piece(noise(50_000))]));
     await pool.wait(store.files.put([noise(50_000)], { owner: "ann", app }));
     await pool.pass(2000);
+    assert.equal((await pool.wait(store.archive.summaries([app]))).length, 1);
   }
   assert.deepEqual(store.peek(archivedIds), [3, 4, 5, 6]);
+  const remembered = await pool.wait(store.archive.summaries([1, 2, 3]));
+  assert.deepEqual(remembered.map(({ record }) => record.id), [3], "a summary leaves memory with its application");
   assert.deepEqual(["archive", "blob", "file"].map((each) => appsBelow(pool, each)), [[3, 4, 5, 6], [5, 6], [5, 6]]);
 });
 

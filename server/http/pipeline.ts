@@ -10,7 +10,7 @@ import { Body } from "./body.ts";
 import { GuardedCall, type Incoming } from "./call.ts";
 import { Failure, nativeErrorResponse, toFailure } from "./failure.ts";
 import { checkHostAndOrigin } from "./origin.ts";
-import type { Route } from "./route.ts";
+import type { Match } from "./router.ts";
 import type { QuotaName, Throttle } from "./throttle.ts";
 
 export interface Site {
@@ -27,8 +27,9 @@ const SECURITY_HEADERS = Object.entries({
   "x-content-type-options": "nosniff",
 });
 
-export async function answer(site: Site, route: Route, request: Request, url: URL, address: string): Promise<Response> {
+export async function answer(site: Site, match: Match, request: Request, url: URL, address: string): Promise<Response> {
   const { services } = site;
+  const { route, params } = match;
   const body = new Body(request, route.bodyBytes ?? LIMITS.bodyBytes, services.clock);
   let response: Response;
   let cookie: string | undefined;
@@ -36,7 +37,7 @@ export async function answer(site: Site, route: Route, request: Request, url: UR
     checkHostAndOrigin(url, request.headers.get("origin"), site.hosts);
     const credential = credentialOf(request, services.auth);
     if (credential.type === "name" && credential.setsCookie) cookie = cookieFor(credential.user);
-    response = await serve(site, { request, url, route, params: paramsOf(route, url), credential, body }, address);
+    response = await serve(site, { request, url, route, params, credential, body }, address);
   } catch (error) {
     const failure = toFailure(error);
     if (failure.code === "internal") {
@@ -56,16 +57,6 @@ export async function answer(site: Site, route: Route, request: Request, url: UR
   if (cookie) headers.append("set-cookie", cookie);
   services.counters.countReply(route, response.status);
   return response;
-}
-
-/** Oak decodes parameters twice, so they are read from the path again. */
-function paramsOf(route: Route, url: URL): Record<string, string> {
-  const params: Record<string, string> = {};
-  const segments = url.pathname.split("/");
-  route.path.split("/").forEach((part, index) => {
-    if (part.startsWith(":")) params[part.slice(1)] = decodeURIComponent(segments[index] ?? "");
-  });
-  return params;
 }
 
 async function serve(site: Site, incoming: Incoming, address: string): Promise<Response> {

@@ -3,7 +3,16 @@ import { Failure, quoted } from "./failure.ts";
 import { oak } from "./oak.ts";
 import type { Route } from "./route.ts";
 
-export type Matcher = (request: Request, url: URL) => Promise<Route>;
+export interface Match {
+  readonly route: Route;
+  readonly params: Readonly<Record<string, string>>;
+}
+
+export type Matcher = (request: Request, url: URL) => Match | Promise<Match>;
+
+/** Oak tries each route in turn, and agents and masters call the same paths again and again. */
+const MATCHES_REMEMBERED = 20_000;
+const LONGEST_REMEMBERED = 200;
 
 /** Where no route matches, it gives one that refuses, in the words of the route whose path is nearest. */
 export function createMatcher(routes: readonly Route[]): Matcher {
@@ -19,13 +28,36 @@ export function createMatcher(routes: readonly Route[]): Matcher {
   });
   app.use(router.routes());
 
-  return async (request, url) => {
+  const remembered = new Map<string, Match>();
+
+  async function search(request: Request, url: URL, key: string): Promise<Match> {
     if (!isDecodable(url.pathname)) {
       return refusing(routes, url, new Failure("invalid-request", "Cannot read the path: it has a malformed % escape"));
     }
     await app.handle(request as unknown as Parameters<typeof app.handle>[0]);
-    return found.get(request) ?? refusing(routes, url, unmatched(routes, request.method, url.pathname));
+    const route = found.get(request);
+    if (!route) return refusing(routes, url, unmatched(routes, request.method, url.pathname));
+    const match = { route, params: paramsOf(route, url) };
+    if (remembered.size >= MATCHES_REMEMBERED) remembered.clear();
+    // The whole address counts, since a piece of a string keeps all of it in memory.
+    if (url.href.length <= LONGEST_REMEMBERED) remembered.set(key, match);
+    return match;
+  }
+
+  return (request, url) => {
+    const key = `${request.method} ${url.pathname}`;
+    return remembered.get(key) ?? search(request, url, key);
   };
+}
+
+/** Oak decodes parameters twice, so they are read from the path again. */
+function paramsOf(route: Route, url: URL): Record<string, string> {
+  const params: Record<string, string> = {};
+  const segments = url.pathname.split("/");
+  route.path.split("/").forEach((part, index) => {
+    if (part.startsWith(":")) params[part.slice(1)] = decodeURIComponent(segments[index] ?? "");
+  });
+  return params;
 }
 
 function isDecodable(path: string): boolean {
@@ -49,8 +81,9 @@ function unmatched(routes: readonly Route[], method: string, path: string): Fail
     : new Failure("method-not-allowed", `Cannot ${method.slice(0, 20)} ${quoted(path)}: use ${allowed.join(" or ")}`);
 }
 
-function refusing(routes: readonly Route[], url: URL, failure: Failure): Route {
+function refusing(routes: readonly Route[], url: URL, failure: Failure): Match {
   const family = `/${url.pathname.split("/")[1]}/`;
   const { errorResponse } = routes.find((route) => route.path.startsWith(family)) ?? {};
-  return { method: "GET", path: "", access: "public", errorResponse, handle: () => Promise.reject(failure) };
+  const handle = (): Promise<never> => Promise.reject(failure);
+  return { route: { method: "GET", path: "", access: "public", errorResponse, handle }, params: {} };
 }

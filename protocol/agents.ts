@@ -145,6 +145,8 @@ export interface SyncResponse {
   readonly launch: readonly LaunchOrder[];
   /** What to stop. */
   readonly stop: readonly StopOrder[];
+  /** The server is busy, and asks for this long before the next sync. */
+  readonly pauseMs?: number;
 }
 
 /** A piece of a container's output. */

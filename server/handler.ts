@@ -13,6 +13,7 @@ import { UsageSamples } from "./monitoring/usage_samples.ts";
 import { allRoutes } from "./routes/mod.ts";
 import type { Services } from "./services.ts";
 import type { Store } from "./store/mod.ts";
+import { SyncPace } from "./sync_pace.ts";
 import { Trials } from "./trials.ts";
 
 export interface HandlerOptions {
@@ -23,6 +24,7 @@ export interface HandlerOptions {
   /** Names that the server goes by, besides `localhost` and addresses. */
   readonly hosts?: readonly string[];
   readonly quotas?: Partial<Quotas>;
+  readonly syncsPerSecond?: number;
   readonly clock?: Clock;
   readonly randomBytes?: (length: number) => Uint8Array;
   readonly log?: Log;
@@ -54,6 +56,7 @@ export function createHandler(options: HandlerOptions): Handler {
     usageSamples: new UsageSamples(store, clock),
     counters: new Counters(),
     trials: new Trials(),
+    syncPace: new SyncPace(options.syncsPerSecond),
     polls: new Map(),
   };
   const site: Site = {

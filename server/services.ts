@@ -4,6 +4,7 @@ import type { Log } from "./log.ts";
 import type { Counters } from "./monitoring/counters.ts";
 import type { UsageSamples } from "./monitoring/usage_samples.ts";
 import type { Store } from "./store/mod.ts";
+import type { SyncPace } from "./sync_pace.ts";
 import type { Trials } from "./trials.ts";
 
 /** What one instance's routes work with. */
@@ -26,6 +27,7 @@ export interface Services {
   readonly usageSamples: UsageSamples;
   readonly counters: Counters;
   readonly trials: Trials;
+  readonly syncPace: SyncPace;
   /** The waiting polls that a later one would end, by key. */
   readonly polls: Map<string, AbortController>;
 }

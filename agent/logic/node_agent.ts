@@ -194,6 +194,7 @@ export class NodeAgent {
       this.#containers.confirm(report);
       this.#joining.resolve();
       this.#bell.ring();
+      if (orders.pauseMs) await this.#bell.until(() => this.#leaving || this.#closed.signal.aborted, orders.pauseMs);
     }
   }
 

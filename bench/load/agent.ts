@@ -1,4 +1,5 @@
 import type { EndedContainer, NodeSession } from "../../protocol/agents.ts";
+import type { Clock } from "../../sdk/clock.ts";
 import { NODE_SIZE } from "../workloads.ts";
 import type { Caller } from "./api.ts";
 
@@ -26,12 +27,12 @@ export class SimulatedAgent {
   }
 
   /** Until the server is gone. A container is reported started in one sync and, if containers `end`, ended in the next. */
-  async run(end: boolean): Promise<never> {
+  async run(end: boolean, clock: Clock): Promise<never> {
     let started: number[] = [];
     let ended: EndedContainer[] = [];
     while (true) {
       const waitMs = started.length > 0 ? 0 : this.#waitMs;
-      const { launch, stop } = await this.#caller.call(
+      const { launch, stop, pauseMs } = await this.#caller.call(
         "sync",
         { ...this.#session, started, ended, waitMs },
         this.#name,
@@ -40,6 +41,7 @@ export class SimulatedAgent {
       ended = (end ? started : []).map((serial) => ({ serial, cause: "exited", exitCode: 0 }));
       for (const { serial, cause } of stop) ended.push({ serial, cause, exitCode: 143 });
       started = launch.flatMap(({ containers }) => containers.map(({ serial }) => serial));
+      if (pauseMs) await clock.sleep(pauseMs);
     }
   }
 }

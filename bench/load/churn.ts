@@ -41,7 +41,7 @@ export class Load {
   /** Starts the agents over a few moments, since the listener's backlog would not hold them all. */
   async connect(containersEnd: boolean): Promise<void> {
     for (const [n, agent] of this.agents.entries()) {
-      agent.run(containersEnd).catch(this.#fail);
+      agent.run(containersEnd, this.#clock).catch(this.#fail);
       if (n % 10 === 0) await this.pass(10);
     }
   }

@@ -208,6 +208,7 @@ export const registerNodeResponse = object<api.RegisterNodeResponse>({
 
 export const syncResponse = object<api.SyncResponse>({
   state: nodeState,
+  pauseMs: integer.optional(),
   launch: z.array(object<api.LaunchOrder>({
     application: string,
     attempt: integer,

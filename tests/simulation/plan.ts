@@ -45,6 +45,7 @@ export const CALM = {
   deaths: 0,
   agentDeaths: 0,
   watches: true,
+  syncsPerSecond: undefined,
   roundTripsMs: [2, 2, 2],
 };
 
@@ -93,5 +94,6 @@ export function makePlan(random: Random) {
     deaths: rate(0.0005, 0.01),
     agentDeaths: rate(0.005, 0.05),
     limits: { snapshotAfterBytes: pick([300, 600, 2000]), lingerMs: pick([10, 3000, 60_000]) },
+    syncsPerSecond: chance(0.2) ? 3 : undefined,
   };
 }

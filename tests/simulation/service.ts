@@ -106,6 +106,7 @@ export class Service {
       adminToken: ADMIN_TOKEN,
       clock: life.clock,
       randomBytes: random.bytes,
+      syncsPerSecond: this.#plan.syncsPerSecond,
       log,
     };
     instance.handler = createHandler(options);

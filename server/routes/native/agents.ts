@@ -23,7 +23,7 @@ import { Failure, quoted } from "../../http/failure.ts";
 import { parse } from "../../http/validate.ts";
 import { DONE, type NativeHandlers } from "./handler.ts";
 
-/** Hadoop's interval, for the mode in which a node's sync is its turn to get containers. */
+/** Hadoop's interval: the longest pause, and the longest wait where a node's sync is its turn to get containers. */
 const HEARTBEAT_MS = 1000;
 /** Distinct launches in one reply, each of which may be large. */
 const LAUNCHES_PER_REPLY = 100;
@@ -122,14 +122,15 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
   },
 
   async sync(call, { body }) {
-    const { store, usageOf } = call.services;
+    const { store, usageOf, syncPace, clock } = call.services;
+    const longestMs = store.peek(({ state }) => longestWaitMs(state.config)) ?? HEARTBEAT_MS;
     const id = call.params.node;
     const inHand = { launching: new Set(body.launching), stopping: new Set(body.stopping) };
     let reply: SyncResponse | undefined;
     await call.poll({
       key: `node ${id} ${body.incarnation}`,
       topics: [{ node: id }],
-      waitMs: Math.min(body.waitMs ?? 0, store.peek(({ state }) => longestWaitMs(state.config)) ?? HEARTBEAT_MS),
+      waitMs: Math.min(body.waitMs ?? 0, longestMs),
       write: (core) => hear(core, id, body),
       view(core): true | undefined {
         const stateBefore = reply?.state;
@@ -138,7 +139,7 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
         return reply.launch.length + reply.stop.length > 0 || (stateBefore ?? reply.state) !== reply.state || undefined;
       },
     });
-    return reply!;
+    return { ...reply!, pauseMs: syncPace.book(clock.nowMs(), Math.min(HEARTBEAT_MS, longestMs)) };
   },
 
   shutdownNode: (call, { body }) =>

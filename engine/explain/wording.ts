@@ -4,6 +4,7 @@ import { GPU_TYPE, MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
 import { needOf } from "../scheduling/limits.ts";
 import { tagKeysOf } from "../scheduling/placement/constraint_syntax.ts";
 import type { Ask } from "../state/entities.ts";
+import type { Queue } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 import type { Blocker, Cause } from "./blocker.ts";
 import { holderOf, holdersIn } from "./holders.ts";
@@ -78,7 +79,7 @@ function factsOf(state: State, blocker: Blocker): Facts {
     case "queue-maximum":
       return queueMaximum(state, cause);
     case "no-usable-node":
-      return noUsableNode(state, cause.label);
+      return noUsableNode(state, cause.label, leaf.queue);
     case "too-large":
       return tooLarge(state, cause, blocker);
     case "no-room":
@@ -189,14 +190,26 @@ function queueMaximum(state: State, cause: CauseOf<"queue-maximum">): Facts {
   };
 }
 
-function noUsableNode(state: State, label: string): Facts {
+/** The highest queue, from root to `queue`, that may take nothing of the label's nodes however many there are. */
+function closedQueue(queue: Queue | undefined, label: string): Queue | undefined {
+  if (!queue) return undefined;
+  const most = queue.config.partition(label).maximumCapacity.value;
+  return closedQueue(queue.parent, label) ?? (most.mode === "percent" && most.percent === 0 ? queue : undefined);
+}
+
+function noUsableNode(state: State, label: string, leaf: Queue): Facts {
   const nodes = [...state.nodes.values()].map(({ record }) => record).filter((record) => record.label === label);
   const named = nodes.slice(0, NODES_NAMED).map(({ id, state, healthReport }) =>
     `${id} is ${state}${healthReport && ` (${healthReport})`}`
   );
   const why = nodes.length === 0 ? "none has joined" : named.join("; ");
-  const text = `0 of ${nodes.length} nodes usable${labelText(label)}: ${why}. It starts by itself once one is.`;
-  return { text, resource: "nodes", limit: nodes.length, used: 0, needed: 1 };
+  const text = `0 of ${nodes.length} nodes usable${labelText(label)}: ${why}.`;
+  const counts = { resource: "nodes", limit: nodes.length, used: 0, needed: 1 };
+  const closed = closedQueue(leaf, label);
+  if (!closed) return { text: `${text} It starts by itself once one is.`, ...counts };
+  const { property } = closed.config.partition(label).maximumCapacity;
+  const more = `The queue ${closed.path} has no capacity on such nodes either.`;
+  return { text: `${text} ${more}`, ...counts, queue: closed.path, property, waitingHelps: false };
 }
 
 function tooLarge(state: State, { label, slots, needed }: CauseOf<"too-large">, { ask, leaf }: Blocker): Facts {

@@ -117,6 +117,21 @@ Deno.test("W6: a queue with access to a label but no capacity on it is told whic
   assert.equal(pool.settle().length, 1);
 });
 
+Deno.test("W6: before a label has nodes, a queue without capacity on it is not told that a node will do", () => {
+  const pool = new TestPool(twoQueues(50, {
+    "root.accessible-node-labels.gpu.capacity": 100,
+    "root.b.accessible-node-labels.gpu.capacity": 100,
+  }));
+  pool.run(addLabel, "gpu", true);
+  const apps = ["a", "b"].map((queue) => pool.submit({ queue, asks: [{ label: "gpu" }] }));
+  pool.settle();
+  const [closed, open] = apps.map((app) => why(pool, app));
+  assert.deepEqual([closed.property, closed.waitingHelps], [`${CS}root.a.accessible-node-labels.gpu.capacity`, false]);
+  assert.match(open.text, /starts by itself/);
+  pool.addNodes(1, { label: "gpu" }).settle();
+  assert.deepEqual(apps.map((app) => pool.count(app)), [0, 1]);
+});
+
 Deno.test("W6: a queue with capacity on a label but no access to it is told which property is missing", () => {
   const labelled = {
     "root.accessible-node-labels.gpu.capacity": 100,

@@ -4,7 +4,7 @@ import type { ConfigSource, Problem } from "./config/types.ts";
 import { expandVariables } from "./config/variables.ts";
 import { Refusal } from "./errors.ts";
 
-export function refuseErrors(problems: readonly Problem[]): void {
+function refuseErrors(problems: readonly Problem[]): void {
   const errors = problems.filter(({ severity }) => severity === "error");
   if (errors.length === 0) return;
   const lines = errors.map(({ file, line, message }) =>

@@ -6,7 +6,7 @@ export interface UnpackLimits {
   readonly entries: number;
 }
 
-export const UNPACK_LIMITS: UnpackLimits = { bytes: 4 * 1024 ** 3, entries: 200_000 };
+const UNPACK_LIMITS: UnpackLimits = { bytes: 4 * 1024 ** 3, entries: 200_000 };
 
 /** A folder that takes files from someone else. Nothing is written outside it, or through a link. */
 export class Destination {

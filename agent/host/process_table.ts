@@ -47,7 +47,7 @@ function output(program: string, ...args: string[]): string {
 
 const MS_PER_TICK = 10;
 
-export function procTable(): ProcessTable {
+function procTable(): ProcessTable {
   const pageKb = Number(/^KernelPageSize:\s+(\d+)/m.exec(readProc("self/smaps"))?.[1] ?? 4);
   function get(pid: number): ProcessInfo | undefined {
     const stat = readProc(`${pid}/stat`);

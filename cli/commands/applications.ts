@@ -1,5 +1,6 @@
 /** Looking at applications. */
 import { type Command, InvalidArgumentError } from "commander";
+import { APPLICATION_STATES, isOver } from "../../engine/lifecycle/states.ts";
 import type { ApplicationState } from "../../engine/state/records.ts";
 import type { ApplicationQuery } from "../../protocol/applications.ts";
 import { applicationId } from "../application_id.ts";
@@ -13,23 +14,13 @@ import { formatPercent, plain } from "../text.ts";
 import { applicationDetails, applicationTable, containerCounts, outcomeOf } from "../views/applications.ts";
 import { explanationText } from "../views/explanation.ts";
 
-const ACTIVE: readonly ApplicationState[] = [
-  "NEW",
-  "NEW_SAVING",
-  "SUBMITTED",
-  "ACCEPTED",
-  "RUNNING",
-  "FINAL_SAVING",
-  "FINISHING",
-  "KILLING",
-];
-const STATES: readonly ApplicationState[] = [...ACTIVE, "FINISHED", "FAILED", "KILLED"];
+const ACTIVE = APPLICATION_STATES.filter((state) => !isOver(state));
 
 function states(text: string, earlier: readonly ApplicationState[] = []): ApplicationState[] {
   const named = names(text.toUpperCase()).flatMap((name) => {
-    const found = name === "ACTIVE" ? ACTIVE : STATES.filter((state) => state === name);
+    const found = name === "ACTIVE" ? ACTIVE : APPLICATION_STATES.filter((state) => state === name);
     if (found.length > 0) return found;
-    throw new InvalidArgumentError(`Give active, or any of ${STATES.join(", ")}.`);
+    throw new InvalidArgumentError(`Give active, or any of ${APPLICATION_STATES.join(", ")}.`);
   });
   return [...new Set([...earlier, ...named])];
 }

@@ -7,8 +7,8 @@ import type { State } from "../state/state.ts";
 import { MAX_INT32, requireInteger } from "./lookup.ts";
 import { grantableSize, usableLabel } from "./sizes.ts";
 
-export const MAX_ASKS_PER_APPLICATION = 100_000;
-export const MAX_GANG_MEMBERS = 10_000;
+const MAX_ASKS_PER_APPLICATION = 100_000;
+const MAX_GANG_MEMBERS = 10_000;
 
 /** Adds the asks that are new and revises the others. Only an ask's count and priority can be revised. */
 export function putAsks(state: State, app: Application, inputs: readonly AskInput[]): void {

@@ -109,3 +109,6 @@ export const isLive = (state: ContainerState): boolean =>
 /** Whether the node's agent is expected to keep reporting. */
 export const isPresent = (state: NodeState): boolean =>
   state === "RUNNING" || state === "UNHEALTHY" || state === "DECOMMISSIONING";
+
+export const APPLICATION_STATES = Object.keys(APPLICATION) as readonly ApplicationState[];
+export const NODE_STATES = Object.keys(NODE) as readonly NodeState[];

@@ -1,8 +1,8 @@
 import { Refusal } from "../errors.ts";
 import type { Scenario } from "./scenario.ts";
 
-export const MAX_NODES = 100_000;
-export const MAX_SECOND = 366 * 86_400;
+const MAX_NODES = 100_000;
+const MAX_SECOND = 366 * 86_400;
 
 /** Returns what is wrong, from the value down, such as `.count must be …`. Paths are built only on failure. */
 type Check = (value: unknown) => string | undefined;

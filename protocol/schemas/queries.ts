@@ -1,24 +1,13 @@
 /** What a URL's query may hold. Its values arrive as text; empty ones count as absent, and unknown names are ignored. */
 import { z } from "zod";
+import { APPLICATION_STATES } from "../../engine/lifecycle/states.ts";
 import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
 import { logStream } from "./agent_requests.ts";
 import { line, natural, randomKey, type Schema, type Shape, tolerantObject } from "./parts.ts";
 import { relativePath } from "./requests.ts";
 
-export const applicationState = z.enum([
-  "NEW",
-  "NEW_SAVING",
-  "SUBMITTED",
-  "ACCEPTED",
-  "RUNNING",
-  "FINAL_SAVING",
-  "FINISHING",
-  "FINISHED",
-  "FAILED",
-  "KILLING",
-  "KILLED",
-]);
+export const applicationState = z.enum(APPLICATION_STATES);
 
 function fromText<T>(convert: (text: string) => unknown, schema: Schema<T>): Schema<T | undefined> {
   return z.preprocess((text) => convert(String(text).trim()), schema).optional();

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Problem } from "../../engine/config/types.ts";
 import type * as explain from "../../engine/explain/types.ts";
+import { NODE_STATES } from "../../engine/lifecycle/states.ts";
 import type { Size } from "../../engine/resources.ts";
 import type { ContainerEnd } from "../../engine/state/records.ts";
 import { type ErrorCode, STATUS_OF } from "../errors.ts";
@@ -18,16 +19,7 @@ export const boolean = z.boolean();
 export const strings = z.array(string);
 export const size = object<Size>(sizeShape);
 export const finalStatus = z.enum(["UNDEFINED", "SUCCEEDED", "FAILED", "KILLED"]);
-export const nodeState = z.enum([
-  "NEW",
-  "RUNNING",
-  "UNHEALTHY",
-  "DECOMMISSIONING",
-  "DECOMMISSIONED",
-  "LOST",
-  "REBOOTED",
-  "SHUTDOWN",
-]);
+export const nodeState = z.enum(NODE_STATES);
 
 export const problem = object<Problem>({
   severity: z.enum(["error", "warning", "info"]),

@@ -22,8 +22,8 @@ export type Constraint =
     readonly most: number;
   };
 
-export const MAX_CONSTRAINT_LENGTH = 4096;
-export const MAX_CONSTRAINT_DEPTH = 16;
+const MAX_CONSTRAINT_LENGTH = 4096;
+const MAX_CONSTRAINT_DEPTH = 16;
 
 const TAG = /^[^\s,:()=!/]+$/;
 

@@ -10,7 +10,7 @@ export type Locality = "node" | "rack" | "any";
 /** Without heartbeats to count, each node stands for one chance in this time, as it would in Hadoop. */
 const HEARTBEAT_MS = 1000;
 
-export const prefersPlaces = ({ record }: Ask): boolean => record.nodes !== undefined || record.racks !== undefined;
+const prefersPlaces = ({ record }: Ask): boolean => record.nodes !== undefined || record.racks !== undefined;
 
 function namedNodes(state: State, ask: Ask): Node[] {
   return (ask.record.nodes ?? []).flatMap((name) => state.nodes.get(name) ?? [...state.hosts.get(name) ?? []]);

@@ -1,8 +1,8 @@
 import type { Core } from "../../../engine/core.ts";
-import { isPresent, NODE } from "../../../engine/lifecycle/states.ts";
+import { isPresent, NODE_STATES } from "../../../engine/lifecycle/states.ts";
 import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/resources.ts";
 import type { Node } from "../../../engine/state/entities.ts";
-import type { NodeRecord, NodeState } from "../../../engine/state/records.ts";
+import type { NodeRecord } from "../../../engine/state/records.ts";
 import type { NodeUsage } from "../../../protocol/agents.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";
@@ -95,7 +95,7 @@ function nodeInfo(resources: Resources, facts: NodeFacts): object {
 }
 
 export async function listNodes(call: Call): Promise<Response> {
-  const states = queryChoices(call, "states", Object.keys(NODE) as NodeState[]);
+  const states = queryChoices(call, "states", NODE_STATES);
   const { resources, facts } = await call.read((core) => ({
     resources: Resources.of(core.state.config),
     facts: [...core.state.nodes.values()].filter(({ record }) => states.length === 0 || states.includes(record.state))

@@ -8,7 +8,7 @@ import type { PropertyIndex } from "./property_index.ts";
 import type { QueueModel } from "./queue_model.ts";
 import { nameFault } from "./queue_names.ts";
 import { EVERYTHING, LEGACY_TEMPLATE_PART, NOTHING, QUEUE, TEMPLATE_PARTS } from "./queue_properties.ts";
-import type { ReadContext, Settings } from "./settings.ts";
+import { type Property, type ReadContext, Settings } from "./settings.ts";
 import { checkSiblings } from "./siblings.ts";
 import type { PreemptionConfig, QueueConfig, Setting } from "./types.ts";
 import { quote } from "./values.ts";
@@ -17,6 +17,14 @@ const USER_LIMIT_KEY = /^yarn\.scheduler\.capacity\.user\.(.+)\.max-parallel-app
 
 /** Such a queue's share shrinks as siblings appear, so neither users nor masters are held to it. */
 const FLEXIBLE_DEFAULTS = { capacity: { mode: "weight", weight: 1 }, userLimitFactor: -1, amPercent: 1 } as const;
+
+/** The template for leaves and parents alike. Its `ordering-policy` holds only for the kind that has such a policy. */
+function commonTemplate(holder: Settings, leaf: boolean): Settings {
+  const { prefix, entries, context } = holder.under(TEMPLATE_PARTS.both);
+  const ofOtherKind: Property<string> = leaf ? QUEUE.childOrdering : QUEUE.ordering;
+  const foreign = new Settings(prefix, entries, { ...context, problems: [] }).find(ofOtherKind) !== undefined;
+  return new Settings(prefix, new Map([...entries].filter(([name]) => !foreign || name !== ofOtherKind.name)), context);
+}
 
 /** Reads the capacity scheduler's queues: the declared tree, and the ones made on demand. */
 class TreeReader {
@@ -73,8 +81,10 @@ class TreeReader {
       parts[parts.length - level] = "*";
       holders.push(this.#index.settings(parts.join("."), context));
     }
-    const kinds = [leaf ? TEMPLATE_PARTS.leaf : TEMPLATE_PARTS.parent, TEMPLATE_PARTS.both];
-    return kinds.flatMap((part) => holders.map((holder) => holder.under(part)));
+    return [
+      ...holders.map((holder) => holder.under(leaf ? TEMPLATE_PARTS.leaf : TEMPLATE_PARTS.parent)),
+      ...holders.map((holder) => commonTemplate(holder, leaf)),
+    ];
   }
 
   /** Makes sample queues, so that a bad template is refused now and not at some later submission. */

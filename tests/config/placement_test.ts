@@ -117,6 +117,18 @@ Deno.test("a created queue takes its own settings, then its kind's template, the
   assert.equal(drainingQueue(config, home, "old", true).state, "STOPPED");
 });
 
+Deno.test("the common template's ordering-policy goes to the kind of queue that has it", () => {
+  const name = "root.home.auto-queue-creation-v2.template.ordering-policy";
+  const orderings = (policy) => {
+    const config = compiled({ ...TREE, [name]: policy });
+    const [leaf, parent] = [true, false].map((leaf) => createdQueue(config, queueOf(config, "root.home"), "x", leaf));
+    return [leaf.ordering, parent.childOrdering];
+  };
+  assert.deepEqual(orderings("fair"), ["fair", "utilization"]);
+  assert.deepEqual(orderings("priority-utilization"), ["fifo", "priority-utilization"]);
+  assertRefused({ ...TREE, [name]: "fiar" }, /template\.ordering-policy/);
+});
+
 Deno.test("legacy leaves need a mapping rule, and get their template's capacity while it fits", () => {
   assert.deepEqual(place(LEGACY).create, ["root.a.j_dot_doe"]);
   assert.throws(() => place(LEGACY, { queue: "root.a.x" }), /through a mapping rule/);

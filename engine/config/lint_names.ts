@@ -24,6 +24,7 @@ const LEAF_ONLY = [
   QUEUE.minimumUserLimit,
   QUEUE.maximumApplications,
   QUEUE.defaultPriority,
+  QUEUE.sizeBasedWeight,
   PARTITION.amPercent,
 ]
   .map(({ name }) => name);
@@ -91,13 +92,16 @@ class NameLint {
     const key = prefix + name;
     const { lead, rest, known } = splitQueueName(name);
     if (isQueueName(name)) {
-      if (!queue.leaf && LEAF_ONLY.includes(name)) {
+      const onParent = lead === "" ? !queue.leaf : lead === TEMPLATE_PARTS.parent;
+      if (onParent && LEAF_ONLY.includes(rest)) {
         this.#add("warning", key, "has no effect on a parent queue; set it on the leaves.");
       }
       const template = TEMPLATES.find((part) => lead.startsWith(part));
       const [kind, row] = template === LEGACY_TEMPLATE_PART ? ["legacy", QUEUE.legacy] : ["flexible", QUEUE.flexible];
       if (template && queue.creation?.kind !== kind) {
         this.#add("warning", key, `has no effect until ${prefix}${row.name} is true.`);
+      } else if (template && rest === QUEUE.children.name) {
+        this.#add("warning", key, "has no effect: a created queue gets its children on demand.");
       }
       return;
     }

@@ -45,6 +45,14 @@ Deno.test("a property without effect is reported with what was meant", () => {
   for (const [name, advice] of cases) assert.match(messages({ [name]: 1 }), advice);
 });
 
+Deno.test("a template's setting that its queues do not read is reported", () => {
+  const inTemplate = (name) =>
+    messages({ "root.a.auto-queue-creation-v2.enabled": true, [`root.a.auto-queue-creation-v2.${name}`]: 2 });
+  assert.equal(inTemplate("template.user-limit-factor"), "");
+  assert.match(inTemplate("parent-template.user-limit-factor"), /no effect on a parent/);
+  assert.match(inTemplate("template.queues"), /children on demand/);
+});
+
 Deno.test("a property that needs another to take effect says so until it has it", () => {
   const preemption = "yarn.resourcemanager.monitor.capacity.preemption.";
   const preempting = { "yarn.resourcemanager.scheduler.monitor.enable": true };

@@ -3,6 +3,7 @@ import { formatApplicationId } from "../ids.ts";
 import { GPU_TYPE, MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
 import { needOf } from "../scheduling/limits.ts";
 import { tagKeysOf } from "../scheduling/placement/constraint_syntax.ts";
+import { placesToHold } from "../scheduling/placement/gangs.ts";
 import type { Ask } from "../state/entities.ts";
 import type { Queue } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
@@ -257,20 +258,24 @@ function constraint(state: State, { eligible }: CauseOf<"constraint">, { ask, le
     app.blacklist && "its blacklist",
   ].filter(Boolean).join(" and ");
   const nodes = partition.tree.size;
+  const tags = ask.constraint ? tagKeysOf(ask.constraint) : [];
+  const tooFew = record.gang && eligible > 0 && !tags.some((key) => state.tags.counts.has(key)) &&
+    !placesToHold(state, ask, partition);
   const room = eligible === 0
     ? ""
     : record.gang
-    ? ", which cannot take its whole gang now"
+    ? `, which cannot take its whole gang ${tooFew ? "even when empty" : "now"}`
     : ", and none of those has room";
-  const text = `Of ${counted(nodes, "usable node")}, ${eligible} pass ${rules}${room}.`;
-  const dependsOnContainers = ask.constraint !== undefined && tagKeysOf(ask.constraint).length > 0;
-  const holders = eligible > 0 ? holdersIn(state, { queue: state.queues.root, label: partition.label }) : [];
+  const text = `Of ${counted(nodes, "usable node")}, ${eligible} ${
+    eligible === 1 ? "passes" : "pass"
+  } ${rules}${room}.`;
+  const holders = eligible > 0 && !tooFew ? holdersIn(state, { queue: state.queues.root, label: partition.label }) : [];
   return {
     text,
     resource: "nodes",
     limit: eligible,
     needed: 1,
     holders,
-    waitingHelps: eligible > 0 || dependsOnContainers,
+    waitingHelps: eligible > 0 ? !tooFew : tags.length > 0,
   };
 }

@@ -102,6 +102,21 @@ Deno.test("W4: an ask larger than any node reserves nothing, holds nobody up, an
   assert.equal(remedy.nodes.count, 1);
 });
 
+Deno.test("a gang that must spread over more nodes than there are is told that waiting cannot help", () => {
+  const pool = new TestPool().addNodes(2);
+  const ring = (count) =>
+    pool.submit({ asks: [{ count, gang: true, tags: ["ring"], constraint: "NOTIN,NODE,all/ring" }] });
+  const wide = ring(3);
+  pool.settle();
+  const { code, text, waitingHelps, remedy } = why(pool, wide);
+  assert.deepEqual([code, waitingHelps, remedy.nodes.count], ["constraint", false, 1]);
+  assert.match(text, /even when empty/);
+  pool.submit({ asks: [{ tags: ["ring"] }] });
+  const narrow = ring(2);
+  pool.settle();
+  assert.equal(why(pool, narrow).waitingHelps, true, "the tagged container that is in its way will end");
+});
+
 Deno.test("W6: a queue with access to a label but no capacity on it is told which property is missing", () => {
   const pool = new TestPool(twoQueues(50, {
     "root.accessible-node-labels.gpu.capacity": 100,

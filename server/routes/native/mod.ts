@@ -1,6 +1,8 @@
+import { z } from "zod";
 import type { RouteName } from "../../../protocol/api.ts";
 import { API_PREFIX, ROUTES } from "../../../protocol/routes.ts";
 import { INPUTS } from "../../../protocol/schemas/inputs.ts";
+import type { Schema } from "../../../protocol/schemas/parts.ts";
 import type { Call, Route } from "../../http/route.ts";
 import { parse } from "../../http/validate.ts";
 import { agentHandlers } from "./agents.ts";
@@ -38,11 +40,12 @@ function nativeRoute(name: RouteName): Route {
   const { method, path, access } = ROUTES[name];
   const { query, body, bodyBytes } = INPUTS[name] ?? {};
   const handler = handlers[name] as (call: Call, input: { query: unknown; body: unknown }) => Promise<unknown>;
+  let compiled: Schema<unknown> | undefined;
   async function handle(call: Call): Promise<Response> {
     const json = typeof body === "object" ? await call.json() : undefined;
     const input = call.metered(() => ({
       query: query && parse(query, Object.fromEntries([...call.url.searchParams].filter(([, value]) => value !== ""))),
-      body: typeof body === "object" ? parse(body, json) : undefined,
+      body: typeof body === "object" ? parse(compiled ??= z.compile(body), json) : undefined,
     }));
     const reply = await handler(call, input);
     return reply instanceof Response ? reply : call.charged(() => Response.json(reply));

@@ -9,7 +9,7 @@ import { type Figure, judge, render, rounded } from "./figure.ts";
 import { footprintOf } from "./footprint.ts";
 import { Caller } from "./load/api.ts";
 import { Load } from "./load/churn.ts";
-import { NEAR } from "./rows/http.ts";
+import { FULL } from "./rows/http.ts";
 import { saveConfig } from "./server.ts";
 import { SHAPES, workload } from "./workloads.ts";
 
@@ -85,7 +85,7 @@ async function overHttp(): Promise<Figure[]> {
   const load = new Load(new Caller(pool.url, pool.token));
   await load.enrol(shape.nodes);
   await load.connect(true);
-  load.churn(shape, NEAR);
+  load.churn(shape, FULL);
   const data = `${pool.folder}/server`;
   return await watch("Ten minutes over HTTP", load, 10 * MINUTE_MS, () => ({
     "resident memory": footprintOf(pool.server.pid).residentMb,

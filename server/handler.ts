@@ -56,7 +56,7 @@ export function createHandler(options: HandlerOptions): Handler {
     usageSamples: new UsageSamples(store, clock),
     counters: new Counters(),
     trials: new Trials(),
-    syncPace: new SyncPace(options.syncsPerSecond),
+    syncPace: new SyncPace(clock, options.syncsPerSecond),
     polls: new Map(),
   };
   const site: Site = {
@@ -84,6 +84,7 @@ export function createHandler(options: HandlerOptions): Handler {
       closing.abort();
       unsubscribe();
       services.usageSamples.close();
+      services.syncPace.close();
       store.releasePolls();
     },
   };

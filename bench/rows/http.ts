@@ -11,9 +11,9 @@ import { workload } from "../workloads.ts";
 
 const ADDED_MS = 30;
 
-export const NEAR: Pressure = { masters: 20, window: 100, total: 10_000 };
-/** A slower commit needs more containers under way to keep the server busy. */
-const FAR: Pressure = { masters: 20, window: 500, total: 10_000 };
+/** About as many containers under way as the nodes hold, as in `churn`. */
+export const FULL: Pressure = { masters: 20, window: 1100, total: 10_000 };
+const LIGHT: Pressure = { ...FULL, window: 100 };
 
 interface Outcome {
   readonly perSecond: number;
@@ -25,7 +25,7 @@ type Start = (pool: Pool, config: string) => Promise<unknown>;
 
 async function measure(run: Run, pressure: Pressure, start: Start): Promise<Outcome> {
   const shape = run.shape("churn");
-  const [warmUpMs, lengthMs] = run.quick ? [300, 1000] : [4000, 15_000];
+  const [warmUpMs, lengthMs] = run.quick ? [300, 1000] : [6000, 15_000];
   await using pool = new Pool();
   await start(pool, await saveConfig(pool, workload(shape).config));
   const admin = new Caller(pool.url, pool.token);
@@ -51,16 +51,25 @@ async function rate(run: Run, where: string, { perSecond, note }: Outcome): Prom
   return { what: `Containers over HTTP, ${where}`, value: perSecond, unit: "/s", baseline, note };
 }
 
-export async function onFile(run: Run): Promise<Figure[]> {
-  const outcome = await measure(run, NEAR, (pool, config) => pool.startServer(["--config", config]));
-  const { waitsMs } = outcome;
-  return [{ ...await rate(run, "KV in a file", outcome), target: { atLeast: 1 } }, {
-    what: "Ask to grant under that load, p99",
+function wait(when: string, { waitsMs, perSecond }: Outcome): Figure {
+  const [median, longest] = [0.5, 1].map((fraction) => rounded(quantile(waitsMs, fraction)));
+  return {
+    what: `Ask to grant ${when}, p99`,
     value: quantile(waitsMs, 0.99),
     unit: "ms",
     target: { atMost: 100 },
-    note: `median ${rounded(quantile(waitsMs, 0.5))} ms, longest ${rounded(quantile(waitsMs, 1))} ms`,
-  }];
+    note: `median ${median} ms, longest ${longest} ms, at ${rounded(perSecond)} containers a second`,
+  };
+}
+
+export async function onFile(run: Run): Promise<Figure[]> {
+  const start: Start = (pool, config) => pool.startServer(["--config", config]);
+  const full = await measure(run, FULL, start);
+  return [
+    { ...await rate(run, "KV in a file", full), target: { atLeast: 1 } },
+    wait("under that load", full),
+    wait("with the pool a tenth full", await measure(run, LIGHT, start)),
+  ];
 }
 
 export async function onDenokv(run: Run): Promise<Figure[]> {
@@ -76,7 +85,7 @@ export async function onDenokv(run: Run): Promise<Figure[]> {
     );
   };
   try {
-    return [await rate(run, "`denokv`", await measure(run, FAR, start))];
+    return [await rate(run, "`denokv`", await measure(run, FULL, start))];
   } catch (error) {
     if (!(error instanceof Deno.errors.NotFound && error.message.includes("denokv"))) throw error;
     return [{ what: "Containers over HTTP, `denokv`", unit: "/s", note: "set DENOKV to the path of the program" }];
@@ -88,7 +97,7 @@ export async function onFarKv(run: Run): Promise<Figure[]> {
     const args = [`${pool.folder}/kv.sqlite`, config, String(ADDED_MS)];
     return serveWith(pool, startScript(pool, "load/far_server.ts", args, { HEDDLE_ADMIN_TOKEN: pool.token }));
   };
-  return [await rate(run, `${ADDED_MS} ms added to each KV call`, await measure(run, FAR, start))];
+  return [await rate(run, `${ADDED_MS} ms added to each KV call`, await measure(run, FULL, start))];
 }
 
 async function serveWith(pool: Pool, server: Pool["server"]): Promise<void> {

@@ -1,15 +1,40 @@
 import assert from "node:assert/strict";
 import { SyncPace } from "../../server/sync_pace.ts";
+import { Life, Timeline } from "../support/virtual_time.ts";
 import { CALM } from "./plan.ts";
 import { startRun } from "./run_seed.ts";
 
-Deno.test("syncs are spaced out only above the rate, and no pause or debt exceeds the longest", () => {
-  const pace = new SyncPace(100);
-  const burst = (atMs, count) => Array.from({ length: count }, () => pace.book(atMs, 1000));
-  for (let atMs = 0; atMs < 1000; atMs += 10) assert.equal(pace.book(atMs, 1000), undefined);
-  const pauses = burst(2000, 500);
+Deno.test("syncs are spaced out only above the rate, and no pause or debt exceeds the longest", async () => {
+  const timeline = new Timeline();
+  const pace = new SyncPace(new Life(timeline).clock, 100);
+  const burst = (count) => Array.from({ length: count }, () => pace.book(1000));
+  const pauses = burst(500);
   assert.deepEqual([pauses[24], pauses[25], pauses[26], pauses[124], pauses[499]], [undefined, 10, 20, 1000, 1000]);
-  assert.deepEqual(burst(3010, 2), [undefined, 10]);
+  await timeline.pass(1010);
+  assert.deepEqual(burst(2), [undefined, 10]);
+});
+
+Deno.test("the rate falls while the instance's timers run late, never below 250 a second, and recovers", async () => {
+  const timeline = new Timeline();
+  const life = new Life(timeline);
+  const pace = new SyncPace(life.clock);
+  const lastPause = async (perSecond) => {
+    let pause;
+    for (let count = 0; count < 5 * perSecond; count++) {
+      pause = pace.book(1000);
+      await timeline.pass(1000 / perSecond);
+    }
+    return pause;
+  };
+  assert.equal(await lastPause(1000), undefined);
+  life.slackMs = 30;
+  assert.equal(await lastPause(240), undefined);
+  assert.equal(Math.round(await lastPause(1000) / 10), 100);
+  life.slackMs = 0;
+  assert.equal(await lastPause(1000), undefined);
+  pace.close();
+  pace.book(1000);
+  assert.equal(timeline.pending, 0);
 });
 
 Deno.test("an agent waits as long as its server asks before it syncs again", async () => {

@@ -122,7 +122,7 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
   },
 
   async sync(call, { body }) {
-    const { store, usageOf, syncPace, clock } = call.services;
+    const { store, usageOf, syncPace } = call.services;
     const longestMs = store.peek(({ state }) => longestWaitMs(state.config)) ?? HEARTBEAT_MS;
     const id = call.params.node;
     const inHand = { launching: new Set(body.launching), stopping: new Set(body.stopping) };
@@ -139,7 +139,7 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
         return reply.launch.length + reply.stop.length > 0 || (stateBefore ?? reply.state) !== reply.state || undefined;
       },
     });
-    return { ...reply!, pauseMs: syncPace.book(clock.nowMs(), Math.min(HEARTBEAT_MS, longestMs)) };
+    return { ...reply!, pauseMs: syncPace.book(Math.min(HEARTBEAT_MS, longestMs)) };
   },
 
   shutdownNode: (call, { body }) =>

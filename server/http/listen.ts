@@ -4,6 +4,8 @@ import { Failure, nativeErrorResponse } from "./failure.ts";
 
 /** With the store's three seconds, this stays within the five that Deno Deploy gives. */
 const DRAIN_MS = 1500;
+/** All the agents connect at once after a restart. This is the most that Linux allows by default. */
+const BACKLOG = 4096;
 
 function shuttingDown(): Response {
   const response = nativeErrorResponse(new Failure("unavailable", "Cannot answer: the server is shutting down"));
@@ -24,7 +26,8 @@ export function listen(handler: Handler, hostname: string, port: number): { url:
   };
   let server: Deno.HttpServer<Deno.NetAddr>;
   try {
-    server = Deno.serve({ hostname, port, signal: dropAll.signal, onListen: () => {} }, (request, info) => {
+    const options = { hostname, port, tcpBacklog: BACKLOG, signal: dropAll.signal, onListen: (): void => {} };
+    server = Deno.serve(options, (request, info) => {
       if (drained) return shuttingDown();
       underWay++;
       info.completed.then(sent, sent);

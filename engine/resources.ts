@@ -23,7 +23,8 @@ interface Named {
 export function zeros(length: number): Vector {
   const vector: Vector = [];
   for (let type = 0; type < length; type++) vector.push(0);
-  return vector;
+  // An array that has grown keeps room for sixteen more, and its copy does not.
+  return vector.slice();
 }
 
 export function toVector(size: Size, types: readonly Named[]): Vector {

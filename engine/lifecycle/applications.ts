@@ -26,7 +26,8 @@ export function passing(
     if (next !== state) transitions.push([state = next, at]);
   }
   if (transitions.length > TRANSITIONS_KEPT) transitions.splice(TRANSITIONS_KEPT / 2, 2);
-  return { state, transitions };
+  // The copy has no spare room.
+  return { state, transitions: transitions.slice() };
 }
 
 export function advanceApplication(

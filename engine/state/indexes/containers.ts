@@ -111,11 +111,9 @@ function track(state: State, container: Container): void {
     const unstarted = record.state === "ALLOCATED" || record.state === "ACQUIRED";
     if (unstarted) dueMs = Math.min(dueMs, (record.orderedMs ?? record.grantedMs) + state.config.launchExpiryMs);
     include(container.node.orders, container, record.state === "STOPPING" || (unstarted && !!container.launch));
-    include(
-      app.news,
-      container,
-      record.revision > record.seen && app.record.kind !== "masterless" && !ask.record.master,
-    );
+    if (app.record.kind !== "masterless") {
+      include(app.news, container, record.revision > record.seen && !ask.record.master);
+    }
   }
   if (dueMs !== Infinity || container.timer !== undefined) state.timers.set(container, dueMs);
 }

@@ -37,6 +37,7 @@ function configuration(): Record<string, string> {
     config[`${CS}${parent}.queues`] += ",capped";
     config[`${CS}${parent}.capped.capacity`] = config[`${CS}${parent}.capped.maximum-capacity`] = "1";
     config[`${CS}${parent}.capped.user-limit-factor`] = "100";
+    config[`${CS}${parent}.capped.maximum-applications`] = "100000";
   }
   for (const leaf of LEAVES) {
     config[`${CS}${leaf}.capacity`] = "9.9";

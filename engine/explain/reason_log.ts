@@ -1,5 +1,6 @@
 import type { Core } from "../core.ts";
 import { amend } from "../lifecycle/applications.ts";
+import { isChoosy } from "../scheduling/placement/eligibility.ts";
 import type { Application } from "../state/entities.ts";
 import { findBlocker } from "./blocker.ts";
 import { describeBlocker } from "./wording.ts";
@@ -8,6 +9,8 @@ const REASONS_KEPT = 10;
 /** Up to this many applications are all looked at after every change; more are looked at in turns. */
 const SMALL_POOL = 32;
 const TURN = 256;
+/** An ask that is particular about its node is held against every node, so it counts as this many in a turn. */
+const CHOOSY_WORK = TURN / SMALL_POOL;
 const TURN_EVERY_MS = 250;
 /** These pass by themselves in a moment. */
 const FLEETING = ["next-turn", "locality"];
@@ -37,10 +40,13 @@ export class ReasonLog {
     this.generation = state.generation;
     this.turnAtMs = state.nowMs + TURN_EVERY_MS;
     const turn: Application[] = [];
-    while (this.sweep && turn.length < TURN) {
+    for (let work = 0; this.sweep && work < TURN;) {
       const { done, value } = this.sweep.next();
       if (done) this.sweep = undefined;
-      else turn.push(value);
+      else {
+        turn.push(value);
+        work += value.allAsks.some((ask) => ask.pending > 0 && isChoosy(ask)) ? CHOOSY_WORK : 1;
+      }
     }
     // All are worded before any is written, so that they share the look-up of who holds what.
     const changed = turn.flatMap((app) => this.newReason(app));

@@ -2,7 +2,7 @@ import type { Scenario } from "../engine/simulation/scenario.ts";
 import { type Child, type Pool, ROOT } from "../tests/support/pool.ts";
 import { type Shape, SHAPES, shrunk, workload, type WorkloadName } from "./workloads.ts";
 
-const HADOOP_PATIENCE_MS = 480_000;
+const HADOOP_PATIENCE_MS = 900_000;
 const PATIENCE_MS = 120_000;
 
 /** The one line of JSON that a process prints. */

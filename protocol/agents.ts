@@ -22,6 +22,8 @@ export interface EnrolResponse {
 
 /** An agent announces itself. Where a join token chose a label or attributes, those hold. */
 export interface RegisterNodeRequest extends Omit<NodeInput, "id"> {
+  /** The agent's `AGENT_PROTOCOL`. Any other than the server's is refused. */
+  readonly protocol?: number;
   /** A random text, chosen once per process. */
   readonly session: string;
   /** Names the agent's data folder and counts its starts, so that a late call of an earlier start is `fenced`. */
@@ -40,6 +42,8 @@ export interface NodeSession {
 
 /** What an agent needs to know at its start. */
 export interface RegisterNodeResponse extends NodeSession {
+  /** The server's `AGENT_PROTOCOL`. */
+  readonly protocol: number;
   /** Known containers that the server no longer owns: kill and forget them. */
   readonly disowned: readonly number[];
   /** How long the node may stay silent. */
@@ -69,6 +73,8 @@ export interface EndedContainer extends Omit<ContainerEnd, "diagnostics"> {
  * waiting, send another: the earlier one then returns. Ignore the orders of a reply that a later call's has overtaken.
  */
 export interface SyncRequest extends NodeSession {
+  /** As in the registration, since the server may have been upgraded under a running agent. */
+  readonly protocol?: number;
   /** Containers whose process has begun. One that is also in `ended` may be left out. */
   readonly started?: readonly number[];
   /** Containers that are over, with their logs and outputs uploaded. Also answers a stop order for an unknown one. */

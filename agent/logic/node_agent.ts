@@ -1,5 +1,6 @@
 import type { NodeInput } from "../../engine/inputs.ts";
 import type { NodeUsage, RegisterNodeResponse, SyncResponse } from "../../protocol/mod.ts";
+import { AGENT_PROTOCOL } from "../../protocol/version.ts";
 import type { ConnectionOptions } from "../../sdk/connection.ts";
 import { randomId } from "../../sdk/runtime.ts";
 import { Bell } from "./bell.ts";
@@ -149,8 +150,9 @@ export class NodeAgent {
     const { id: _, ...node } = this.#node;
     const held = this.#containers.all();
     const known = held.map(({ entry }) => entry.serial);
-    const body = { ...node, session: this.#sessionId, lineage: this.#link.lineage, known };
+    const body = { ...node, protocol: AGENT_PROTOCOL, session: this.#sessionId, lineage: this.#link.lineage, known };
     const session = await this.#link.call("registerNode", { body });
+    if (session.protocol !== AGENT_PROTOCOL) throw new Error("Cannot join: the server is older; upgrade the server");
     const foreign = held.filter(({ entry }) => entry.cluster !== session.cluster).map(({ entry }) => entry.serial);
     const disowned = [...session.disowned, ...foreign];
     this.#session = session;
@@ -172,13 +174,13 @@ export class NodeAgent {
     const isNews = ({ started, ended }: Report): boolean =>
       started.length + ended.length > 0 || health() !== toldHealth || differsWidely(this.#usage, toldUsage);
     for (let overtaken: AbortController | undefined;;) {
-      const { cluster, incarnation, waitMs } = this.#session!;
+      const { protocol, cluster, incarnation, waitMs } = this.#session!;
       const report = this.#containers.report();
       const polling = !isNews(report);
       const { healthReport, healthRevision } = this.#sentHealth;
       if (health() !== healthReport) this.#sentHealth = { healthReport: health(), healthRevision: healthRevision + 1 };
       const facts = { ...report, ...this.#sentHealth, usage: this.#usage };
-      const body = { cluster, incarnation, session: this.#sessionId, ...facts, waitMs: polling ? waitMs : 0 };
+      const body = { protocol, cluster, incarnation, session: this.#sessionId, ...facts, waitMs: polling ? waitMs : 0 };
       const call = new AbortController();
       const reply = this.#link.call("sync", { body, signal: call.signal });
       if (polling && !await this.#answeredBefore(reply, () => isNews(this.#containers.report()))) {

@@ -1,4 +1,5 @@
 import type { EndedContainer, NodeSession } from "../../protocol/agents.ts";
+import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import { NODE_SIZE } from "../workloads.ts";
 import type { Caller } from "./api.ts";
@@ -21,7 +22,7 @@ export class SimulatedAgent {
 
   static async join(admin: Caller, node: string): Promise<SimulatedAgent> {
     const caller = admin.withToken(await admin.call("enrol", { node, key: crypto.randomUUID() }));
-    const request = { ...NODE_SIZE, session: crypto.randomUUID(), known: [] };
+    const request = { ...NODE_SIZE, protocol, session: crypto.randomUUID(), known: [] };
     const { cluster, incarnation, waitMs } = await caller.call("registerNode", request, node);
     return new SimulatedAgent(caller, node, { cluster, incarnation }, waitMs);
   }
@@ -34,7 +35,7 @@ export class SimulatedAgent {
       const waitMs = started.length > 0 ? 0 : this.#waitMs;
       const { launch, stop, pauseMs } = await this.#caller.call(
         "sync",
-        { ...this.#session, started, ended, waitMs },
+        { ...this.#session, protocol, started, ended, waitMs },
         this.#name,
       );
       this.started += started.length;

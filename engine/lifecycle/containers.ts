@@ -17,6 +17,8 @@ const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: numb
   "exited": { event: "exit", exitCode: 0 },
   "out-of-memory": { event: "exit", exitCode: -104 },
   "launch-failed": { event: "exit", exitCode: -1000 },
+  "output-lost": { event: "exit", exitCode: 1 },
+  "node-failed": { event: "kill", exitCode: -101 },
   "released": { event: "release", exitCode: -105 },
   "killed": { event: "kill", exitCode: -106 },
   "preempted": { event: "kill", exitCode: -102 },

@@ -51,11 +51,17 @@ export type NodeState =
   | "LOST"
   | "REBOOTED"
   | "SHUTDOWN";
-/** Why a container ended. Only `exited`, `out-of-memory` and `launch-failed` can count as the task's own failure. */
+/**
+ * Why a container ended. Only `exited`, `out-of-memory` and `launch-failed` count as the task's own failure.
+ * `node-failed` is a failure that its node's fault explains. `output-lost` is a process that exited with 0, and whose
+ * outputs could not all be stored: running it again would not help.
+ */
 export type EndCause =
   | "exited"
   | "out-of-memory"
   | "launch-failed"
+  | "output-lost"
+  | "node-failed"
   | "released"
   | "killed"
   | "preempted"
@@ -250,6 +256,8 @@ export interface ContainerEnd {
   readonly exitCode: number;
   /** Words for a person; empty after a plain exit. */
   readonly diagnostics: string;
+  /** How many of its outputs could not be stored. The diagnostics name them. */
+  readonly lostOutputs?: number;
 }
 
 /** Kind `container`, keyed by id. */

@@ -21,6 +21,8 @@ export const endCause = z.enum([
   "exited",
   "out-of-memory",
   "launch-failed",
+  "output-lost",
+  "node-failed",
   "released",
   "killed",
   "preempted",
@@ -38,6 +40,7 @@ export const registerNodeRequest = tolerantObject<api.RegisterNodeRequest>({
   rack: name.optional(),
   label: line.optional(),
   attributes: attributes.optional(),
+  protocol: natural.optional(),
   session: name,
   lineage: z.object({ id: name, starts: natural }).optional(),
   known: serials,
@@ -51,10 +54,12 @@ const endedContainer = tolerantObject<api.EndedContainer>({
   cause: endCause,
   exitCode: int32,
   diagnostics: text.optional(),
+  lostOutputs: natural.optional(),
 });
 
 export const syncRequest = tolerantObject<api.SyncRequest>({
   ...nodeSessionShape,
+  protocol: natural.optional(),
   started: serials.optional(),
   ended: list(endedContainer, LIMITS.itemsPerCall).optional(),
   launching: serials.optional(),

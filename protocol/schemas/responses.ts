@@ -136,7 +136,12 @@ const containerShape = {
   node: string,
   size,
   state: z.enum(["ALLOCATED", "ACQUIRED", "RUNNING", "STOPPING", "COMPLETED", "EXPIRED", "RELEASED", "KILLED"]),
-  end: object<ContainerEnd>({ cause: endCause, exitCode: integer, diagnostics: string }).optional(),
+  end: object<ContainerEnd>({
+    cause: endCause,
+    exitCode: integer,
+    diagnostics: string,
+    lostOutputs: integer.optional(),
+  }).optional(),
   report: taskReport.optional(),
 };
 
@@ -193,6 +198,7 @@ export const enrolResponse = object<api.EnrolResponse>({ token: string, cluster:
 export const uploadLogsResponse = object<api.UploadLogsResponse>({ closed: z.array(integer) });
 export const registerNodeResponse = object<api.RegisterNodeResponse>({
   ...nodeSessionShape,
+  protocol: integer,
   disowned: z.array(integer),
   expiryMs: number,
   waitMs: number,

@@ -1,4 +1,5 @@
 /** A real server in this process, with nodes whose processes exist only as far as a test says. */
+import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 import { ApplicationMaster, Client } from "../../sdk/mod.ts";
 import { Transport } from "../../sdk/transport.ts";
 import { until } from "../support/pool_child.ts";
@@ -8,9 +9,9 @@ export { until };
 
 export async function addNode(connection, id, settings = {}) {
   const transport = new Transport(connection);
-  const body = { memoryMb: 16384, vcores: 64, session: id, known: [], ...settings };
+  const body = { protocol, memoryMb: 16384, vcores: 64, session: id, known: [], ...settings };
   const { cluster, incarnation } = await transport.call("registerNode", { id, body });
-  const sync = (news = {}) => transport.call("sync", { id, body: { cluster, incarnation, ...news } });
+  const sync = (news = {}) => transport.call("sync", { id, body: { protocol, cluster, incarnation, ...news } });
   const serialOf = (container) => Number(container.id.split("_").at(-1));
   return {
     sync,

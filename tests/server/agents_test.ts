@@ -57,7 +57,7 @@ Deno.test("a second registration fences the first agent, even while it is parked
   const node = await joinNode(server, "n1");
   const zombie = refused(node.sync({ waitMs: 50_000 }), "fenced");
   await parked(server, 1);
-  const body = { memoryMb: 1024, vcores: 1, session: "second", known: [99] };
+  const body = { ...node.session, memoryMb: 1024, vcores: 1, session: "second", known: [99] };
   const { disowned } = await server.call("registerNode", { token: node.token, params: node.params, body });
   assert.deepEqual(disowned, [99]);
   await zombie;
@@ -71,7 +71,7 @@ Deno.test("a late copy of an agent's own registration has it register again, and
   await server.call("registerNode", {
     token,
     params,
-    body: { memoryMb: 1024, vcores: 1, session: "first", known: [] },
+    body: { ...session, memoryMb: 1024, vcores: 1, session: "first", known: [] },
   });
   await refused(sync({ session: "first" }), "conflict");
   await refused(sync({ session: "another" }), "fenced");
@@ -124,4 +124,16 @@ Deno.test("an operator labels, drains, recommissions and removes a node", async 
     "node.recommission",
     "node.remove",
   ]);
+});
+
+Deno.test("an agent of another protocol is told what to upgrade, and none of its ends is taken", async () => {
+  await using server = await startTestServer();
+  const node = await joinNode(server, "n1");
+  const params = await submit(server);
+  const [{ serial }] = await node.start();
+  const ended = [{ serial, cause: "exited", exitCode: 0 }];
+  await refused(node.sync({ protocol: undefined, ended }), "invalid-request", /upgrade the agent/);
+  await refused(node.sync({ protocol: 99, ended }), "invalid-request", /upgrade the server/);
+  await refused(joinNode(server, "n2", { protocol: undefined }), "invalid-request", /upgrade the agent/);
+  assert.equal((await server.call("getApplication", { params })).state, "RUNNING");
 });

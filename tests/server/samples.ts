@@ -132,6 +132,7 @@ function nativeSamples({ node, app, code }) {
     drainNode: { body: { timeoutMs: 1000 } },
     registerNode: {
       body: {
+        protocol: node.session.protocol,
         memoryMb: 8192,
         vcores: 8,
         resources: { x: 1 },

@@ -1,6 +1,7 @@
 /** Short ways to put a server in a state, by speaking the protocol as agents and masters do. */
 import assert from "node:assert/strict";
 import { containerToken } from "../../protocol/container_token.ts";
+import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 
 export const LAUNCH = { command: ["true"] };
 export const CAPACITY = "yarn.scheduler.capacity";
@@ -26,9 +27,9 @@ export const parked = (server, count) => until(() => server.store.status().parke
 export async function joinNode(server, node, { joinToken, ...facts } = {}) {
   const { token } = await server.call("enrol", { token: joinToken, body: { node, key: crypto.randomUUID() } });
   const params = { node };
-  const body = { memoryMb: 16384, vcores: 16, session: "first", known: [], ...facts };
+  const body = { protocol, memoryMb: 16384, vcores: 16, session: "first", known: [], ...facts };
   const { cluster, incarnation } = await server.call("registerNode", { token, params, body });
-  const session = { cluster, incarnation };
+  const session = { protocol, cluster, incarnation };
   const sync = (news = {}, via = server) => via.call("sync", { token, params, body: { ...session, ...news } });
   return {
     token,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { containerToken } from "../../protocol/container_token.ts";
+import { AGENT_PROTOCOL } from "../../protocol/version.ts";
 import { systemClock } from "../../sdk/clock.ts";
 import { openKv } from "../../server/store/mod.ts";
 import { startTestServer } from "../support/server.ts";
@@ -52,7 +53,7 @@ Deno.test("a join token enrols one node once, with the label that the administra
 
   const params = { node: "n1" };
   const register = (facts) => {
-    const body = { memoryMb: 1024, vcores: 1, session: "s", known: [], ...facts };
+    const body = { protocol: AGENT_PROTOCOL, memoryMb: 1024, vcores: 1, session: "s", known: [], ...facts };
     return server.call("registerNode", { token: enrolled.token, params, body });
   };
   await refused(register({ label: "secret" }), "forbidden");

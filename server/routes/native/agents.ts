@@ -16,6 +16,7 @@ import type {
 } from "../../../protocol/agents.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { nodeName } from "../../../protocol/schemas/parts.ts";
+import { AGENT_PROTOCOL, VERSION } from "../../../protocol/version.ts";
 import type { Caller } from "../../auth/caller.ts";
 import { findNode } from "../../auth/ids.ts";
 import { tokens } from "../../auth/tokens.ts";
@@ -42,6 +43,14 @@ function vouchedFor(core: Core, caller: Caller, id: string, request: RegisterNod
     throw new Failure("forbidden", `Cannot take the label ${quoted(request.label)}: the join token did not grant it`);
   }
   return { ...request, label, attributes: { ...request.attributes, ...token.attributes } };
+}
+
+/** The first release's agents name no protocol. Their containers run on, for the upgraded agent to adopt. */
+function requireProtocol({ protocol = 1 }: { readonly protocol?: number }): void {
+  if (protocol === AGENT_PROTOCOL) return;
+  const cause = `it speaks protocol ${protocol}, and this server (Heddle ${VERSION}) speaks ${AGENT_PROTOCOL}`;
+  const older = protocol < AGENT_PROTOCOL ? "agent" : "server";
+  throw new Failure("invalid-request", `Cannot hear this agent: ${cause}; upgrade the ${older}`);
 }
 
 function requireCluster(core: Core, { cluster }: NodeSession): void {
@@ -104,24 +113,27 @@ function hear(core: Core, id: string, request: SyncRequest): void {
   currentNode(core, id, request);
   hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
   for (const serial of request.started ?? []) containerStarted(state, id, serial);
-  for (const { serial, cause, exitCode, diagnostics = "" } of request.ended ?? []) {
-    containerEnded(state, id, serial, { cause, exitCode, diagnostics });
+  for (const { serial, diagnostics = "", ...end } of request.ended ?? []) {
+    containerEnded(state, id, serial, { ...end, diagnostics });
   }
   core.heartbeat(id);
 }
 
 export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shutdownNode"> = {
   registerNode(call, { body }) {
+    requireProtocol(body);
     const id = parse(nodeName, call.params.node);
     return call.write((core, caller) => {
       const { state } = core;
       const { incarnation, disowned } = registerNode(state, { ...vouchedFor(core, caller, id, body), id });
       const waitMs = longestWaitMs(state.config);
-      return { cluster: state.clusterId, incarnation, disowned, expiryMs: state.config.nodeExpiryMs, waitMs };
+      const expiryMs = state.config.nodeExpiryMs;
+      return { protocol: AGENT_PROTOCOL, cluster: state.clusterId, incarnation, disowned, expiryMs, waitMs };
     });
   },
 
   async sync(call, { body }) {
+    requireProtocol(body);
     const { store, usageOf, syncPace } = call.services;
     const longestMs = store.peek(({ state }) => longestWaitMs(state.config)) ?? HEARTBEAT_MS;
     const id = call.params.node;

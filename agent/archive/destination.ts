@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { ifMissing, linkStaysInside, pathParts } from "./paths.ts";
 
 /** The most that one destination takes. */
@@ -6,13 +7,40 @@ export interface UnpackLimits {
   readonly entries: number;
 }
 
-const UNPACK_LIMITS: UnpackLimits = { bytes: 4 * 1024 ** 3, entries: 200_000 };
+/** What a file or folder carries besides its content. */
+export interface Attributes {
+  /** Permission bits. Set-id and sticky bits are dropped. */
+  readonly mode?: number;
+  /** In milliseconds since 1970. */
+  readonly modifiedAt?: number;
+}
 
-/** A folder that takes files from someone else. Nothing is written outside it, or through a link. */
+const UNPACK_LIMITS: UnpackLimits = { bytes: 128 * 1024 ** 3, entries: 1_000_000 };
+
+function inspect(place: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.lstatSync(place);
+  } catch (error) {
+    return ifMissing(error);
+  }
+}
+
+function setAttributes(place: string, { mode, modifiedAt }: Attributes): void {
+  // Deno 2.5 cannot set a time before 1970.
+  if (modifiedAt !== undefined) Deno.utimeSync(place, new Date(), new Date(Math.max(0, modifiedAt)));
+  if (mode !== undefined) Deno.chmodSync(place, mode & 0o777);
+}
+
+/**
+ * A folder that takes files from someone else. Nothing is written outside it, or through a link. Files may be added
+ * side by side: folders and links are checked and made in one synchronous step.
+ */
 export class Destination {
   readonly #root: string;
   readonly #limits: UnpackLimits;
-  readonly #folders = new Set<string>();
+  /** The folders known to be real ones, parents first, with what `finish` is to set. */
+  readonly #folders = new Map<string, Attributes>();
+  readonly #partial = new Set<string>();
   #bytes = 0;
   #entries = 0;
 
@@ -32,55 +60,94 @@ export class Destination {
     });
   }
 
-  async addFolder(path: string): Promise<void> {
-    await this.#enter(pathParts(path));
+  /** Its attributes wait for `finish`. The destination itself keeps its own. */
+  async addFolder(path: string, attributes: Attributes = {}): Promise<void> {
+    const place = this.#enter(pathParts(path));
+    if (place === this.#root) return;
+    this.#folders.set(place, { ...this.#folders.get(place), ...attributes });
+    // An earlier copy of a read-only folder must take files too.
+    if (attributes.mode !== undefined) await Deno.chmod(place, attributes.mode & 0o777 | 0o700);
   }
 
-  async addFile(path: string, body: ReadableStream<Uint8Array>, executable: boolean): Promise<void> {
-    const mode = executable ? 0o755 : 0o644;
-    const file = await Deno.open(await this.#vacate(path), { write: true, createNew: true, mode });
-    await body.pipeTo(file.writable);
+  /** The file gets its name only once it is whole, so a body that fails leaves what was there. */
+  async addFile(path: string, body: AsyncIterable<Uint8Array>, attributes: Attributes = {}): Promise<void> {
+    const place = this.#claim(path);
+    const partial = `${dirname(place)}/.heddle-${crypto.randomUUID()}.partial`;
+    const mode = attributes.mode === undefined ? 0o644 : 0o600;
+    using file = Deno.openSync(partial, { write: true, createNew: true, mode });
+    this.#partial.add(partial);
+    try {
+      for await (const chunk of body) {
+        for (let written = 0; written < chunk.length;) written += await file.write(chunk.subarray(written));
+      }
+      setAttributes(partial, attributes);
+      await Deno.rename(partial, place);
+    } catch (error) {
+      await Deno.remove(partial).catch(() => {});
+      throw error;
+    } finally {
+      this.#partial.delete(partial);
+    }
   }
 
+  // deno-lint-ignore require-await -- it rejects as the others do
   async addSymbolicLink(path: string, target: string): Promise<void> {
     if (!linkStaysInside(target, pathParts(path).length - 1)) {
       throw new Error(`the link ${JSON.stringify(path)} points outside its folder, to ${JSON.stringify(target)}`);
     }
-    await Deno.symlink(target, await this.#vacate(path));
+    Deno.symlinkSync(target, this.#vacate(path));
   }
 
   async addHardLink(path: string, existing: string): Promise<void> {
-    const source = await this.#locate(existing);
+    const source = this.#locate(existing);
     if (!(await Deno.lstat(source)).isFile) throw new Error(`the link ${JSON.stringify(path)} is not to a plain file`);
-    await Deno.link(source, await this.#vacate(path));
+    Deno.linkSync(source, this.#vacate(path));
   }
 
-  async #enter(parts: readonly string[]): Promise<string> {
+  /** Sets folders' modes and times, last of all: adding a file changes its folder's time, and a mode may forbid it. */
+  // deno-lint-ignore require-await -- it rejects as the others do
+  async finish(): Promise<void> {
+    for (const [place, attributes] of [...this.#folders].reverse()) setAttributes(place, attributes);
+    this.#folders.clear();
+  }
+
+  /** Removes the files that are not whole yet, for a process that is about to exit. */
+  abandon(): void {
+    for (const partial of this.#partial) {
+      if (inspect(partial)) Deno.removeSync(partial);
+    }
+  }
+
+  #enter(parts: readonly string[]): string {
     let folder = this.#root;
     for (const part of parts) {
       folder += `/${part}`;
       if (this.#folders.has(folder)) continue;
       this.#count();
-      const found = await Deno.lstat(folder).catch(ifMissing);
-      if (!found) await Deno.mkdir(folder);
+      const found = inspect(folder);
+      if (!found) Deno.mkdirSync(folder);
       else if (!found.isDirectory) throw new Error(`${JSON.stringify(part)} is a link or a file, not a folder`);
-      this.#folders.add(folder);
+      this.#folders.set(folder, {});
     }
     return folder;
   }
 
-  async #locate(path: string): Promise<string> {
+  #locate(path: string): string {
     const parts = pathParts(path);
     if (parts.length === 0) throw new Error("a file has no name");
-    return `${await this.#enter(parts.slice(0, -1))}/${parts.at(-1)}`;
+    return `${this.#enter(parts.slice(0, -1))}/${parts.at(-1)}`;
   }
 
-  async #vacate(path: string): Promise<string> {
+  #claim(path: string): string {
     this.#count();
-    const place = await this.#locate(path);
-    const found = await Deno.lstat(place).catch(ifMissing);
-    if (found?.isDirectory) throw new Error(`${JSON.stringify(path)} is already a folder`);
-    if (found) await Deno.remove(place);
+    const place = this.#locate(path);
+    if (inspect(place)?.isDirectory) throw new Error(`${JSON.stringify(path)} is already a folder`);
+    return place;
+  }
+
+  #vacate(path: string): string {
+    const place = this.#claim(path);
+    if (inspect(place)) Deno.removeSync(place);
     return place;
   }
 

@@ -38,7 +38,10 @@ async function addChildren(
     if (options.exclude?.some((excluded) => excluded === child || excluded === name)) continue;
     const path = `${root}/${name}`;
     const info = await Deno.lstat(path);
-    const header = { name, size: 0, mode: (info.mode ?? 0o644) & 0o777, mtime: info.mtime ?? undefined };
+    const mtime = info.mtime ?? new Date(0);
+    // A plain header holds whole seconds, and `make` tells finer times apart.
+    const pax = { mtime: (mtime.getTime() / 1000).toFixed(3) };
+    const header = { name, size: 0, mode: (info.mode ?? 0o644) & 0o777, mtime, pax };
     if (info.isDirectory) {
       await archive.add({ ...header, name: `${name}/`, type: "directory" }).close();
       await addChildren(archive, root, [...parents, child], options);

@@ -96,12 +96,13 @@ export class LocalHost implements Host {
         // The server decides for each application whether it may read a file.
         body = await this.#files.open(`${program.application} ${file.id}`, () => download(file.id));
         if (file.unpack) await (await import("../archive/unpack.ts")).unpack(body, destination, file.path);
-        else await destination.addFile(file.path, body, true);
+        else await destination.addFile(file.path, body, { mode: 0o755 });
       } catch (error) {
         if (!body?.locked) await body?.cancel().catch(() => {});
         throw new Error(`for the file ${JSON.stringify(file.path)}, ${(error as Error).message}`);
       }
     }
+    await destination.finish();
     if (account) await giveTree(work, account);
   }
 

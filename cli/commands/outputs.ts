@@ -16,7 +16,7 @@ async function save(client: Client, outputs: readonly OutputInfo[], folder: stri
   using progress = new Progress();
   for (const [done, { id, container, path }] of outputs.entries()) {
     if (Deno.stderr.isTerminal()) progress.show(`Saving outputs: ${done} of ${outputs.length}`);
-    await destination.addFile(`${container}/${path}`, ReadableStream.from([await client.download(id)]), false);
+    await destination.addFile(`${container}/${path}`, ReadableStream.from([await client.download(id)]));
   }
 }
 

@@ -67,7 +67,7 @@ export async function saveOutputs(
     if (Deno.stderr.isTerminal()) progress.show(`Saving outputs: ${done} of ${outputs.length}`);
     const target = count > 1 ? `task-${index}/${path}` : path;
     try {
-      await destination.addFile(target, ReadableStream.from([await client.download(id)]), false);
+      await destination.addFile(target, ReadableStream.from([await client.download(id)]));
     } catch (error) {
       throw new Error(`Cannot save ${plain(join(folder, target))}: ${(error as Error).message}`);
     }

@@ -66,7 +66,7 @@ Deno.test("a file replaces a link that is there, and set-id bits are dropped", a
   Deno.symlinkSync("../secret", `${folder.path}/work/name`);
   await unpack(gzip(await packTar([file("name", "new", 0o6777)])), new Destination(`${folder.path}/work`));
   assert.equal(Deno.readTextFileSync(`${folder.path}/secret`), "kept");
-  assert.equal(Deno.lstatSync(`${folder.path}/work/name`).mode & 0o7022, 0);
+  assert.equal(Deno.lstatSync(`${folder.path}/work/name`).mode & 0o7777, 0o777);
 });
 
 Deno.test("too many bytes, too many files and a damaged archive are refused", async () => {
@@ -81,4 +81,52 @@ Deno.test("too many bytes, too many files and a damaged archive are refused", as
   await assert.rejects(unpack(new Blob(["not an archive at all"]).stream(), into()));
   Deno.writeFileSync(`${folder.path}/noise`, crypto.getRandomValues(new Uint8Array(60_000)));
   await assert.rejects(pack(folder.path, { maxBytes: 1000, onLeftOut() {} }), /over the limit of 1000 bytes/);
+});
+
+Deno.test("files and folders keep their modes, and their times to the millisecond", async () => {
+  using from = temporaryFolder();
+  using to = temporaryFolder();
+  Deno.mkdirSync(`${from.path}/locked`);
+  const entries = Array.from({ length: 50 }, (_, at) => [`locked/${at}`, [0o600, 0o664, 0o751, 0o444][at % 4]]);
+  for (const [name] of entries) Deno.writeTextFileSync(`${from.path}/${name}`, name);
+  entries.push(["locked", 0o550]);
+  for (const [at, [name, mode]] of entries.entries()) {
+    Deno.utimeSync(`${from.path}/${name}`, new Date(), new Date(1_100_000_000_000 + at));
+    Deno.chmodSync(`${from.path}/${name}`, mode);
+  }
+  // The second time, the read-only folder is there already.
+  for (let round = 0; round < 2; round++) {
+    const destination = new Destination(to.path);
+    await unpack((await pack(from.path, { maxBytes: 1e6, onLeftOut() {} })).stream(), destination);
+    await destination.finish();
+  }
+  const found = entries.map(([name]) => Deno.statSync(`${to.path}/${name}`));
+  for (const folder of [from, to]) Deno.chmodSync(`${folder.path}/locked`, 0o700);
+  assert.deepEqual(
+    found.map(({ mode, mtime }) => [mode & 0o7777, mtime.getTime()]),
+    entries.map(([, mode], at) => [mode, 1_100_000_000_000 + at]),
+  );
+});
+
+Deno.test("an archive does not change the mode of the destination itself", async () => {
+  using folder = temporaryFolder();
+  const before = Deno.statSync(folder.path).mode;
+  const destination = new Destination(folder.path);
+  await unpack(gzip(await packTar([{ header: { name: "./", size: 0, type: "directory", mode: 0o777 } }])), destination);
+  await destination.finish();
+  assert.equal(Deno.statSync(folder.path).mode, before);
+});
+
+Deno.test("a file whose body fails neither replaces the good one nor leaves a part", async () => {
+  using folder = temporaryFolder();
+  Deno.writeTextFileSync(`${folder.path}/model`, "good");
+  async function* broken() {
+    yield new TextEncoder().encode("half");
+    assert.equal(Deno.readTextFileSync(`${folder.path}/model`), "good");
+    throw new Error("the connection broke");
+  }
+  const destination = new Destination(folder.path);
+  for (const name of ["model", "new"]) await assert.rejects(destination.addFile(name, broken()), /connection broke/);
+  assert.deepEqual(namesIn(folder.path), ["model"]);
+  assert.equal(Deno.readTextFileSync(`${folder.path}/model`), "good");
 });

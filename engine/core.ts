@@ -1,7 +1,9 @@
 import { configure } from "./commands/configure.ts";
 import type { ConfigSource } from "./config/types.ts";
 import { ReasonLog } from "./explain/reason_log.ts";
+import { failUnresponsiveMasters } from "./lifecycle/acknowledgements.ts";
 import { fireDeadlines } from "./lifecycle/deadlines.ts";
+import { forgetOldest } from "./lifecycle/forgetting.ts";
 import { Dispatcher } from "./scheduling/dispatcher.ts";
 import { Modes } from "./scheduling/modes.ts";
 import { audit } from "./state/audit.ts";
@@ -82,6 +84,8 @@ export class Core {
     const { state } = this;
     const granted: Container[] = [];
     fireDeadlines(state);
+    failUnresponsiveMasters(state);
+    forgetOldest(state);
     const { dispatcher } = this;
     dispatcher.beginStep();
     const { enabled, intervalMs } = state.config.preemption;

@@ -1,4 +1,5 @@
 import { advanceApplication, advanceAttempt } from "../lifecycle/applications.ts";
+import { reconcile } from "../lifecycle/causes.ts";
 import { amendContainer, end, isCurrentMaster, stop } from "../lifecycle/containers.ts";
 import { advance, CONTAINER } from "../lifecycle/states.ts";
 import type { Container } from "../state/entities.ts";
@@ -25,11 +26,7 @@ export function containerStarted(state: State, nodeId: string, id: number): void
 
 export function containerEnded(state: State, nodeId: string, id: number, outcome: ContainerEnd): void {
   const container = liveOn(state, nodeId, id);
-  if (!container) return;
-  const ordered = container.record.stop;
-  // A task that succeeded before the order to stop reached it must not run again.
-  const finishedFirst = outcome.cause === "exited" && outcome.exitCode === 0;
-  end(state, container, ordered && !finishedFirst ? { ...ordered, exitCode: outcome.exitCode } : outcome);
+  if (container) end(state, container, reconcile(outcome, container.record.stop));
 }
 
 export function reportTask(state: State, id: number, report: NonNullable<ContainerRecord["report"]>): void {

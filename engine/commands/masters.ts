@@ -1,5 +1,6 @@
 import { Refusal } from "../errors.ts";
 import type { AskInput, Launch } from "../inputs.ts";
+import { reviewPause } from "../lifecycle/acknowledgements.ts";
 import { advanceApplication, advanceAttempt, amend, amendAttempt, unregister } from "../lifecycle/applications.ts";
 import { amendContainer, stop } from "../lifecycle/containers.ts";
 import { abandonHold } from "../lifecycle/holds.ts";
@@ -107,6 +108,7 @@ export function acknowledge(
     const next = record.state === "ALLOCATED" ? advance(CONTAINER, record.state, "acquire") : record.state;
     amendContainer(state, container, { seen, state: next });
   }
+  reviewPause(state, requireApplication(state, app));
 }
 
 /** A container runs one process: a second launch, like a repeat of the first, changes nothing. */

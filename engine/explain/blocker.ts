@@ -13,7 +13,7 @@ import type { State } from "../state/state.ts";
 /** A limit, or what stands between an ask that is within all limits and a node. */
 export type Cause =
   | Reason
-  | { readonly code: "no-room" | "preempting" | "locality" | "plug-in" | "next-turn" }
+  | { readonly code: "no-room" | "preempting" | "locality" | "plug-in" | "next-turn" | "unacknowledged-ends" }
   /** `eligible` counts the nodes that are large enough and that it would take, full or not. */
   | { readonly code: "constraint"; readonly eligible: number }
   | { readonly code: "behind"; readonly first: Ask };
@@ -48,6 +48,7 @@ function causeOf(core: Core, ask: Ask, leaf: Share): Cause {
     const running = app.record.stage === "queued" ? runningLimit(state, app) : undefined;
     return running ?? tree?.policy.admissionLimit(app) ?? otherwise;
   }
+  if (app.record.paused && !ask.record.master) return { code: "unacknowledged-ends" };
   if (ask.holds.some(({ record }) => record.purpose === "preemption")) return { code: "preempting" };
   // An ask that holds space has passed the limits already, and its holds count in the use that they measure.
   const limit = queueMaximum(state, leaf, needOf(ask), ask.held === 0) ??

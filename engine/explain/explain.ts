@@ -9,7 +9,7 @@ import type { Explanation, WaitReason } from "./types.ts";
 import { describeBlocker } from "./wording.ts";
 
 /** Nothing needs changing for these: the application is about to start, or no setting of ours decides. */
-const WITHOUT_REMEDY = ["next-turn", "preempting", "plug-in"];
+const WITHOUT_REMEDY = ["next-turn", "preempting", "plug-in", "unacknowledged-ends"];
 
 /** Cheap enough for lists: it searches for no remedy. */
 export function waitReason(core: Core, app: Application): WaitReason | undefined {

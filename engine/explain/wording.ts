@@ -106,6 +106,13 @@ function factsOf(state: State, blocker: Blocker): Facts {
       }.`;
       return { text, queue: first.app.queue.path, holders: [holderOf(state, first.app, first.app.used)] };
     }
+    case "unacknowledged-ends": {
+      const used = ask.app.unacknowledgedEnds;
+      const text = `Its master has not acknowledged the ends of ${
+        counted(used, "container")
+      }, and gets no more until it does.`;
+      return { text, resource: "containers", used };
+    }
     case "plug-in":
       return { text: `No limit stops it, but the scheduler "${state.config.scheduler}" has not chosen it.` };
     case "next-turn":

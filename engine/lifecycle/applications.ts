@@ -1,10 +1,20 @@
-import { type Application, type Attempt, attemptKey } from "../state/entities.ts";
+import { type Application, type Attempt, attemptKey, type Container } from "../state/entities.ts";
 import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { stop } from "./containers.ts";
+import { dropNews } from "./acknowledgements.ts";
+import { isBlameless } from "./causes.ts";
+import { isCurrentMaster, stop } from "./containers.ts";
 import { releaseHolds } from "./holds.ts";
 import { tidyQueue } from "./queues.ts";
-import { advance, APPLICATION, type ApplicationEvent, ATTEMPT, type AttemptEvent, isAttemptOver } from "./states.ts";
+import {
+  advance,
+  APPLICATION,
+  type ApplicationEvent,
+  ATTEMPT,
+  type AttemptEvent,
+  isAttemptOver,
+  isPresent,
+} from "./states.ts";
 
 /** Preemption can restart a master without end, so only the first and the newest transitions are kept. */
 const TRANSITIONS_KEPT = 100;
@@ -108,15 +118,42 @@ export function failAttempt(state: State, app: Application, diagnostics: string,
   startAttempt(state, app);
 }
 
-export function masterEnded(state: State, app: Application, { cause, exitCode, diagnostics }: ContainerEnd): void {
-  if (app.record.state === "FINISHING") return completeFinishing(state, app);
+export function masterEnded(state: State, master: Container, outcome: ContainerEnd): void {
+  const { app } = master;
+  const { cause, exitCode, diagnostics } = outcome;
+  if (app.record.state === "FINISHING") return finishingMasterEnded(state, master, outcome);
+  if (cause === "output-lost") {
+    advanceAttempt(state, app.attempt!, "fail", { diagnostics });
+    return conclude(state, app, "fail", "FAILED", `The master failed: ${diagnostics}`);
+  }
   const plain = app.record.plainMaster && app.attempt!.record.session === undefined;
   if (plain && cause === "exited" && exitCode === 0) {
     return conclude(state, app, "finish", "SUCCEEDED", "", { progress: 1 });
   }
   const early = plain ? "" : " before it finished the application";
   const words = cause === "exited" ? `It exited with status ${exitCode}${early}` : diagnostics;
-  failAttempt(state, app, words, cause !== "preempted" && cause !== "node-lost" && cause !== "expired");
+  failAttempt(state, app, words, !isBlameless(cause));
+}
+
+const hasOutputs = ({ launch }: Container): boolean => !!launch?.outputs?.length;
+
+/** Whatever the master has reported, the application has not succeeded without its outputs. */
+function finishingMasterEnded(state: State, master: Container, outcome: ContainerEnd): void {
+  const { app } = master;
+  const wentWithNode = hasOutputs(master) && outcome.exitCode < 0 && !isPresent(master.node.record.state);
+  const lost = outcome.cause === "output-lost" || !!outcome.lostOutputs || wentWithNode;
+  if (lost && app.record.finalStatus === "SUCCEEDED") {
+    amend(state, app, { finalStatus: "FAILED", diagnostics: `The master's outputs were lost: ${outcome.diagnostics}` });
+  }
+  completeFinishing(state, app);
+}
+
+/** The master has had its time to exit. One with outputs is stopped, and waited for while its node stores them. */
+export function expireFinishing(state: State, attempt: Attempt): void {
+  const master = attempt.app.containers.find(isCurrentMaster);
+  if (!master || !hasOutputs(master)) return completeFinishing(state, attempt.app);
+  amendAttempt(state, attempt, { lastSeenMs: state.nowMs });
+  stop(state, master, "killed", "Its application has finished");
 }
 
 /** The master has reported the outcome. Its own container may take a moment more to exit. */
@@ -164,11 +201,4 @@ function end(
   for (const container of app.containers.slice()) stop(state, container, "killed", words);
   dropNews(state, app);
   tidyQueue(state, app.queue);
-}
-
-/** News that no master will come for would keep its containers for ever. */
-function dropNews(state: State, app: Application): void {
-  for (const container of [...app.news]) {
-    state.containers.update(container.record.id, container, { ...container.record, seen: container.record.revision });
-  }
 }

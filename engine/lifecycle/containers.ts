@@ -1,16 +1,13 @@
 import type { Ask, Container, Node } from "../state/entities.ts";
 import type { ContainerEnd, ContainerRecord, EndCause } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { reviewPause } from "./acknowledgements.ts";
 import { advanceApplication, advanceAttempt, masterEnded } from "./applications.ts";
+import { forgetOldest } from "./forgetting.ts";
 import { finishDraining } from "./nodes.ts";
 import { tidyQueue } from "./queues.ts";
 import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "./states.ts";
 import { putTally, settleTask, tallyEnd } from "./tasks.ts";
-
-const DEFAULT_ENDED_KEPT = 1000;
-const ENDED_KEPT_IN_ALL = 20_000;
-/** Ended containers are forgotten in batches, once there are this many times the number to keep. */
-const SLACK = 1.1;
 
 /** How each cause ends a container, and Hadoop's exit status for when no process gave one. */
 const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: number }>> = {
@@ -81,8 +78,7 @@ export function abort(state: State, container: Container, cause: EndCause, diagn
 export function end(state: State, container: Container, outcome: ContainerEnd): void {
   const { record, ask, app, node } = container;
   state.options.onContainerEnd?.(container, outcome);
-  const kept = state.options.endedKept ?? DEFAULT_ENDED_KEPT;
-  if (kept === 0) {
+  if (state.options.endedKept === 0) {
     state.containers.delete(record.id);
   } else {
     const revision = record.revision + 1;
@@ -90,32 +86,24 @@ export function end(state: State, container: Container, outcome: ContainerEnd): 
     amendContainer(state, container, {
       state: advance(CONTAINER, record.state, ENDINGS[outcome.cause].event),
       end: outcome,
+      endedMs: state.nowMs,
       endedAt: state.wallMs,
       revision,
       seen: unheard ? revision : record.seen,
     });
-    forgetOldest(state, app.ended, kept);
-    forgetOldest(state, state.ended, ENDED_KEPT_IN_ALL);
+    reviewPause(state, app);
+    forgetOldest(state);
   }
   if (app.record.kind === "masterless" && !app.over) {
     settleTask(state, container, outcome);
   } else {
     putTally(state, ask, tallyEnd(state, container, outcome));
     if (app.over) tidyQueue(state, app.queue);
-    else if (ask.record.master && isCurrentMaster(container)) masterEnded(state, app, outcome);
+    else if (ask.record.master && isCurrentMaster(container)) masterEnded(state, container, outcome);
   }
   if (node.record.state === "DECOMMISSIONING") finishDraining(state, node);
 }
 
 export function isCurrentMaster({ app, record }: Container): boolean {
   return app.attempt?.record.masterContainer === record.id && !isAttemptOver(app.attempt.record.state);
-}
-
-/** Stops at news that a master has yet to hear. */
-function forgetOldest(state: State, ended: ReadonlySet<Container>, kept: number): void {
-  if (ended.size <= kept * SLACK) return;
-  for (const container of ended) {
-    if (ended.size <= kept || container.app.news.has(container)) return;
-    state.containers.delete(container.record.id);
-  }
 }

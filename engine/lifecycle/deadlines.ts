@@ -1,7 +1,7 @@
 import { enforceWarnings } from "../preemption/warnings.ts";
 import { Application, Attempt, Container, Hold, Node, type Timed } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
-import { completeFinishing, conclude, failAttempt } from "./applications.ts";
+import { completeFinishing, conclude, expireFinishing, failAttempt } from "./applications.ts";
 import { stop } from "./containers.ts";
 import { abandonHold } from "./holds.ts";
 import { amendNode, evict, loseNode } from "./nodes.ts";
@@ -41,9 +41,9 @@ function expireApplication(state: State, app: Application): void {
   conclude(state, app, "kill", "KILLED", `It exceeded its lifetime of ${seconds(killAtMs! - submittedMs)}`);
 }
 
-function expireAttempt(state: State, { app, record }: Attempt): void {
-  if (record.state === "FINISHING") completeFinishing(state, app);
-  else failAttempt(state, app, `It was silent for ${seconds(state.config.masterExpiryMs)}`, true);
+function expireAttempt(state: State, attempt: Attempt): void {
+  if (attempt.record.state === "FINISHING") expireFinishing(state, attempt);
+  else failAttempt(state, attempt.app, `It was silent for ${seconds(state.config.masterExpiryMs)}`, true);
 }
 
 function expireContainer(state: State, container: Container): void {

@@ -1,17 +1,13 @@
 /** What a master would do for its tasks, done by the engine for an application that has none. */
 import { MEMORY, VCORES } from "../resources.ts";
 import type { Application, Ask, Container } from "../state/entities.ts";
-import type { ContainerEnd, EndCause, TallyRecord } from "../state/records.ts";
+import type { ContainerEnd, TallyRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";
+import { isBlameless, succeeded } from "./causes.ts";
 import { stop } from "./containers.ts";
 
 type Draft = { -readonly [Field in keyof TallyRecord]: TallyRecord[Field] };
-
-const succeeded = ({ cause, exitCode }: ContainerEnd): boolean => cause === "exited" && exitCode === 0;
-
-/** What the pool did to a task costs it no retry. */
-const isBlameless = (cause: EndCause): boolean => cause === "preempted" || cause === "node-lost" || cause === "expired";
 
 export function putTally(state: State, { storedTally }: Ask, tally: TallyRecord): void {
   if (storedTally === undefined) state.tallies.add(tally.ask, tally);
@@ -32,14 +28,16 @@ export function settleTask(state: State, container: Container, outcome: Containe
   const { ask, app, record } = container;
   const { gang, count, retries } = ask.record;
   const tally = tallyEnd(state, container, outcome);
-  const gangAlreadyBroken = gang && (!!ask.reruns?.size || tally.failed > 0);
+  const gangAlreadyBroken = gang && (!!ask.reruns?.size || tally.failed > (tally.outputLost ?? 0));
   if (gangAlreadyBroken) tally.succeeded = ask.tally.succeeded;
   if (succeeded(outcome) || gangAlreadyBroken) {
     putTally(state, ask, tally);
     return finishIfDone(state, app);
   }
   const failures = record.failures + (isBlameless(outcome.cause) ? 0 : 1);
-  if (failures > retries) {
+  const outputLost = outcome.cause === "output-lost";
+  if (outputLost) tally.outputLost = (tally.outputLost ?? 0) + 1;
+  if (failures > retries || outputLost || (gang && tally.failed > 0)) {
     tally.failed++;
     if (app.record.exitCode === undefined) amend(state, app, failureOf(record.index, outcome));
   } else if (gang) {
@@ -49,7 +47,8 @@ export function settleTask(state: State, container: Container, outcome: Containe
     addRerun(state, ask, record.index, failures);
   }
   putTally(state, ask, tally);
-  if (gang) {
+  // A member that has only lost an output has done its part, so the others can finish.
+  if (gang && !outputLost) {
     for (const peer of app.containers.filter((other) => other.ask === ask)) {
       stop(state, peer, "released", `Member ${record.index} of its gang has ended`);
     }

@@ -24,6 +24,7 @@ function describeIndexes(state: State): Map<string, string> {
   const facts = new Map<string, string>();
   const note = (name: string, ...values: unknown[]): void => void facts.set(name, JSON.stringify(values));
   note("the pool", state.clusterTotal, ids(state.ended), ids(state.warned), [...state.runnableByUser].sort());
+  note("the ends", ids(state.unacknowledgedEnds), [...state.withSurplusEnded].map(({ record }) => record.id).sort());
   for (const node of state.nodes.values()) {
     const { record, used, free, usable, partition, containers, orders, holds } = node;
     const held = holds.map((hold) => hold.record.id);
@@ -34,7 +35,14 @@ function describeIndexes(state: State): Map<string, string> {
   }
   for (const app of state.applications.values()) {
     const { record, used, held, wanted, pending, over, containers, ended, news, asks, attempt } = app;
-    const members = [ids(containers), ids(ended), ids(news), [...asks.keys()].sort(), attempt?.record.number];
+    const members = [
+      ids(containers),
+      ids(ended),
+      ids(news),
+      app.unacknowledgedEnds,
+      [...asks.keys()].sort(),
+      attempt?.record.number,
+    ];
     note(`application ${record.id}`, used, held, wanted, pending, over, members, due(app), attempt && due(attempt));
   }
   for (const { record, pending, demand, held, live, member } of state.asks.values()) {

@@ -64,6 +64,8 @@ export class Application {
   readonly containers: Container[] = [];
   private endedSet: Set<Container> | undefined = undefined;
   private newsSet: Set<Container> | undefined = undefined;
+  /** How many of `ended` are in `news`. */
+  unacknowledgedEnds = 0;
   /** Resources of its live containers, of its holds, and of what it still asks for. */
   readonly used: Vector;
   readonly held: Vector;
@@ -129,7 +131,7 @@ export class Ask {
   reruns: Heap<Rerun> | undefined = undefined;
   /** Containers still to grant. */
   pending = 0;
-  /** The part of `pending` that its queue counts as demand: none until the application is admitted. */
+  /** The part of `pending` that its queue counts as demand: none until the application is admitted, or while it is paused. */
   demand = 0;
   /** Where `demand` is counted. */
   member: Member | undefined = undefined;

@@ -169,6 +169,8 @@ export interface ApplicationRecord {
   readonly attempt: number;
   /** Attempts that count against `maxAttempts`. */
   readonly failures: number;
+  /** It gets no containers until its master has acknowledged more of their ends. */
+  readonly paused?: boolean;
   readonly blacklist: readonly string[];
   /** From 0 to 1, as its master reported. Without a master, use `progressOf`. */
   readonly progress: number;
@@ -232,6 +234,8 @@ export interface TallyRecord {
   readonly succeeded: number;
   /** Tasks that failed for good. */
   readonly failed: number;
+  /** Those of `failed` that only lost an output. */
+  readonly outputLost?: number;
   readonly preempted: number;
   /** Resources times seconds of the containers that have ended. */
   readonly memorySeconds: number;
@@ -290,6 +294,7 @@ export interface ContainerRecord {
   /** Why its node has been told to stop it. */
   readonly stop?: { readonly cause: EndCause; readonly diagnostics: string };
   readonly end?: ContainerEnd;
+  readonly endedMs?: number;
   readonly endedAt?: number;
 }
 

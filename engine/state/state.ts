@@ -35,6 +35,8 @@ export interface StateOptions extends Plugins {
   readonly embedded?: boolean;
   /** How many ended containers each application keeps. */
   readonly endedKept?: number;
+  /** The host stores ended containers before they leave memory, with `endedToForget` and `forgetEnded`. */
+  readonly hostForgetsEnded?: boolean;
   /** Tells an embedded host of each end, before what follows from it. */
   readonly onContainerEnd?: (container: Container, outcome: R.ContainerEnd) => void;
 }
@@ -133,6 +135,10 @@ export class State {
   unfinished = new Set<Application>();
   /** Ended containers, oldest first. */
   ended = new Set<Container>();
+  /** Those of `ended` that a master has yet to acknowledge. */
+  unacknowledgedEnds = new Set<Container>();
+  /** Applications with ended containers to forget. */
+  withSurplusEnded = new Set<Application>();
   /** Containers that have been warned of preemption. */
   warned = new Set<Container>();
   dirt = new Dirt();
@@ -309,6 +315,8 @@ export class State {
     this.runnableByUser = new Map();
     this.unfinished = new Set();
     this.ended = new Set();
+    this.unacknowledgedEnds = new Set();
+    this.withSurplusEnded = new Set();
     this.warned = new Set();
     this.dirt = new Dirt();
     this.sizes = new Map();

@@ -9,6 +9,9 @@ interface Step {
   launch(): Launch | Promise<Launch>;
 }
 
+/** A step that itself brings its node down must not do so for ever. */
+const MAX_LOST_NODES = 10;
+
 const { settings, code, splits }: Job = JSON.parse(await Deno.readTextFile("job.json"));
 const reduces = upTo(settings["mapreduce.job.reduces"]);
 await using master = await ApplicationMaster.register();
@@ -36,7 +39,7 @@ async function runPhase(phase: "map" | "reduce", steps: readonly Step[]): Promis
     vcores: settings[`mapreduce.${phase}.cpu.vcores`],
   });
   await Promise.all(steps.map(async (step) => {
-    for (let failures = 0; !isDone(step);) {
+    for (let failures = 0, lostNodes = 0; !isDone(step);) {
       const container = await containers.take();
       const end = await container.run(await step.launch(), { onReport: ({ progress }) => advance(step, progress) });
       remember(await container.outputs());
@@ -46,8 +49,11 @@ async function runPhase(phase: "map" | "reduce", steps: readonly Step[]): Promis
       }
       const what = `${step.name} on ${container.node}: ${end.cause}, status ${end.exitCode}. ${end.diagnostics}`.trim();
       console.log(what);
-      if (end.cause !== "preempted" && end.cause !== "node-lost") failures++;
-      if (failures >= settings[`mapreduce.${phase}.maxattempts`]) throw new Error(`Cannot run ${what}`);
+      if (end.cause === "node-lost" || end.cause === "node-failed") lostNodes++;
+      else if (end.cause !== "preempted") failures++;
+      const spent = failures >= settings[`mapreduce.${phase}.maxattempts`] || lostNodes >= MAX_LOST_NODES;
+      // An output that could not be stored would be lost again.
+      if (spent || end.cause === "output-lost") throw new Error(`Cannot run ${what}`);
       containers.add();
     }
     advance(step, 1);

@@ -33,6 +33,7 @@ export function applicationIndexer(state: State): Indexer<ApplicationRecord, App
         state.dirt.restaged.add(app);
       }
       if (before.attempt !== record.attempt) switchAttempt(state, app);
+      if (before.paused !== record.paused) app.allAsks.forEach((ask) => recountAsk(state, ask));
       if (!moved && wasOver === app.over && before.stage === record.stage && before.attempt === record.attempt) return;
       if (moved) chargeAll(state, app, -1);
       count(state, app, before, -1);

@@ -65,7 +65,8 @@ export function setPending(state: State, ask: Ask, pending: number): void {
     app.pending += pending - ask.pending;
     ask.pending = pending;
   }
-  const demand = app.record.stage === "admitted" ? pending : 0;
+  const served = app.record.stage === "admitted" && (!app.record.paused || ask.record.master);
+  const demand = served ? pending : 0;
   if (demand === ask.demand) return;
   chargeDemand(state, ask.member ??= memberOf(state, app, ask.record.label), ask.size, demand - ask.demand);
   ask.demand = demand;

@@ -1,3 +1,4 @@
+import { surplusOf } from "../../lifecycle/forgetting.ts";
 import { isLive } from "../../lifecycle/states.ts";
 import { addTimes } from "../../resources.ts";
 import { Container, Node } from "../entities.ts";
@@ -23,7 +24,9 @@ export function containerIndexer(state: State): Indexer<ContainerRecord, Contain
         if (live) container.node = nodeOf(state, record);
         (live ? enter : leave)(state, container);
         markEnded(state, container, !live);
-      } else if (live && before.label !== record.label) {
+      } else if (!live) {
+        markEnded(state, container, true);
+      } else if (before.label !== record.label) {
         chargeContainer(state, container, -1);
         chargeContainer(state, container, 1);
       }
@@ -97,13 +100,22 @@ export function chargeContainer(state: State, container: Container, sign: 1 | -1
 }
 
 function markEnded(state: State, container: Container, ended: boolean): void {
-  include(container.app.ended, container, ended);
+  const { app } = container;
+  include(app.ended, container, ended);
   include(state.ended, container, ended);
+  const before = state.unacknowledgedEnds.size;
+  include(state.unacknowledgedEnds, container, ended && hasNews(state, container));
+  app.unacknowledgedEnds += state.unacknowledgedEnds.size - before;
+  include(state.withSurplusEnded, app, surplusOf(state, app) > 0);
+}
+
+function hasNews(state: State, { record, app, ask }: Container): boolean {
+  return !state.embedded && app.record.kind !== "masterless" && !ask.record.master && record.revision > record.seen;
 }
 
 /** Works out who must hear of the container, and its deadline. */
 function track(state: State, container: Container): void {
-  const { record, app, ask } = container;
+  const { record, app } = container;
   const warned = record.preemption !== undefined && container.live && record.state !== "STOPPING";
   if (warned || state.warned.size > 0) include(state.warned, container, warned);
   let dueMs = warned ? record.preemption!.killAtMs : Infinity;
@@ -111,14 +123,12 @@ function track(state: State, container: Container): void {
     const unstarted = record.state === "ALLOCATED" || record.state === "ACQUIRED";
     if (unstarted) dueMs = Math.min(dueMs, (record.orderedMs ?? record.grantedMs) + state.config.launchExpiryMs);
     include(container.node.orders, container, record.state === "STOPPING" || (unstarted && !!container.launch));
-    if (app.record.kind !== "masterless") {
-      include(app.news, container, record.revision > record.seen && !ask.record.master);
-    }
+    if (app.record.kind !== "masterless") include(app.news, container, hasNews(state, container));
   }
   if (dueMs !== Infinity || container.timer !== undefined) state.timers.set(container, dueMs);
 }
 
-function include(set: Set<Container>, container: Container, included: boolean): void {
-  if (included) set.add(container);
-  else set.delete(container);
+function include<T>(set: Set<T>, item: T, included: boolean): void {
+  if (included) set.add(item);
+  else if (set.size > 0) set.delete(item);
 }

@@ -47,7 +47,8 @@ export class Transport {
     name: Name,
     input: CallInput<Name> = {},
   ): Promise<Api[Name]["response"]> {
-    return this.#persist(name, input, readerOf(name) as Reader<Api[Name]["response"]>);
+    const read = (input as { read?: Reader<unknown> }).read ?? readerOf(name);
+    return this.#persist(name, input, read as Reader<Api[Name]["response"]>);
   }
 
   /** Calls a route that removes something. Finding it gone after an unanswered try means that the try worked. */

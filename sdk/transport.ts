@@ -2,6 +2,7 @@ import type { Api, RouteName } from "../protocol/api.ts";
 import { authorization, type ConnectionOptions, serverUrl } from "./connection.ts";
 import { HeddleError } from "./errors.ts";
 import { type Failure, foreignReply, isPassing, refusal, silence } from "./failure.ts";
+import { fetchFor } from "./loopback.ts";
 import { type CallInput, prepare, type Prepared } from "./request.ts";
 import { type Runtime, runtimeOf } from "./runtime.ts";
 
@@ -34,6 +35,7 @@ export class Transport {
   readonly runtime: Runtime;
   readonly #options: ConnectionOptions;
   readonly #authorization: Record<string, string>;
+  readonly #fetch: NonNullable<ConnectionOptions["fetch"]>;
   #answered = false;
 
   constructor(options: ConnectionOptions = {}) {
@@ -41,6 +43,7 @@ export class Transport {
     this.runtime = runtimeOf(options);
     this.#options = options;
     this.#authorization = authorization(options);
+    this.#fetch = options.fetch ?? fetchFor(this.url);
   }
 
   call<Name extends Exclude<RouteName, "events">>(
@@ -108,7 +111,9 @@ export class Transport {
     const cancelTimer = this.runtime.clock.timer(request.timeoutMs, end);
     signal?.addEventListener("abort", end);
     try {
-      const response = await (this.#options.fetch ?? fetch)(this.url + request.path, {
+      // A browser's `fetch` refuses to be called as a method.
+      const send = this.#fetch;
+      const response = await send(this.url + request.path, {
         method: request.method,
         headers: { ...this.#authorization, ...request.headers },
         body: request.body as RequestInit["body"],

@@ -1,4 +1,5 @@
 /** The part of Deno KV that the store uses, narrow enough for a test to stand in for it. */
+import { withoutLoopbackProxy } from "../../sdk/loopback.ts";
 
 /** A key, ordered part by part, with strings before numbers. */
 export type Key = readonly (string | number)[];
@@ -54,7 +55,9 @@ function toItem({ key, value, versionstamp }: Deno.KvEntry<Uint8Array>): Item {
 
 /** Opens a database file, the URL of a `denokv` server or, with no location, the one that Deno Deploy provides. */
 export async function openKv(location?: string): Promise<Kv> {
-  const database = await Deno.openKv(location);
+  const isServer = location !== undefined && /^https?:\/\//i.test(location);
+  const open = (): Promise<Deno.Kv> => Deno.openKv(location);
+  const database = await (isServer ? withoutLoopbackProxy(new URL(location), open) : open());
   const kv: Kv = {
     async get(keys: readonly Key[]): Promise<(Item | undefined)[]> {
       const entries = await database.getMany<Uint8Array[]>(keys.map(rooted));
@@ -74,7 +77,7 @@ export async function openKv(location?: string): Promise<Kv> {
     },
     close: () => database.close(),
   };
-  const isFile = location !== undefined && !/^https?:\/\//i.test(location);
+  const isFile = location !== undefined && !isServer;
   if (isFile) return kv;
   return {
     ...kv,

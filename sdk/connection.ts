@@ -9,8 +9,8 @@ export interface ConnectionOptions {
   /** Allows plain HTTP to another machine, which shows the token to the network. Defaults to `HEDDLE_ALLOW_HTTP=1`. */
   readonly allowHttp?: boolean;
   /**
-   * How long a call is tried again while the server is away or busy. By default a client waits 10 seconds for its first
-   * answer and 10 minutes after that; masters and tasks do not give up.
+   * How long a call is tried again while the server is away or busy, or a proxy answers in its place. By default a
+   * client waits 10 seconds for its first answer and 10 minutes after that; masters and tasks do not give up.
    */
   readonly retryForMs?: number;
   /** Told each time that a call is about to be tried again. */

@@ -1,4 +1,5 @@
 import type { Api, RouteName } from "../protocol/api.ts";
+import { VERSION_HEADER } from "../protocol/reply_header.ts";
 import { authorization, type ConnectionOptions, serverUrl } from "./connection.ts";
 import { HeddleError } from "./errors.ts";
 import { type Failure, foreignReply, isPassing, refusal, silence } from "./failure.ts";
@@ -36,7 +37,9 @@ export class Transport {
   readonly #options: ConnectionOptions;
   readonly #authorization: Record<string, string>;
   readonly #fetch: NonNullable<ConnectionOptions["fetch"]>;
+  /** Whether the server itself has ever replied. */
   #answered = false;
+  #sawHeader = false;
 
   constructor(options: ConnectionOptions = {}) {
     this.url = serverUrl(options);
@@ -120,10 +123,10 @@ export class Transport {
         redirect: "manual",
         signal: ending.signal,
       });
+      const outcome = await this.#ownReply(response, read);
+      if (outcome === undefined) return foreignReply(this.url, response, this.#answered);
       this.#answered = true;
-      if (response.status !== 200) return await refusal(this.url, response);
-      const value = await read(response);
-      return value === undefined ? foreignReply(this.url, response) : { value };
+      return outcome;
     } catch (cause) {
       signal?.throwIfAborted();
       // Deno's refusal of network access is no outage.
@@ -133,5 +136,20 @@ export class Transport {
       cancelTimer();
       signal?.removeEventListener("abort", end);
     }
+  }
+
+  /** Gives undefined for a reply that is not the server's. */
+  async #ownReply<T>(response: Response, read: Reader<T>): Promise<Outcome<T> | undefined> {
+    const hasHeader = response.headers.has(VERSION_HEADER);
+    this.#sawHeader ||= hasHeader;
+    // A `fetch` option may stand in for the server. Its replies have no URL, and are judged by their bodies alone.
+    const isStandIn = !response.url && !this.#sawHeader;
+    if (!hasHeader && !isStandIn) {
+      await response.body?.cancel().catch(() => {});
+      return undefined;
+    }
+    if (response.status !== 200) return await refusal(response);
+    const value = await read(response);
+    return value === undefined ? undefined : { value };
   }
 }

@@ -1,4 +1,6 @@
 import { isIP } from "node:net";
+import { VERSION_HEADER } from "../../protocol/reply_header.ts";
+import { VERSION } from "../../protocol/version.ts";
 import type { Handler } from "../handler.ts";
 import { Failure, nativeErrorResponse } from "./failure.ts";
 
@@ -10,6 +12,7 @@ const BACKLOG = 4096;
 function shuttingDown(): Response {
   const response = nativeErrorResponse(new Failure("unavailable", "Cannot answer: the server is shutting down"));
   response.headers.set("retry-after", "1");
+  response.headers.set(VERSION_HEADER, VERSION);
   return response;
 }
 

@@ -1,6 +1,8 @@
 /** What every request goes through: the host check, the caller's quota, the access rule, and then its route. */
 import type { Core } from "../../engine/core.ts";
 import { LIMITS } from "../../protocol/limits.ts";
+import { VERSION_HEADER } from "../../protocol/reply_header.ts";
+import { VERSION } from "../../protocol/version.ts";
 import { authorize } from "../auth/access.ts";
 import { authenticate } from "../auth/authenticate.ts";
 import type { Caller } from "../auth/caller.ts";
@@ -54,6 +56,7 @@ export async function answer(site: Site, match: Match, request: Request, url: UR
   }
   const { headers } = response;
   for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
+  headers.set(VERSION_HEADER, VERSION);
   if (cookie) headers.append("set-cookie", cookie);
   services.counters.countReply(route, response.status);
   return response;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { patient } from "../../sdk/inside.ts";
 import { Client, HeddleError } from "../../sdk/mod.ts";
 import { outage, refusal, scripted, silence } from "./scripted.ts";
 
@@ -80,18 +81,36 @@ Deno.test("a server that never answered is given up on sooner than one that went
   assert.deepEqual(await away.settle(client.cluster()), { id: 1 });
 });
 
-Deno.test("a fault that keeps coming back, another program's reply and a redirect all end the call", async () => {
-  const cases = [
-    [() => refusal(500, "internal"), "internal", 4],
-    [() => new Response("<html>"), "bad-connection", 1],
-    [() => new Response("no", { status: 404 }), "bad-connection", 1],
-    [() => new Response(null, { status: 308, headers: { location: "https://pool.example/" } }), "bad-connection", 1],
+Deno.test("a fault that keeps coming back ends the call", async () => {
+  const { options, requests, settle } = scripted(() => refusal(500, "internal"));
+  await assert.rejects(settle(new Client(options).cluster()), { code: "internal" });
+  assert.equal(requests.length, 4);
+});
+
+Deno.test("another program's replies are borne for ten seconds at a new address, and ten minutes at a proven one", async () => {
+  const answers = [
+    () => new Response("<html>"),
+    () => new Response("no", { status: 404 }),
+    () => refusal(403, "blocked-by-policy"),
+    () => new Response(null, { status: 308, headers: { location: "https://pool.example/" } }),
   ];
-  for (const [answer, code, tries] of cases) {
-    const { options, requests, settle } = scripted(answer);
-    await assert.rejects(settle(new Client(options).cluster()), { code });
-    assert.deepEqual(requests.map(({ redirect }) => redirect), Array(tries).fill("manual"));
+  for (const answer of answers) {
+    const wrong = scripted(answer);
+    const call = new Client(wrong.options).cluster();
+    await assert.rejects(wrong.settle(call), { code: "bad-connection", message: /not a reply of Heddle's/ });
+    assert.ok(wrong.clock.nowMs() >= 10_000 && wrong.clock.nowMs() < 13_000);
+    assert.ok(wrong.requests.every(({ redirect }) => redirect === "manual"));
   }
+  const proven = scripted(({ number }) => number === 0 ? { id: 1 } : answers[number % answers.length]());
+  const client = new Client(proven.options);
+  await client.cluster();
+  await assert.rejects(proven.settle(client.cluster()), { code: "unavailable" });
+  assert.ok(proven.clock.nowMs() >= 600_000 && proven.clock.nowMs() < 603_000);
+});
+
+Deno.test("masters, tasks and agents outwait a proxy's replies even before their first answer", async () => {
+  const { options, settle } = scripted(({ atMs }) => atMs < 900_000 ? new Response("no", { status: 404 }) : { id: 1 });
+  assert.deepEqual(await settle(new Client(patient(options)).cluster()), { id: 1 });
 });
 
 Deno.test("a signal ends a call with its reason, in flight or between tries, and leaves no timer", async () => {

@@ -20,6 +20,14 @@ export function duration(text: string): number {
   throw new InvalidArgumentError("Give a time with its unit, such as 500ms, 90s, 10m, 2h or 7d.");
 }
 
+/** Bytes from text such as `500M`, `64G` or `1.5TiB`. Each unit is 1,024 times the one before. */
+export function byteCount(text: string): number {
+  const [, amount, unit] = /^(\d{1,7}(?:\.\d+)?)\s*([kmgt])(?:i?b)?$/.exec(text.trim().toLowerCase()) ?? [];
+  const bytes = Math.round(Number(amount) * 1024 ** ("kmgt".indexOf(unit) + 1));
+  if (bytes >= 1) return bytes;
+  throw new InvalidArgumentError("Give a size with its unit, such as 500M, 64G or 2T.");
+}
+
 /** Gathers an option that may be given several times. */
 export function repeated(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];

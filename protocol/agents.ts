@@ -2,7 +2,7 @@
 import type { Launch, NodeInput } from "../engine/inputs.ts";
 import type { Size } from "../engine/resources.ts";
 import type { ContainerEnd, EndCause, NodeState } from "../engine/state/records.ts";
-import type { LogStream } from "./files.ts";
+import type { LogStream } from "./logs.ts";
 
 /** Trades a join token, or an administrator's, for a token that speaks for one node. */
 export interface EnrolRequest {
@@ -89,6 +89,8 @@ export interface SyncRequest extends NodeSession {
   readonly healthRevision?: number;
   /** The registration's `session`, so that a late copy of the agent's own registration does not fence it. */
   readonly session?: string;
+  /** True while the agent stops its containers in order to leave, which is no fault of theirs. */
+  readonly leaving?: boolean;
   /** What its containers use. */
   readonly usage?: NodeUsage;
   /** The longest wait for orders. */
@@ -163,18 +165,30 @@ export interface LogUpload {
   readonly stream: LogStream;
   /** Where it starts in that stream, in bytes. Bytes that the server has already are dropped. */
   readonly offset: number;
-  /** The bytes, in base64. */
-  readonly data: string;
+  /** The bytes. */
+  readonly bytes: Uint8Array;
+  /** Why the bytes before it are not sent. */
+  readonly gap?: string;
 }
 
-/** Output of any of the node's containers, each stream in order. */
-export interface UploadLogsRequest {
+/** Describes the bytes that follow it: output of any of the node's containers, each stream in order. */
+export interface UploadLogsHead {
   /** The pieces. */
-  readonly chunks: readonly LogUpload[];
+  readonly pieces: readonly (Omit<LogUpload, "bytes"> & { readonly length: number })[];
+}
+
+/** A container whose pieces have not been taken. */
+export interface HeldLog {
+  /** The container. */
+  readonly serial: number;
+  /** Why the store has no room. Without it, a follower has yet to catch up. */
+  readonly cause?: string;
 }
 
 /** The server has stored what it will. */
 export interface UploadLogsResponse {
   /** Containers whose logs it takes no more of: they have ended, or are not this node's. */
   readonly closed: readonly number[];
+  /** Send these again later. A piece without bytes, which only marks a gap, is never held. */
+  readonly held: readonly HeldLog[];
 }

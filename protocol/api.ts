@@ -7,7 +7,6 @@ import type {
   RegisterNodeResponse,
   SyncRequest,
   SyncResponse,
-  UploadLogsRequest,
   UploadLogsResponse,
 } from "./agents.ts";
 import type {
@@ -58,15 +57,18 @@ import type {
 } from "./config.ts";
 import type { Done } from "./errors.ts";
 import type {
+  DownloadQuery,
   FileInfo,
-  LogPage,
-  LogQuery,
+  FinishUploadRequest,
   OutputInfo,
   OutputList,
   OutputListQuery,
   OutputQuery,
+  PartQuery,
+  UploadInfo,
   UploadQuery,
 } from "./files.ts";
+import type { LogHoldRequest, LogHoldResponse, LogPage, LogQuery } from "./logs.ts";
 import type {
   FinishRequest,
   HeartbeatRequest,
@@ -109,7 +111,9 @@ export interface Api {
   setPriority: Call<undefined, PriorityRequest, ApplicationSummary>;
   listContainers: Call<ContainerQuery, undefined, ContainerPage>;
   readLogs: Call<LogQuery, undefined, LogPage>;
+  holdLogs: Call<undefined, LogHoldRequest, LogHoldResponse>;
   listOutputs: Call<OutputListQuery, undefined, OutputList>;
+  deleteResults: Call<undefined, undefined, Done>;
   registerMaster: Call<undefined, RegisterMasterRequest, RegisterMasterResponse>;
   heartbeat: Call<undefined, HeartbeatRequest, HeartbeatResponse>;
   finishMaster: Call<undefined, FinishRequest, Done>;
@@ -117,7 +121,12 @@ export interface Api {
   reportTask: Call<undefined, TaskReport, Done>;
   uploadOutput: Call<OutputQuery, Uint8Array, OutputInfo>;
   uploadFile: Call<UploadQuery, Uint8Array, FileInfo>;
-  downloadFile: Call<undefined, undefined, Uint8Array>;
+  beginOutput: Call<OutputQuery, undefined, UploadInfo>;
+  beginUpload: Call<UploadQuery, undefined, UploadInfo>;
+  uploadPart: Call<PartQuery, Uint8Array, Done>;
+  finishUpload: Call<undefined, FinishUploadRequest, FileInfo>;
+  describeFile: Call<undefined, undefined, FileInfo>;
+  downloadFile: Call<DownloadQuery, undefined, Uint8Array>;
   listQueues: Call<PartitionQuery, undefined, QueueList>;
   getQueue: Call<PartitionQuery, undefined, QueueInfo>;
   usage: Call<UsageQuery, undefined, UsageHistory>;
@@ -132,7 +141,7 @@ export interface Api {
   recommissionNode: Call<undefined, undefined, NodeInfo>;
   registerNode: Call<undefined, RegisterNodeRequest, RegisterNodeResponse>;
   sync: Call<undefined, SyncRequest, SyncResponse>;
-  uploadLogs: Call<undefined, UploadLogsRequest, UploadLogsResponse>;
+  uploadLogs: Call<undefined, Uint8Array, UploadLogsResponse>;
   shutdownNode: Call<undefined, NodeSession, Done>;
   listLabels: Call<undefined, undefined, LabelList>;
   addLabel: Call<undefined, LabelRequest, Done>;

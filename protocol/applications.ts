@@ -146,6 +146,10 @@ export interface ApplicationInfo extends ApplicationSummary {
   readonly memorySeconds: number;
   /** Vcores times seconds held. */
   readonly vcoreSeconds: number;
+  /** Once it has ended: until when its logs and outputs are kept at least. */
+  readonly resultsUntil?: number;
+  /** True once its logs and outputs have expired or been deleted. */
+  readonly resultsExpired?: boolean;
 }
 
 /** Waits for an application to change. */
@@ -198,7 +202,7 @@ export interface TaskReport {
   readonly message: string;
 }
 
-/** A container, live or recently ended. */
+/** A container, live or ended. */
 export interface ContainerInfo {
   /** Such as `container_1700000000000_0001_01_000002`. */
   readonly id: string;
@@ -232,9 +236,11 @@ export interface ContainerInfo {
 export interface ContainerQuery extends PageQuery {
   /** True for those that hold space, false for those that have ended. */
   readonly live?: boolean;
+  /** True for only those that have ended in any way but an exit with status 0. */
+  readonly failed?: boolean;
 }
 
-/** Containers, oldest first. Of those that have ended, only the newest 1,000 are kept. */
+/** Containers, oldest first. */
 export interface ContainerPage {
   /** This page. */
   readonly containers: readonly ContainerInfo[];

@@ -6,6 +6,8 @@ export type ErrorCode =
   | RefusalCode
   | "unauthenticated"
   | "method-not-allowed"
+  | "expired"
+  | "damaged"
   | "too-large"
   | "rate-limited"
   | "unavailable"
@@ -47,8 +49,10 @@ export const STATUS_OF: Readonly<Record<ErrorCode, number>> = {
   "fenced": 409,
   "queue-stopped": 409,
   "limit-exceeded": 409,
+  "expired": 410,
   "too-large": 413,
   "rate-limited": 429,
   "internal": 500,
+  "damaged": 500,
   "unavailable": 503,
 };

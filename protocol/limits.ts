@@ -5,19 +5,22 @@ const MIB = 1024 * KIB;
 export const LIMITS = {
   /** A JSON body, unless its route says otherwise. */
   bodyBytes: 1 * MIB,
-  /** A heartbeat, a sync, an upload of logs or a configuration. */
+  /** A heartbeat, a sync or a configuration. */
   batchBodyBytes: 4 * MIB,
   jsonDepth: 32,
   jsonValues: 250_000,
+  /** A part of a file, or the output in one upload of logs. With its description it passes a proxy's limit of 1 MiB. */
+  partBytes: 975_000,
+  logPiecesPerCall: 200,
   fileBytes: 64 * MIB,
+  /** How long a follower's hold on a log lasts, unless it is renewed. */
+  logHoldMs: 120_000,
   /** A launch as JSON: its command, environment and file names. */
   launchBytes: 256 * KIB,
   /** The launches of one heartbeat, each counted once for every container that it is for. */
   launchBytesPerCall: 8 * MIB,
   filesPerLaunch: 1000,
   outputsPerApplication: 50_000,
-  /** What an agent ships of each of a container's two streams. */
-  logBytesPerStream: 64 * MIB,
   /** One user's applications in memory, with their asks and launches, as JSON. */
   storedBytesPerUser: 32 * MIB,
   asksPerCall: 1000,

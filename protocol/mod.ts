@@ -6,5 +6,6 @@ export type * from "./cluster.ts";
 export type * from "./config.ts";
 export type * from "./errors.ts";
 export type * from "./files.ts";
+export type * from "./logs.ts";
 export type * from "./masters.ts";
 export type * from "./tokens.ts";

@@ -11,12 +11,13 @@ import type {
   SubmitResponse,
 } from "../protocol/applications.ts";
 import type { ClusterInfo, EventQuery, PreemptionInfo } from "../protocol/cluster.ts";
-import type { OutputInfo, OutputListQuery } from "../protocol/files.ts";
+import type { FileInfo, OutputInfo, OutputListQuery } from "../protocol/files.ts";
 import type { AuditEntry, Identity } from "../protocol/tokens.ts";
 import { type ConfigCalls, configCalls } from "./config_calls.ts";
 import type { CallOptions, ConnectionOptions } from "./connection.ts";
+import { download, downloadStream } from "./download.ts";
 import { followEvents, type ResumableEvent } from "./events.ts";
-import { uploadFile, type UploadOptions } from "./files.ts";
+import { withPlainLaunch } from "./launch.ts";
 import { type LogOptions, type LogPiece, readLogs } from "./logs.ts";
 import { collect, type ListOptions } from "./pages.ts";
 import {
@@ -31,6 +32,7 @@ import {
 } from "./pool_calls.ts";
 import { randomId } from "./runtime.ts";
 import { POLL_MS, Transport } from "./transport.ts";
+import { type FileData, uploadFile, type UploadOptions } from "./upload.ts";
 
 export function hasEnded({ state }: ApplicationSummary): boolean {
   return state === "FINISHED" || state === "FAILED" || state === "KILLED";
@@ -76,19 +78,26 @@ export class Client {
   }
 
   /** Stores a file. Named in a launch's `files`, it appears at `path` in the work directory. */
-  upload(path: string, data: Uint8Array | string, options: UploadOptions = {}): Promise<FileReference> {
+  upload(path: string, data: FileData, options: UploadOptions = {}): Promise<FileReference> {
     return uploadFile(this.#transport, path, data, options);
   }
 
-  /** Reads a stored file or an output. */
+  /** Reads a stored file or an output into memory. */
   download(fileId: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
-    return this.#transport.call("downloadFile", { id: fileId, signal });
+    return download(this.#transport, fileId, signal);
+  }
+
+  /** Reads a file of any size, bit by bit. The stream fails if the bytes are not the ones that were stored. */
+  downloadStream(file: string | FileInfo, { signal }: CallOptions = {}): ReadableStream<Uint8Array> {
+    return downloadStream(this.#transport, file, signal);
   }
 
   /** Submits an application, once, however often the request has to be sent. */
   submit(request: SubmitRequest, { signal }: CallOptions = {}): Promise<SubmitResponse> {
     const key = request.key ?? randomId(this.#transport.runtime);
-    return this.#transport.call("submit", { body: { ...request, key }, signal });
+    const master = request.master && withPlainLaunch(request.master);
+    const asks = Array.isArray(request.asks) ? request.asks.map(withPlainLaunch) : request.asks;
+    return this.#transport.call("submit", { body: { ...request, key, master, asks }, signal });
   }
 
   /** Lists applications, newest first, archived ones included. */
@@ -133,29 +142,34 @@ export class Client {
     return this.#transport.call("explain", { id, signal });
   }
 
-  /** Lists an application's containers, oldest first. Of those that have ended, the newest 1,000 are kept. */
+  /** Lists an application's containers, oldest first. */
   containers(
     id: string,
-    { signal, limit, live }: Pick<ContainerQuery, "live"> & ListOptions = {},
+    { signal, limit, live, failed }: Pick<ContainerQuery, "live" | "failed"> & ListOptions = {},
   ): Promise<ContainerInfo[]> {
     return collect(limit, async (page) => {
       const { containers, next } = await this.#transport.call("listContainers", {
         id,
-        query: { live, ...page },
+        query: { live, failed, ...page },
         signal,
       });
       return [containers, next];
     });
   }
 
-  /** Reads what an application's processes have written, from the beginning, each byte once. */
+  /** Reads what an application's processes have written, each byte once. A piece tells of any gap before it. */
   logs(id: string, options: LogOptions = {}): AsyncGenerator<LogPiece, void> {
     return readLogs(this.#transport, id, options);
   }
 
   /** Lists the files that an application's containers left, for {@linkcode Client.download}. */
-  async outputs(id: string, { signal, container }: OutputListQuery & CallOptions = {}): Promise<readonly OutputInfo[]> {
-    return (await this.#transport.call("listOutputs", { id, query: { container }, signal })).outputs;
+  async outputs(id: string, { signal, ...query }: OutputListQuery & CallOptions = {}): Promise<readonly OutputInfo[]> {
+    return (await this.#transport.call("listOutputs", { id, query, signal })).outputs;
+  }
+
+  /** Deletes the logs and outputs of an application that has ended, and the uploads that it alone has used. */
+  async deleteResults(id: string, { signal }: CallOptions = {}): Promise<void> {
+    await this.#transport.call("deleteResults", { id, signal });
   }
 
   /** Kills an application. Its processes may take a moment longer to end. */

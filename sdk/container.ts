@@ -7,6 +7,7 @@ import type { ContainerNews } from "../protocol/masters.ts";
 import type { CallOptions } from "./connection.ts";
 import { HeddleError } from "./errors.ts";
 import type { Heartbeats } from "./heartbeats.ts";
+import { plainLaunch } from "./launch.ts";
 import type { Transport } from "./transport.ts";
 import { awaitableLater, Changes } from "./waiting.ts";
 
@@ -86,7 +87,7 @@ export class GrantedContainer implements Container {
 
   launch(launch: Launch): void {
     if (this.launched) throw new HeddleError("conflict", `Cannot launch in ${this.id}: it has its process already.`);
-    const json = JSON.stringify(launch);
+    const json = JSON.stringify(plainLaunch(launch));
     this.launched = true;
     if (this.ended) return;
     this.#link.heartbeats.outbox.launches.set(this.#news.serial, json);

@@ -2,6 +2,7 @@ import type { AskInput } from "../engine/inputs.ts";
 import type { CallOptions } from "./connection.ts";
 import type { Container, MasterLink } from "./container.ts";
 import { HeddleError } from "./errors.ts";
+import { withPlainLaunch } from "./launch.ts";
 import { awaitableLater, Changes } from "./waiting.ts";
 
 /** Containers that a master wants: how many, how large, and where. */
@@ -43,7 +44,7 @@ export class OpenRequest implements ContainerRequest {
     this.id = id;
     this.launches = ask.launch !== undefined;
     this.#link = link;
-    this.#ask = structuredClone(ask);
+    this.#ask = structuredClone(withPlainLaunch(ask));
     this.#count = ask.count ?? 1;
     this.#send();
     const abort = (): void => this.fail(signal?.reason);

@@ -1,19 +1,21 @@
 import type { FileReference } from "../engine/inputs.ts";
 import type { Size } from "../engine/resources.ts";
 import type { SubmitRequest } from "../protocol/applications.ts";
+import type { FileInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import type { MasterSession, RegisterMasterResponse } from "../protocol/masters.ts";
 import { Client } from "./client.ts";
 import type { CallOptions, ConnectionOptions } from "./connection.ts";
 import type { Container } from "./container.ts";
 import type { ContainerAsk, ContainerRequest } from "./container_request.ts";
+import { download, downloadStream } from "./download.ts";
 import { HeddleError } from "./errors.ts";
-import { uploadFile, type UploadOptions } from "./files.ts";
 import { Heartbeats } from "./heartbeats.ts";
 import { Holdings } from "./holdings.ts";
 import { clipped, containerVariable, fraction, patient } from "./inside.ts";
 import { randomId } from "./runtime.ts";
 import { Transport } from "./transport.ts";
+import { type FileData, uploadFile, type UploadOptions } from "./upload.ts";
 
 /** How a master announces itself. The signal ends the registration only. */
 export interface MasterOptions extends ConnectionOptions, CallOptions {
@@ -130,13 +132,18 @@ export class ApplicationMaster implements AsyncDisposable {
   }
 
   /** Stores a file. Named in a launch's `files`, it appears at `path` in the work directory. */
-  upload(path: string, data: Uint8Array | string, options: UploadOptions = {}): Promise<FileReference> {
+  upload(path: string, data: FileData, options: UploadOptions = {}): Promise<FileReference> {
     return uploadFile(this.#transport, path, data, options);
   }
 
   /** Reads one of the application's files or outputs. */
   download(fileId: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
-    return this.#transport.call("downloadFile", { id: fileId, signal });
+    return download(this.#transport, fileId, signal);
+  }
+
+  /** Reads a file of any size, bit by bit. The stream fails if the bytes are not the ones that were stored. */
+  downloadStream(file: string | FileInfo, { signal }: CallOptions = {}): ReadableStream<Uint8Array> {
+    return downloadStream(this.#transport, file, signal);
   }
 
   /** Ends the application. Containers that still run are stopped. */

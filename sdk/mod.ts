@@ -15,10 +15,10 @@ export type { CallOptions, ConnectionOptions } from "./connection.ts";
 export type { Container, WaitOptions } from "./container.ts";
 export type { ContainerAsk, ContainerRequest } from "./container_request.ts";
 export type { ResumableEvent } from "./events.ts";
-export type { UploadOptions } from "./files.ts";
-export type { LogOptions, LogPiece } from "./logs.ts";
+export type { LogGap, LogOptions, LogPiece } from "./logs.ts";
 export type { ListOptions } from "./pages.ts";
 export type { LabelCalls, NodeCalls, QueueCalls, TokenCalls } from "./pool_calls.ts";
+export type { FileData, TransferOptions, UploadOptions } from "./upload.ts";
 
 export type { ConfigSource, Problem } from "../engine/config/types.ts";
 export type { RefusalCode } from "../engine/errors.ts";
@@ -68,14 +68,18 @@ export type {
   DrainRequest,
   ErrorCode,
   EventQuery,
+  FileAttributes,
   FileInfo,
   Identity,
   KillRequest,
   LabelList,
   LabelRequest,
+  LogChunk,
+  LogSelection,
   LogStream,
   NodeInfo,
   NodeUsage,
+  OutputAttributes,
   OutputInfo,
   OutputListQuery,
   PageQuery,

@@ -14,6 +14,8 @@ export interface CallInput<Name extends RouteName> extends CallOptions {
   readonly graceMs?: number;
   /** Replaces the connection's; 0 tries once. */
   readonly retryForMs?: number;
+  /** Reads a reply that is not JSON. It gives undefined for one that is not the server's. */
+  readonly read?: (response: Response) => Promise<unknown>;
 }
 
 export interface Prepared {
@@ -26,7 +28,7 @@ export interface Prepared {
 
 const GRACE_MS = 15_000;
 /** The slowest link that a transfer is given time for. */
-const SLOWEST_BYTES_PER_MS = 64;
+const SLOWEST_BYTES_PER_MS = 16;
 
 function pathOf(name: RouteName, id = ""): string {
   return ROUTES[name].path.replace(/:(\w+)/, (_, kind: string) => {
@@ -47,17 +49,13 @@ function encode(body: object | undefined): Pick<Prepared, "headers" | "body"> {
   if (!(body instanceof Uint8Array)) {
     return { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   }
-  if (body.length > LIMITS.fileBytes) {
-    const cause = `it has ${body.length} bytes, and the limit is ${LIMITS.fileBytes}`;
-    throw new HeddleError("too-large", `Cannot store the file: ${cause}.`);
-  }
   return { headers: { "content-type": "application/octet-stream" }, body };
 }
 
 export function prepare<Name extends RouteName>(name: Name, input: CallInput<Name>): Prepared {
   const { headers, body } = encode(input.body);
   const { waitMs = 0 } = (input.body ?? input.query ?? {}) as { waitMs?: number };
-  const transferBytes = name === "downloadFile" ? LIMITS.fileBytes : body?.length ?? 0;
+  const transferBytes = input.read ? LIMITS.partBytes : body?.length ?? 0;
   return {
     path: API_PREFIX + pathOf(name, input.id) + searchOf(input.query),
     method: ROUTES[name].method,

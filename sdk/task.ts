@@ -1,9 +1,11 @@
 import type { TaskReport } from "../protocol/applications.ts";
+import type { FileInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { type CallOptions, type ConnectionOptions, variable } from "./connection.ts";
-import { bytesOf } from "./files.ts";
+import { download, downloadStream } from "./download.ts";
 import { clipped, containerVariable, fraction, patient } from "./inside.ts";
 import { Transport } from "./transport.ts";
+import { type FileData, storeOutput, type TransferOptions } from "./upload.ts";
 import { Changes } from "./waiting.ts";
 
 /** Which container a task speaks for. */
@@ -33,6 +35,7 @@ export class Task implements AsyncDisposable {
   readonly #transport: Transport;
   readonly #settled = new Changes();
   #latest?: TaskReport;
+  #sequence = 0;
   #sending = false;
   #failure?: unknown;
 
@@ -46,8 +49,7 @@ export class Task implements AsyncDisposable {
 
   /** Reports progress, from 0 to 1, without waiting. Call it freely: a newer report replaces one that has not left. */
   report(progress: number, message = ""): void {
-    // Counting from the time lets a later process in the same container be heard too.
-    const sequence = Math.max((this.#latest?.sequence ?? 0) + 1, Math.floor(this.#transport.runtime.clock.wallMs()));
+    const sequence = this.#nextSequence();
     this.#latest = { sequence, progress: fraction(progress), message: clipped(message, LIMITS.reportLength) };
     if (!this.#sending) this.#send();
   }
@@ -58,19 +60,33 @@ export class Task implements AsyncDisposable {
     if (this.#failure) throw this.#failure;
   }
 
-  /** Stores an output now, as a checkpoint, say. Those that the launch names in `outputs` are stored by themselves. */
-  async save(path: string, data: Uint8Array | string, { signal }: CallOptions = {}): Promise<void> {
-    await this.#transport.call("uploadOutput", { id: this.container, query: { path }, body: bytesOf(data), signal });
+  /**
+   * Stores an output now, as a checkpoint, say, in place of any saved before under this path. Those that the launch names
+   * in `outputs` are stored by themselves.
+   */
+  async save(path: string, data: FileData, options: TransferOptions = {}): Promise<void> {
+    await storeOutput(this.#transport, this.container, { path, sequence: this.#nextSequence() }, data, options);
   }
 
   /** Reads one of the application's files or outputs. */
   download(fileId: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
-    return this.#transport.call("downloadFile", { id: fileId, signal });
+    return download(this.#transport, fileId, signal);
+  }
+
+  /** Reads a file of any size, bit by bit. The stream fails if the bytes are not the ones that were stored. */
+  downloadStream(file: string | FileInfo, { signal }: CallOptions = {}): ReadableStream<Uint8Array> {
+    return downloadStream(this.#transport, file, signal);
   }
 
   /** Waits for the latest report to leave. One that is refused does not fail work that is done. */
   async [Symbol.asyncDispose](): Promise<void> {
     await this.flush().catch(() => {});
+  }
+
+  /** Counting from the time lets a later process in the same container be heard too. */
+  #nextSequence(): number {
+    this.#sequence = Math.max(this.#sequence + 1, Math.floor(this.#transport.runtime.clock.wallMs()));
+    return this.#sequence;
   }
 
   async #send(): Promise<void> {

@@ -22,7 +22,6 @@ type Outcome<T> = { readonly value: T } | Failure;
 type Reader<T> = (response: Response) => Promise<T | undefined> | T;
 
 function readerOf(name: RouteName): Reader<unknown> {
-  if (name === "downloadFile") return async (response) => new Uint8Array(await response.arrayBuffer());
   if (name === "metrics") return (response) => response.text();
   return async (response) => {
     const text = await response.text();

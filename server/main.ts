@@ -1,6 +1,7 @@
 /**
  * The entry point for Deno Deploy. It takes no arguments and writes no file. From the environment it reads
- * HEDDLE_ADMIN_TOKEN, HEDDLE_ALLOWED_HOSTS, HEDDLE_KV_URL (Deploy's own database without it), HEDDLE_BIND and PORT.
+ * HEDDLE_ADMIN_TOKEN, HEDDLE_ALLOWED_HOSTS, HEDDLE_KV_URL (Deploy's own database without it), HEDDLE_STORAGE with
+ * AWS's variables, HEDDLE_BIND and PORT.
  */
 import { adminTokenWarning, cleanAdminToken } from "./admin_token.ts";
 import { NO_ADMIN_TOKEN } from "./auth/authenticate.ts";
@@ -24,6 +25,7 @@ try {
     adminToken,
     allowedHosts: setting("HEDDLE_ALLOWED_HOSTS")?.split(/[\s,]+/),
     kv: setting("HEDDLE_KV_URL"),
+    storage: setting("HEDDLE_STORAGE"),
     host: setting("HEDDLE_BIND") ?? (setting("DENO_DEPLOYMENT_ID") ? "0.0.0.0" : "127.0.0.1"),
     port: port(),
   });

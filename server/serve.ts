@@ -6,7 +6,7 @@ import { listen } from "./http/listen.ts";
 import { hostNames } from "./http/origin.ts";
 import { QUOTAS } from "./http/throttle.ts";
 import { jsonLog, type Log } from "./log.ts";
-import { openKv, Store, type StoreLimits } from "./store/mod.ts";
+import { openKv, openStorage, Store, type StoreLimits } from "./store/mod.ts";
 import { isSameConfig } from "./views/config.ts";
 
 /** How to run a server. Plug-ins come from here alone: a configuration can only name them. */
@@ -19,6 +19,11 @@ export interface ServerOptions extends Plugins {
   readonly allowedHosts?: readonly string[];
   /** A database file, `:memory:`, or the URL of a `denokv` server. By default, the database that Deno provides. */
   readonly kv?: string;
+  /**
+   * Where the bytes of files and logs go: a folder, or `s3://BUCKET/PREFIX` with AWS's variables in the environment. By
+   * default they go to the database, with lower limits.
+   */
+  readonly storage?: string;
   /** The administrator's secret. Without one, token authentication lets nobody in. */
   readonly adminToken?: string;
   /** `simple` trusts `user.name`, as Hadoop does: for loopback or a closed network. `token` by default. */
@@ -65,10 +70,11 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
       for (const cleanUp of cleanUps.toReversed()) await cleanUp();
     })();
   try {
+    const storage = await openStorage(options.storage);
     const kv = await openKv(options.kv);
     cleanUps.push(() => kv.close());
     const storeLog = (level: "info" | "warn" | "error", message: string): void => log({ level, message });
-    const store = await Store.open({ kv, seed: options.config, plugins, limits, log: storeLog });
+    const store = await Store.open({ kv, storage, seed: options.config, plugins, limits, log: storeLog });
     cleanUps.push(() => store.close());
     if (options.config && store.peek(({ state }) => !isSameConfig(state.configRecord, options.config!))) {
       log({

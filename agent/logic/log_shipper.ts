@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { LIMITS } from "../../protocol/limits.ts";
+import { encodePieces } from "../../protocol/log_frames.ts";
 import type { LogStream, LogUpload } from "../../protocol/mod.ts";
 import { Bell } from "./bell.ts";
 import type { Host } from "./host.ts";
@@ -7,9 +6,8 @@ import type { ServerLink } from "./server_link.ts";
 
 const STREAMS: readonly LogStream[] = ["stdout", "stderr"];
 const PIECE_BYTES = 256 * 1024;
-const SAMPLE_MS = 1000;
 const HURRIED_BYTES = 1024 * 1024;
-const BATCH_CHUNKS = 500;
+const BATCH_CHUNKS = 198;
 /** Logs are looked at often while they grow, and less and less while they do not. */
 const SHORTEST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 400;
@@ -18,7 +16,6 @@ interface Followed {
   readonly serial: number;
   readonly id: string;
   readonly shipped: Record<LogStream, number>;
-  readonly sampledMs: Record<LogStream, number>;
   closed: boolean;
   hurried?: boolean;
   /** Set once the container has ended. */
@@ -41,8 +38,7 @@ export class LogShipper {
 
   /** After a restart the output is sent from its beginning again, and the server drops what it has. */
   follow(serial: number, id: string): void {
-    const sampledMs = { stdout: -Infinity, stderr: -Infinity };
-    this.#followed.set(serial, { serial, id, shipped: { stdout: 0, stderr: 0 }, sampledMs, closed: false });
+    this.#followed.set(serial, { serial, id, shipped: { stdout: 0, stderr: 0 }, closed: false });
     this.#pauseMs = SHORTEST_PAUSE_MS;
     this.#bell.ring();
   }
@@ -74,7 +70,7 @@ export class LogShipper {
       const { chunks, full } = this.#gather();
       if (chunks.length > 0) {
         this.#pauseMs = SHORTEST_PAUSE_MS;
-        const { closed } = await this.#link.call("uploadLogs", { body: { chunks } }).catch((error) => {
+        const { closed } = await this.#link.call("uploadLogs", { body: encodePieces(chunks) }).catch((error) => {
           if (!signal.aborted) warn(`Cannot ship logs: ${error.message}`);
           return { closed: chunks.map((chunk) => chunk.serial) };
         });
@@ -95,8 +91,7 @@ export class LogShipper {
       for (const stream of followed.closed ? [] : STREAMS) {
         const { offset, piece } = this.#next(followed, stream);
         if (piece.length === 0) continue;
-        const data = Buffer.from(piece.buffer, piece.byteOffset, piece.length).toString("base64");
-        chunks.push({ serial, stream, offset, data });
+        chunks.push({ serial, stream, offset, bytes: piece });
         followed.shipped[stream] = offset + piece.length;
         bytes += piece.length;
       }
@@ -112,19 +107,9 @@ export class LogShipper {
     return { chunks, full: false };
   }
 
-  /** Past the limit only the newest piece goes, once a second: a slow log stays whole, and a flood keeps its end. */
-  #next(followed: Followed, stream: LogStream): { offset: number; piece: Uint8Array } {
-    const { id, shipped, sampledMs, finish } = followed;
+  #next({ id, shipped, hurried, finish }: Followed, stream: LogStream): { offset: number; piece: Uint8Array } {
     let offset = shipped[stream];
-    if (followed.hurried && finish) offset = Math.max(offset, this.#host.logLength(id, stream) - HURRIED_BYTES);
-    let length = Math.min(PIECE_BYTES, LIMITS.logBytesPerStream - offset);
-    if (length <= 0) {
-      const nowMs = this.#link.runtime.clock.nowMs();
-      if (!finish && nowMs - sampledMs[stream] < SAMPLE_MS) return { offset, piece: new Uint8Array() };
-      sampledMs[stream] = nowMs;
-      length = PIECE_BYTES;
-      offset = Math.max(offset, this.#host.logLength(id, stream) - length);
-    }
-    return { offset, piece: this.#host.readLog(id, stream, offset, length) };
+    if (hurried && finish) offset = Math.max(offset, this.#host.logLength(id, stream) - HURRIED_BYTES);
+    return { offset, piece: this.#host.readLog(id, stream, offset, PIECE_BYTES) };
   }
 }

@@ -1,26 +1,21 @@
-import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
-import type { BackupSummary } from "../../server/store/backup.ts";
+import type { BackupSummary } from "../../server/store/backup/lines.ts";
+import type { ObjectStorage } from "../../server/store/bytes/object_bytes.ts";
 import { messageOf } from "../../server/store/errors.ts";
 import { type Kv, openKv } from "../../server/store/kv.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
-import { report } from "../output.ts";
+import {
+  addStoreOptions,
+  ensureDatabase,
+  isFile,
+  placesOf,
+  requireNotEmptied,
+  type StoreFlags,
+  type StorePlaces,
+} from "../data_folder.ts";
+import { FAILURE } from "../exit.ts";
+import { note, report } from "../output.ts";
 import { counted } from "../text.ts";
-import { databaseIn, defaultDataFolder } from "./serve.ts";
-
-interface StoreOptions extends ReportOptions {
-  readonly data?: string;
-  readonly kv?: string;
-}
-
-function addStoreOptions(target: Command): Command {
-  return target
-    .option("--data <folder>", "the server's data folder (default: ~/.local/state/heddle/server)")
-    .option("--kv <url>", "the denokv server, Deno Deploy database or file that the server uses instead");
-}
-
-const locationOf = ({ kv, data }: StoreOptions): string => kv ?? databaseIn(resolve(data ?? defaultDataFolder()));
-const isFile = (location: string): boolean => !/^https?:\/\//i.test(location);
 
 function contentsOf({ sequence, records, values }: BackupSummary): string {
   return `commit ${sequence}: ${counted(records, "record")}, and ${
@@ -28,32 +23,38 @@ function contentsOf({ sequence, records, values }: BackupSummary): string {
   } of archive, files and logs`;
 }
 
-async function withKv<T>(location: string, work: (kv: Kv) => Promise<T>): Promise<T> {
-  const kv = await openKv(location);
+async function withStore(places: StorePlaces, work: (kv: Kv, storage?: ObjectStorage) => Promise<void>): Promise<void> {
+  const { openStorage } = await import("../../server/store/bytes/open_storage.ts");
+  const storage = await openStorage(places.storage);
+  const kv = await openKv(places.database);
   try {
-    return await work(kv);
+    await work(kv, storage);
   } finally {
     kv.close();
   }
 }
 
-async function backUp(path: string, location: string): Promise<BackupSummary> {
-  const { backupLines } = await import("../../server/store/backup.ts");
+async function backUp(path: string, places: StorePlaces): Promise<BackupSummary> {
+  const { backupLines } = await import("../../server/store/backup/write.ts");
+  const { createWriteStream } = await import("node:fs");
+  const { pipeline } = await import("node:stream/promises");
+  const { createGzip } = await import("node:zlib");
+  const location = places.database;
+  await requireNotEmptied(location);
   const exists = (path: string): Promise<boolean> => Deno.lstat(path).then(() => true, () => false);
   if (isFile(location) && !await exists(location)) throw new Error(`Cannot back up ${location}: there is no such file`);
   if (await exists(path)) throw new Error(`Cannot write ${path}: it exists already`);
   // It holds users' commands and environments, and gets its name only once it is whole.
   const partial = `${path}.${Deno.pid}.partial`;
-  const file = await Deno.open(partial, { write: true, createNew: true, mode: 0o600 }).catch((error) => {
+  await Deno.writeFile(partial, new Uint8Array(), { createNew: true, mode: 0o600 }).catch((error) => {
     throw new Error(`Cannot write ${path}: ${messageOf(error)}`);
   });
   try {
     let summary!: BackupSummary;
-    await withKv(location, (kv) =>
-      ReadableStream.from(backupLines(kv, (made) => summary = made))
-        .pipeThrough(new TextEncoderStream())
-        .pipeThrough(new CompressionStream("gzip"))
-        .pipeTo(file.writable));
+    await withStore(places, (kv, storage) => {
+      const lines = backupLines(kv, storage, (made) => summary = made);
+      return pipeline(lines, createGzip({ level: 1, chunkSize: 2 ** 20 }), createWriteStream(partial));
+    });
     using written = await Deno.open(partial, { write: true });
     await written.sync();
     await Deno.rename(partial, path);
@@ -77,18 +78,19 @@ async function* linesOf(path: string): AsyncGenerator<string> {
   }
 }
 
-async function restoreFrom(path: string, location: string): Promise<BackupSummary> {
-  const { checkBackup, restore } = await import("../../server/store/restore.ts");
+async function restoreFrom(path: string, places: StorePlaces): Promise<BackupSummary> {
+  const { checkBackup, restore } = await import("../../server/store/backup/restore.ts");
   const backup = await checkBackup(linesOf(path)).catch((error) => {
     const unreadable = error instanceof TypeError || error instanceof SyntaxError;
     throw unreadable ? new Error(`it is damaged, or not a backup of Heddle (${error.message})`) : error;
   });
-  if (isFile(location)) {
-    await Deno.mkdir(dirname(location), { recursive: true, mode: 0o700 });
-    (await Deno.open(location, { append: true, create: true, mode: 0o600 })).close();
-  }
-  await withKv(location, (kv) => restore(kv, backup, linesOf(path)));
+  await ensureDatabase(places.database);
+  await withStore(places, (kv, storage) => restore(kv, storage, backup, linesOf(path)));
   return backup.summary;
+}
+
+function noteDamage({ damaged = [] }: BackupSummary): void {
+  for (const damage of damaged) note(`heddle: Not in the backup, being damaged: ${damage}.`);
 }
 
 export function backupCommand(): Command {
@@ -96,8 +98,11 @@ export function backupCommand(): Command {
     "heddle backup heddle.backup",
     "heddle backup --kv http://127.0.0.1:4512 heddle.backup",
   ]);
-  return addStoreOptions(backup).action(async (path: string, options: StoreOptions) => {
-    await report(options, await backUp(path, locationOf(options)), (made) => `Backed up ${contentsOf(made)}.`);
+  return addStoreOptions(backup).action(async (path: string, options: ReportOptions & StoreFlags) => {
+    const summary = await backUp(path, placesOf(options));
+    await report(options, summary, (made) => `Backed up ${contentsOf(made)}.`);
+    noteDamage(summary);
+    if (summary.damaged) Deno.exitCode = FAILURE;
   });
 }
 
@@ -105,10 +110,11 @@ export function restoreCommand(): Command {
   const restore = reportCommand("restore <file>", "Fill a new store from a backup. Start the server afterwards.", [
     "heddle restore --data /var/lib/heddle heddle.backup",
   ]);
-  return addStoreOptions(restore).action(async (path: string, options: StoreOptions) => {
-    const summary = await restoreFrom(path, locationOf(options)).catch((cause) => {
+  return addStoreOptions(restore).action(async (path: string, options: ReportOptions & StoreFlags) => {
+    const summary = await restoreFrom(path, placesOf(options)).catch((cause) => {
       throw new Error(`Cannot restore ${path}: ${messageOf(cause)}`, { cause });
     });
     await report(options, summary, (made) => `Restored ${contentsOf(made)}.`);
+    noteDamage(summary);
   });
 }

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { formatApplicationId, parseContainerId } from "../../engine/ids.ts";
 import type { ApplicationInfo } from "../../protocol/applications.ts";
-import type { LogStream } from "../../protocol/files.ts";
+import type { LogStream } from "../../protocol/logs.ts";
 import type { LogPiece } from "../../sdk/logs.ts";
 import { applicationId } from "../application_id.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";

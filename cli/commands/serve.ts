@@ -1,29 +1,40 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Command } from "commander";
 import type { ConfigSource } from "../../engine/config/types.ts";
+import { fetchFor } from "../../sdk/loopback.ts";
 import { adminTokenWarning, cleanAdminToken } from "../../server/admin_token.ts";
 import type { Log } from "../../server/log.ts";
 import { untilSignal } from "../../server/signals.ts";
 import { command } from "../command.ts";
-import { announceLocalServer, stateFolder } from "../local_server.ts";
-import { duration, integer, names, oneOf, repeated } from "../options.ts";
+import {
+  addStoreOptions,
+  ensureDatabase,
+  placesOf,
+  requireDatabaseBesideStorage,
+  type StoreFlags,
+} from "../data_folder.ts";
+import { announceLocalServer } from "../local_server.ts";
+import { byteCount, duration, integer, names, oneOf, repeated } from "../options.ts";
 import { note, print } from "../output.ts";
 
 export { untilSignal };
 
-export interface ServeOptions {
+export interface ServeOptions extends StoreFlags {
   readonly port: number;
   readonly host?: string;
-  readonly data?: string;
-  readonly kv?: string;
   readonly config?: readonly string[];
   readonly auth?: "token" | "simple";
   readonly allowHost?: readonly string[];
   readonly requestsPerSecond?: number;
   readonly keepApplications?: number;
   readonly keepFor?: number;
+  readonly keepResults?: number;
+  readonly maxFile?: number;
+  readonly maxLog?: number;
+  readonly maxUserStorage?: number;
+  readonly maxStorage?: number;
 }
 
 export interface Serving {
@@ -35,22 +46,23 @@ export interface Serving {
   close(): Promise<void>;
 }
 
-export const defaultDataFolder = (): string => join(stateFolder(), "server");
-export const databaseIn = (dataFolder: string): string => join(dataFolder, "heddle.db");
 export const readyLine = (url: string): string => `Heddle is ready at ${url}`;
 
 export function addServeOptions(target: Command): Command {
-  return target
+  return addStoreOptions(target)
     .option("--port <port>", "the port; 0 picks a free one", integer(0, 65_535), 8088)
     .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
-    .option("--data <folder>", "where to keep the database and the admin token (default: ~/.local/state/heddle/server)")
-    .option("--kv <url>", "a denokv server, or a database file that several servers share")
     .option("--config <path>", "XML files, or a folder of them, for an empty database; may be repeated", repeated)
     .option("--auth <kind>", "token, or simple to trust user.name (default: token)", oneOf(["token", "simple"]))
     .option("--allow-host <name>", "a name that clients reach the server by, as in HEDDLE_ALLOWED_HOSTS", names)
     .option("--requests-per-second <n>", "the rate limit of one user or node (default: 2000)", integer(1))
-    .option("--keep-applications <n>", "how many ended applications the archive keeps (default: 10000)", integer(0))
-    .option("--keep-for <time>", "how long it keeps them (default: 30d)", duration);
+    .option("--keep-results <time>", "how long every job's logs and outputs are kept (default: 7d)", duration)
+    .option("--keep-applications <n>", "how many other ended applications are kept (default: 10000)", integer(0))
+    .option("--keep-for <time>", "how long those are kept (default: 30d)", duration)
+    .option("--max-file <size>", "the largest file or output (default: 64G; in kv, 64M)", byteCount)
+    .option("--max-log <size>", "how much of a task's stdout or stderr is kept (default: 4G; in kv, 64M)", byteCount)
+    .option("--max-user-storage <size>", "one user's files and logs (default: 1T; in kv, 2G)", byteCount)
+    .option("--max-storage <size>", "everyone's files and logs (default: 4T; in kv, 8G)", byteCount);
 }
 
 /** Made on the first start, and readable by the owner alone. */
@@ -65,12 +77,6 @@ async function storedAdminToken(dataFolder: string): Promise<string> {
     throw new Error(`Cannot read the admin token: ${path} is empty. Delete it to get a new one.`);
   }
   return token;
-}
-
-/** SQLite gives its side files the database's mode. */
-async function createPrivately(path: string): Promise<string> {
-  (await Deno.open(path, { append: true, create: true, mode: 0o600 })).close();
-  return path;
 }
 
 /** Refuses a broken configuration here, where the problems still have their files and lines. */
@@ -97,12 +103,15 @@ export const plainLog: Log = ({ level, message, cause, node }) => {
 
 /** Starts the server and tells this user's clients where it is. It prints only warnings and its log. */
 export async function startServing(options: ServeOptions, log?: Log): Promise<Serving> {
-  const { host = "127.0.0.1", port, auth, requestsPerSecond, keepApplications, keepFor } = options;
+  const { host = "127.0.0.1", port, auth, requestsPerSecond } = options;
   const config = options.config && await readConfig(options.config);
-  const dataFolder = resolve(options.data ?? defaultDataFolder());
+  const places = placesOf(options);
+  const { dataFolder } = places;
   await Deno.mkdir(dataFolder, { recursive: true, mode: 0o700 }).catch((error) => {
     throw new Error(`Cannot make the data folder ${dataFolder}: ${error.message}`, { cause: error });
   });
+  await requireDatabaseBesideStorage(places);
+  await ensureDatabase(places.database);
   const adminToken = cleanAdminToken(Deno.env.get("HEDDLE_ADMIN_TOKEN")) ?? await storedAdminToken(dataFolder);
   const { serve } = await import("../../server/serve.ts");
   const server = await serve({
@@ -113,15 +122,21 @@ export async function startServing(options: ServeOptions, log?: Log): Promise<Se
     config,
     requestsPerSecond,
     log,
-    kv: options.kv ?? await createPrivately(databaseIn(dataFolder)),
+    kv: places.database,
+    storage: places.storage,
     allowedHosts: [
       ...options.allowHost ?? [],
       ...Deno.env.get("HEDDLE_ALLOWED_HOSTS")?.split(/[\s,]+/) ?? [],
       ...isLoopback(host) ? [] : [hostname()],
     ],
     limits: {
-      ...keepApplications !== undefined && { archivedApplications: keepApplications },
-      ...keepFor !== undefined && { archiveLifetimeMs: keepFor },
+      resultLifetimeMs: options.keepResults,
+      archivedApplications: options.keepApplications,
+      archiveLifetimeMs: options.keepFor,
+      fileBytes: options.maxFile,
+      logBytes: options.maxLog,
+      ownerFileBytes: options.maxUserStorage,
+      totalFileBytes: options.maxStorage,
     },
   });
   const { url } = server;
@@ -140,7 +155,7 @@ export async function startServing(options: ServeOptions, log?: Log): Promise<Se
     dataFolder,
     async signInUrl(): Promise<string> {
       const headers = { authorization: `Bearer ${adminToken}` };
-      const reply = await (await fetch(`${url}/api/v1/sign-in/codes`, { method: "POST", headers })).json();
+      const reply = await (await fetchFor(url)(`${url}/api/v1/sign-in/codes`, { method: "POST", headers })).json();
       if (reply.error) throw new Error(reply.error.message);
       return `${url}/#code=${reply.code}`;
     },

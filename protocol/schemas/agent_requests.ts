@@ -67,17 +67,17 @@ export const syncRequest = tolerantObject<api.SyncRequest>({
   healthReport: text.optional(),
   healthRevision: natural.optional(),
   session: name.optional(),
+  leaving: z.boolean().optional(),
   usage: nodeUsage.optional(),
   waitMs: z.number().min(0).optional(),
 });
 
-const logUpload = tolerantObject<api.LogUpload>({
+const logPiece = tolerantObject<api.UploadLogsHead["pieces"][number]>({
   serial: natural,
   stream: logStream,
   offset: natural.max(2 ** 50),
-  data: z.string().regex(/^[A-Za-z0-9+/]*={0,2}$/, "Invalid base64"),
+  length: natural,
+  gap: text.optional(),
 });
 
-export const uploadLogsRequest = tolerantObject<api.UploadLogsRequest>({
-  chunks: list(logUpload, LIMITS.itemsPerCall),
-});
+export const uploadLogsHead = tolerantObject<api.UploadLogsHead>({ pieces: list(logPiece, LIMITS.logPiecesPerCall) });

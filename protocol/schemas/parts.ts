@@ -46,6 +46,9 @@ export const name = line.min(1);
 /** Makes a call safe to repeat. Something secret is derived from it, so it must be hard to guess. */
 export const randomKey = name.min(16);
 
+export const checksum = z.string().regex(/^[0-9a-f]{64}$/, "Invalid checksum: it must be a SHA-256 in hexadecimal");
+export const cursor = z.string().regex(/^\d{1,15}$/, "Invalid cursor");
+
 /** A user or a group: what an ACL can name. */
 export const account = name.regex(/^[^\s,]+$/, "Invalid name: it holds a space or a comma");
 export const nodeName = name.regex(/^(?!\.\.?$)[^\s,/%]+$/, "Invalid name: it holds a space, a comma, / or %");

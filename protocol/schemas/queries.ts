@@ -4,8 +4,8 @@ import { APPLICATION_STATES } from "../../engine/lifecycle/states.ts";
 import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
 import { logStream } from "./agent_requests.ts";
-import { line, natural, randomKey, type Schema, type Shape, tolerantObject } from "./parts.ts";
-import { relativePath } from "./requests.ts";
+import { checksum, cursor, line, natural, randomKey, type Schema, type Shape, tolerantObject } from "./parts.ts";
+import { processText, relativePath } from "./requests.ts";
 
 export const applicationState = z.enum(APPLICATION_STATES);
 
@@ -15,10 +15,11 @@ function fromText<T>(convert: (text: string) => unknown, schema: Schema<T>): Sch
 
 const word = z.string().max(1024).optional();
 const waitMs = fromText(Number, z.number().min(0));
-const version = fromText(Number, natural);
+const whole = fromText(Number, natural);
+const flag = fromText((text) => /^(true|false)$/i.test(text) ? /^t/i.test(text) : text, z.boolean());
 const page: Shape<api.PageQuery> = {
   limit: fromText(Number, natural.min(1).max(LIMITS.pageSize)),
-  cursor: z.string().regex(/^\d{1,15}$/, "Invalid cursor").optional(),
+  cursor: cursor.optional(),
 };
 
 export const pageQuery = tolerantObject<api.PageQuery>(page);
@@ -35,21 +36,38 @@ export const applicationQuery = tolerantObject<api.ApplicationQuery>({
   tag: word,
   search: word,
 });
-export const containerQuery = tolerantObject<api.ContainerQuery>({
-  ...page,
-  live: fromText((text) => /^(true|false)$/i.test(text) ? /^t/i.test(text) : text, z.boolean()),
-});
+export const containerQuery = tolerantObject<api.ContainerQuery>({ ...page, live: flag, failed: flag });
 export const logQuery = tolerantObject<api.LogQuery>({
   cursor: page.cursor,
   container: word,
+  task: whole,
   stream: logStream.optional(),
+  tail: whole,
+  raw: flag,
   waitMs,
 });
-export const uploadQuery = tolerantObject<api.UploadQuery>({ key: randomKey.optional() });
-export const outputQuery = tolerantObject<api.OutputQuery>({ path: relativePath.min(1) });
-export const outputListQuery = tolerantObject<api.OutputListQuery>({ container: word });
+
+/** What a `Date` can hold. */
+const FURTHEST_MS = 8.64e15;
+const newFile: Shape<api.FileAttributes & api.Declared> = {
+  mode: fromText(Number, natural.max(0o777)),
+  modifiedAt: fromText(Number, z.number().min(-FURTHEST_MS).max(FURTHEST_MS)),
+  sizeBytes: whole,
+  checksum: checksum.optional(),
+};
+export const uploadQuery = tolerantObject<api.UploadQuery>({ ...newFile, key: randomKey.optional() });
+export const outputQuery = tolerantObject<api.OutputQuery>({
+  ...newFile,
+  path: relativePath.min(1),
+  sequence: whole,
+  link: processText.max(1024).optional(),
+  folder: flag,
+});
+export const partQuery = tolerantObject<api.PartQuery>({ index: z.preprocess(Number, natural), checksum });
+export const downloadQuery = tolerantObject<api.DownloadQuery>({ offset: whole, length: whole });
+export const outputListQuery = tolerantObject<api.OutputListQuery>({ container: word, folders: flag });
 export const partitionQuery = tolerantObject<api.PartitionQuery>({ label: line.optional() });
 export const usageQuery = tolerantObject<api.UsageQuery>({ queue: word });
 export const eventQuery = tolerantObject<api.EventQuery>({ after: word });
-export const configQuery = tolerantObject<api.ConfigQuery>({ version });
-export const configDiffQuery = tolerantObject<api.ConfigDiffQuery>({ from: version, to: version });
+export const configQuery = tolerantObject<api.ConfigQuery>({ version: whole });
+export const configDiffQuery = tolerantObject<api.ConfigDiffQuery>({ from: whole, to: whole });

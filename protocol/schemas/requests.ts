@@ -6,6 +6,8 @@ import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
 import {
   account,
+  checksum,
+  cursor,
   dictionary,
   fraction,
   int32,
@@ -21,7 +23,10 @@ import {
   text,
 } from "./parts.ts";
 
-const processText = z.string().refine((value) => !value.includes("\0"), "Invalid text: it holds a NUL character");
+export const processText = z.string().refine(
+  (value) => !value.includes("\0"),
+  "Invalid text: it holds a NUL character",
+);
 
 export const relativePath = processText.max(1024).refine(
   (path) => !path.startsWith("/") && !path.split("/").includes(".."),
@@ -86,6 +91,9 @@ export const taskReport = object<api.TaskReport>({
   progress: fraction,
   message: z.string().max(LIMITS.reportLength),
 });
+
+export const finishUploadRequest = object<api.FinishUploadRequest>({ sizeBytes: natural, checksum });
+export const logHoldRequest = object<api.LogHoldRequest>({ follower: name.max(64), cursor: cursor.optional() });
 
 export const registerMasterRequest = object<api.RegisterMasterRequest>({
   session: name,

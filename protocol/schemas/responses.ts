@@ -127,6 +127,8 @@ export const applicationInfo = object<api.ApplicationInfo>({
   })),
   memorySeconds: number,
   vcoreSeconds: number,
+  resultsUntil: number.optional(),
+  resultsExpired: boolean.optional(),
 });
 
 const containerShape = {
@@ -157,17 +159,31 @@ export const containerPage = object<api.ContainerPage>({
   next: string.optional(),
 });
 
-const fileShape: Shape<api.FileInfo> = { id: string, sizeBytes: integer };
+const fileShape: Shape<api.FileInfo> = {
+  id: string,
+  sizeBytes: integer,
+  checksum: string.optional(),
+  mode: integer.optional(),
+  modifiedAt: number.optional(),
+  link: string.optional(),
+  folder: boolean.optional(),
+};
 const origin = { container: string, ask: string, index: integer };
 export const fileInfo = object<api.FileInfo>(fileShape);
+export const uploadInfo = object<api.UploadInfo>({ id: string, parts: strings, file: fileInfo.optional() });
 export const outputInfo = object<api.OutputInfo>({ ...fileShape, ...origin, path: string });
 export const outputList = object<api.OutputList>({ outputs: z.array(outputInfo) });
 export const logPage = object<api.LogPage>({
-  chunks: z.array(object<api.LogChunk>({ ...origin, stream: logStream, offset: integer, data: string })),
+  chunks: z.array(
+    object<api.LogChunk>({ ...origin, stream: logStream, offset: integer, gap: string.optional(), data: string }),
+  ),
   cursor: string,
   more: boolean,
   complete: boolean,
+  nearLimit: boolean.optional(),
+  damaged: string.optional(),
 });
+export const logHoldResponse = object<api.LogHoldResponse>({ complete: boolean });
 
 const containerNews = object<api.ContainerNews>({
   ...containerShape,
@@ -195,7 +211,10 @@ export const heartbeatResponse = object<api.HeartbeatResponse>({
 });
 
 export const enrolResponse = object<api.EnrolResponse>({ token: string, cluster: integer });
-export const uploadLogsResponse = object<api.UploadLogsResponse>({ closed: z.array(integer) });
+export const uploadLogsResponse = object<api.UploadLogsResponse>({
+  closed: z.array(integer),
+  held: z.array(object<api.HeldLog>({ serial: integer, cause: string.optional() })),
+});
 export const registerNodeResponse = object<api.RegisterNodeResponse>({
   ...nodeSessionShape,
   protocol: integer,

@@ -5,7 +5,7 @@ import { ACCESS, type Access } from "../../protocol/routes.ts";
 import { Failure } from "../http/failure.ts";
 import { archiveIndex } from "../store/mod.ts";
 import type { Caller } from "./caller.ts";
-import { applicationNumber, containerNumbers, notFound } from "./ids.ts";
+import { applicationNumber, containerNumbers, notFound, wasSubmitted } from "./ids.ts";
 
 type Params = Readonly<Record<string, string>>;
 type Rule = (caller: Caller, core: Core, params: Params) => boolean;
@@ -20,8 +20,10 @@ export interface Owned {
 export function namedApplication(core: Core, { application, container }: Params): Owned {
   const id = application === undefined ? containerNumbers(core, container).app : applicationNumber(core, application);
   const found = core.state.applications.get(id)?.record ?? archiveIndex(core).get(id);
-  if (!found) throw application === undefined ? notFound("container", container) : notFound("application", application);
-  return found;
+  if (found) return found;
+  const absent = application === undefined ? notFound("container", container) : notFound("application", application);
+  if (!wasSubmitted(core, id)) throw absent;
+  throw new Failure("not-found", `${absent.message}: it has expired from the archive, with its logs and outputs`);
 }
 
 /** Whether the caller may read an application's commands, environment, files and logs. */
@@ -46,6 +48,9 @@ const RULES: Readonly<Record<Access, Rule>> = {
   insider: isInsider,
   // The route goes on to check the file itself, whose owner is not in the state.
   file: (caller) => isUserOrTask(caller) || caller.kind === "node",
+  // Likewise for the upload.
+  sender: (caller) => isUserOrTask(caller) || caller.kind === "node",
+  owner: (caller, core, params) => caller.kind === "user" && caller.name === namedApplication(core, params).user,
   joiner: ({ kind }) => kind === "join",
   node: ({ kind, name }, _, { node }) => kind === "node" && name === node,
   manager({ kind, name, groups }, core, params): boolean {

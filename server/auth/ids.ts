@@ -27,6 +27,19 @@ export function containerNumbers(core: Core, id: string): { app: number; serial:
   return { app: parsed.app, serial: parsed.id };
 }
 
+/** The container that a query names, which must be one of the application's. */
+export function serialIn(core: Core, app: number, container: string | undefined): number | undefined {
+  if (container === undefined) return undefined;
+  const numbers = containerNumbers(core, container);
+  if (numbers.app !== app) throw notFound("container", container);
+  return numbers.serial;
+}
+
+/** Whether the pool has given this number out. */
+export function wasSubmitted({ state }: Core, app: number): boolean {
+  return app >= 1 && app < state.clusters.get(0)!.nextApplication;
+}
+
 /** An application that has not moved to the archive. */
 export function findApplication(core: Core, id: string): Application {
   const app = core.state.applications.get(applicationNumber(core, id));

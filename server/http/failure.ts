@@ -1,7 +1,7 @@
 import type { Problem } from "../../engine/config/types.ts";
 import { Refusal } from "../../engine/errors.ts";
 import { type ErrorCode, type ErrorResponse, STATUS_OF } from "../../protocol/errors.ts";
-import { StoreDamaged, StoreUnavailable } from "../store/mod.ts";
+import { FileTooLarge, NewerFormat, StateDamaged, StoreDamaged, StoreUnavailable } from "../store/mod.ts";
 
 /** A request that ends without success. Handlers throw this, or the engine's `Refusal`. */
 export class Failure extends Error {
@@ -16,10 +16,12 @@ export class Failure extends Error {
 /** Anything unforeseen becomes `internal`, whose cause goes to the log and not to the caller. */
 export function toFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
+  if (error instanceof FileTooLarge) return new Failure("too-large", error.message);
   if (error instanceof Refusal) return new Failure(error.code, error.message);
-  if (error instanceof StoreUnavailable || error instanceof StoreDamaged) {
+  if (error instanceof StoreUnavailable || error instanceof StateDamaged || error instanceof NewerFormat) {
     return new Failure("unavailable", error.message);
   }
+  if (error instanceof StoreDamaged) return new Failure("damaged", error.message);
   return new Failure("internal", "Cannot answer: the server has a fault, which it has logged");
 }
 

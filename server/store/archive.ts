@@ -1,9 +1,10 @@
 import type { Core } from "../../engine/core.ts";
 import type { ChangeSet } from "../../engine/state/changes.ts";
-import type { ApplicationState, FinalStatus } from "../../engine/state/records.ts";
+import type { ApplicationState, ContainerRecord, FinalStatus } from "../../engine/state/records.ts";
 import type { PlainTable } from "../../engine/state/table.ts";
 import type { Database, Write } from "./database.ts";
 import { type EndedApplication, type EndedSummary, summaryOf } from "./ended_application.ts";
+import { type EndedQuery, readEnded } from "./ended_containers.ts";
 import { StoreDamaged } from "./errors.ts";
 import { decodeDocument, encodeDocument } from "./format.ts";
 import { ARCHIVE } from "./keys.ts";
@@ -29,6 +30,8 @@ export interface ArchivedRecord {
   readonly copy: readonly [name: string, summaryValues: number, detailValues: number];
   /** What its logs and outputs take; 0 once they are gone. */
   readonly blobBytes: number;
+  /** Why they are gone. */
+  readonly resultsGone?: "expired" | "deleted";
 }
 
 /** Applications that have ended and left memory. */
@@ -37,6 +40,8 @@ export interface Archive {
   get(id: number): Promise<EndedApplication | undefined>;
   /** The summaries of those that are kept, in the order given. */
   summaries(ids: readonly number[]): Promise<EndedSummary[]>;
+  /** Its containers that left memory before it did. Read them after those in memory, so that none is missed. */
+  containers(id: number, query: EndedQuery): Promise<ContainerRecord[]>;
 }
 
 const INDEX_KIND = "archived";
@@ -103,6 +108,10 @@ export class ArchiveReader implements Archive {
       }
     }
     return ids.flatMap((id) => found.get(id) ?? []);
+  }
+
+  containers(id: number, query: EndedQuery): Promise<ContainerRecord[]> {
+    return readEnded(this.#database, id, query);
   }
 
   /** Lets go of the summaries that a commit has dropped from the archive. */

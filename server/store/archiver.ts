@@ -1,15 +1,13 @@
 import { forgetApplication } from "../../engine/commands/applications.ts";
 import type { Core } from "../../engine/core.ts";
+import { Refusal } from "../../engine/errors.ts";
 import type { ChangeSet } from "../../engine/state/changes.ts";
 import type { ApplicationRecord } from "../../engine/state/records.ts";
 import { archivedKeys, archiveIndex, prepareCopy } from "./archive.ts";
 import type { ChoreContext } from "./chore_context.ts";
 import { type EndedApplication, endedApplication } from "./ended_application.ts";
-import { chargeFor, type StoredFile } from "./file_quota.ts";
-import { decode } from "./format.ts";
-import { FILE, numbered } from "./keys.ts";
-import { type Extent, extentKey } from "./log_writer.ts";
 import { deleteExpired, expire } from "./retention.ts";
+import { resultBytes } from "./usage.ts";
 
 /** Keeps the change set of one pass, and the pause that making it takes, small. */
 const PASS_APPLICATIONS = 250;
@@ -53,10 +51,24 @@ export class Archiver {
   }
 
   async pass(): Promise<void> {
-    const { database, limits, newId, read, write } = this.#context;
-    const applications = await read((core) => this.#choose(core));
+    await this.#move(await this.#context.read((core) => this.#choose(core)));
+  }
+
+  /** Moves one application without waiting for its turn, unless it has been moved. */
+  async archiveNow(id: number): Promise<void> {
+    const applications = await this.#context.read((core) => {
+      const app = core.state.applications.get(id);
+      if (!app) return [];
+      if (app.over && app.containers.length === 0) return [endedApplication(core, app)];
+      throw new Refusal("conflict", "Cannot delete the results: the application is still running; kill it first");
+    });
+    await this.#move(applications);
+  }
+
+  async #move(applications: readonly EndedApplication[]): Promise<void> {
+    const { database, limits, newId, write } = this.#context;
     if (applications.length === 0) return;
-    const blobBytes = await this.#blobBytes(applications.map(({ record }) => record.id));
+    const blobBytes = await resultBytes(database, applications.map(({ record }) => record.id));
     const name = newId();
     const copies = applications.map((each) => prepareCopy(each, name, blobBytes.get(each.record.id) ?? 0));
     await database.setAll(copies.flatMap(({ writes }) => writes));
@@ -70,7 +82,7 @@ export class Archiver {
       return { unused: copies.filter(({ record }) => index.get(record.id) !== record), expired: expire(core, limits) };
     });
     await database.deleteAll(unused.flatMap(({ record }) => archivedKeys(record)));
-    await deleteExpired(database, expired);
+    await deleteExpired(this.#context, expired);
   }
 
   #choose(core: Core): EndedApplication[] {
@@ -87,24 +99,5 @@ export class Archiver {
       records += app.ended.size + 2 * app.allAsks.length;
     }
     return chosen;
-  }
-
-  async #blobBytes(ids: readonly number[]): Promise<Map<number, number>> {
-    const { database } = this.#context;
-    const extents = await database.getAll(ids.map(extentKey));
-    const bytes = new Map(ids.map((id, at) => [id, extents[at] ? decode<Extent>(extents[at]).bytes : 0]));
-    // Most applications have no file, and one read shows which is the next that has.
-    let nextWithFiles = 0;
-    for (const id of ids.toSorted((a, b) => a - b)) {
-      if (id > nextWithFiles) {
-        const [first] = await database.list(numbered(FILE, id, Infinity), 1);
-        nextWithFiles = first ? first.key[1] as number : Infinity;
-      }
-      if (id !== nextWithFiles) continue;
-      for await (const page of database.pages(numbered(FILE, id, id + 1), 1000)) {
-        for (const item of page) bytes.set(id, bytes.get(id)! + chargeFor(decode<StoredFile>(item).sizeBytes));
-      }
-    }
-    return bytes;
   }
 }

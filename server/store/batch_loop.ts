@@ -4,7 +4,7 @@ import type { ChangeSet } from "../../engine/state/changes.ts";
 import { closedError, type Database } from "./database.ts";
 import { type Logger, messageOf, StoreDamaged, StoreUnavailable } from "./errors.ts";
 import type { Replica } from "./replica.ts";
-import { resumeAfterRestore } from "./restored.ts";
+import { resumeAfterRestore } from "./backup/restored.ts";
 
 /** One request's part in a batch. */
 export interface Job {

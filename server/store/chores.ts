@@ -2,23 +2,25 @@ import type { Core } from "../../engine/core.ts";
 import { archiveIndex } from "./archive.ts";
 import { Archiver } from "./archiver.ts";
 import type { ChoreContext } from "./chore_context.ts";
+import { hasEndedToStore, storeEnded } from "./ended_containers.ts";
 import { type Logger, messageOf, StoreUnavailable } from "./errors.ts";
-import type { FileStore } from "./files.ts";
+import { sweepUploads } from "./files/sweep.ts";
 import type { Replica } from "./replica.ts";
 import { deleteExpired, deleteOrphans, expire, filesInUse } from "./retention.ts";
 import { Snapshotter } from "./snapshotter.ts";
 
-type Chore = "snapshot" | "archive" | "sweep";
+type Chore = "snapshot" | "archive" | "containers" | "sweep";
 
 interface SweepRecord {
   readonly sweptMs: number;
-  /** Changes when an application comes, moves or goes, without which nothing is stranded. */
-  readonly applications: string;
+  /** As of the last sweep that was finished. It changes with whatever can strand values. */
+  readonly applications?: string;
 }
 
 /** The instance that committed last does the chores. The others step in after this long, in case it has died. */
 const DEFERENCE_MS = 10_000;
 const AFTER_FAILURE_MS = 5_000;
+const SWEEP_EVERY_MS = 1_800_000;
 
 /** Background work beside the batch loop. Each piece is safe to repeat, to abandon, and to do on two instances at once. */
 export class Chores {
@@ -26,17 +28,15 @@ export class Chores {
   readonly snapshotter: Snapshotter;
   readonly #context: ChoreContext;
   readonly #replica: Replica;
-  readonly #files: FileStore;
   readonly #log: Logger;
   /** The service time before which each must not start; Infinity while it runs. */
-  readonly #notBeforeMs: Record<Chore, number> = { snapshot: 0, archive: 0, sweep: 0 };
+  readonly #notBeforeMs: Record<Chore, number> = { snapshot: 0, archive: 0, containers: 0, sweep: 0 };
   readonly #running = new Set<Promise<void>>();
   #stopped = false;
 
-  constructor(context: ChoreContext, replica: Replica, files: FileStore, log: Logger) {
+  constructor(context: ChoreContext, replica: Replica, log: Logger) {
     this.#context = context;
     this.#replica = replica;
-    this.#files = files;
     this.#log = log;
     this.archiver = new Archiver(context);
     this.snapshotter = new Snapshotter(context.database, context.limits.snapshotAfterBytes);
@@ -55,6 +55,9 @@ export class Chores {
     if (this.#stopped || !core.initialized) return;
     if (this.nextDueMs() <= clock.nowMs) this.#start("archive", () => this.archiver.pass());
     if (!ownsHead) return;
+    if (this.#notBeforeMs.containers <= clock.nowMs && hasEndedToStore(core)) {
+      this.#start("containers", () => storeEnded(this.#context));
+    }
     if (this.#isSweepDue(core)) this.#start("sweep", () => this.#sweep());
     if (this.snapshotter.isDue(head)) {
       const capture = (core: Core) => ({ head: this.#replica.head, entries: Array.from(core.entries()) });
@@ -89,24 +92,32 @@ export class Chores {
 
   #isSweepDue(core: Core): boolean {
     const sweptMs = core.table<SweepRecord>("sweep").get(0)?.sweptMs ?? 0;
-    return core.state.nowMs - sweptMs >= this.#context.limits.uploadLifetimeMs / 2;
+    return core.state.nowMs - sweptMs >= Math.min(SWEEP_EVERY_MS, this.#context.limits.uploadLifetimeMs / 2);
   }
 
   async #sweep(): Promise<void> {
-    const { database, limits, read, write } = this.#context;
+    const { limits, read, write } = this.#context;
     const begun = await write((core) => {
       if (!this.#isSweepDue(core)) return undefined;
       const table = core.table<SweepRecord>("sweep");
       const before = table.get(0);
       const { state } = core;
-      const applications = [state.clusters.get(0)!.nextApplication, state.applications.size, archiveIndex(core).size]
-        .join();
-      table.put(0, { ...before, sweptMs: state.nowMs, applications });
-      return { expired: expire(core, limits), idle: applications === before?.applications };
+      const expired = expire(core, limits);
+      const archived = Array.from(archiveIndex(core).values());
+      const withResults = archived.filter(({ blobBytes }) => blobBytes > 0).length;
+      const { nextApplication } = state.clusters.get(0)!;
+      const applications = [nextApplication, state.applications.size, archived.length, withResults].join();
+      table.put(0, { ...before, sweptMs: state.nowMs });
+      return { expired, applications, idle: applications === before?.applications };
     });
     if (!begun) return;
-    await deleteExpired(database, begun.expired);
-    await this.#files.sweep(() => read(filesInUse));
-    if (!begun.idle) await deleteOrphans(this.#context);
+    await deleteExpired(this.#context, begun.expired);
+    await sweepUploads(this.#context, () => read(filesInUse));
+    if (begun.idle) return;
+    await deleteOrphans(this.#context);
+    await write((core) => {
+      const table = core.table<SweepRecord>("sweep");
+      table.put(0, { ...table.get(0)!, applications: begun.applications });
+    });
   }
 }

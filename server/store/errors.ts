@@ -12,6 +12,9 @@ export class StoreDamaged extends Error {
 
 export class NewerFormat extends StoreDamaged {}
 
+/** The damage is to the pool's state, and not to one result, so this instance can answer nothing. */
+export class StateDamaged extends StoreDamaged {}
+
 /** Where the store reports what an operator should know. */
 export type Logger = (level: "info" | "warn" | "error", message: string) => void;
 

@@ -4,7 +4,7 @@ import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 import { NewerFormat, StoreDamaged } from "./errors.ts";
 import type { Item } from "./kv.ts";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 const HEADER_BYTES = 6;
 /** With its header, a frame stays under KV's 64 KiB. */
 export const PAYLOAD_BYTES = 65_000;
@@ -60,6 +60,10 @@ export function isContinued(item: Item): boolean {
   return (item.value[1] & CONTINUED) !== 0;
 }
 
+export function isCompressed(item: Item): boolean {
+  return (item.value[1] & DEFLATED) !== 0;
+}
+
 export function decodeDocument<T>(items: readonly Item[]): T {
   const payloads = items.map(unframe);
   const bytes = payloads.length === 1 ? payloads[0] : Buffer.concat(payloads);
@@ -79,4 +83,13 @@ export function encode(value: object): Uint8Array {
 
 export function decode<T>(item: Item): T {
   return decodeDocument<T>([item]);
+}
+
+/** For work on many values, which one that is damaged must not stop. */
+export function decodeIfSound<T>(item: Item): T | undefined {
+  try {
+    return decode<T>(item);
+  } catch (error) {
+    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+  }
 }

@@ -1,5 +1,6 @@
 import type { Core } from "../../engine/core.ts";
 import type { BatchLoop } from "./batch_loop.ts";
+import { StateDamaged, StoreDamaged } from "./errors.ts";
 
 /**
  * Runs `write` in the next batch and `finish` after its commit. What `write` throws is a reply like any other: it may rest
@@ -30,7 +31,8 @@ export function runJob<W, T>(
           reject(error);
         }
       },
-      fail: reject,
+      fail: (error) =>
+        reject(error instanceof StoreDamaged ? new StateDamaged(error.message, { cause: error }) : error),
     });
   });
 }

@@ -4,12 +4,13 @@ import type { Key, Range } from "./kv.ts";
 export const HEAD: Key = ["head"];
 export const TURN: Key = ["turn"];
 export const CATALOG: Key = ["catalog"];
+export const STORAGE: Key = ["storage"];
 export const LOG = "log";
 export const SNAPSHOT = "snapshot";
 export const ARCHIVE = "archive";
 export const FILE = "file";
 export const UPLOAD = "upload";
-/** The bytes of an application's files and logs, under its id; uploads that belong to none are under 0. */
+/** An application's logs, and those of its bytes that are in KV, under its id; uploads are under 0. */
 export const BLOB = "blob";
 
 /** Every key that is longer than `prefix` and starts with it. */

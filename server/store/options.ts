@@ -2,6 +2,7 @@ import type { ConfigSource } from "../../engine/config/types.ts";
 import type { Core } from "../../engine/core.ts";
 import type { Plugins } from "../../engine/scheduling/plugin.ts";
 import type { Clock } from "../../sdk/clock.ts";
+import type { ObjectStorage } from "./bytes/object_bytes.ts";
 import type { Logger } from "./errors.ts";
 import type { Kv } from "./kv.ts";
 import type { StoreLimits } from "./limits.ts";
@@ -11,6 +12,8 @@ import type { Topic } from "./parked_polls.ts";
 export interface StoreOptions {
   /** The database. It stays the caller's to close, after the store. */
   readonly kv: Kv;
+  /** A folder or a bucket for the bytes of files and logs. Without one they are in the database. */
+  readonly storage?: ObjectStorage;
   /** Defaults to the machine's. */
   readonly clock?: Clock;
   /** Letters and digits that no other opening of this database has used. Defaults to random ones. */

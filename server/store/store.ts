@@ -5,19 +5,26 @@ import type { ChangeSet } from "../../engine/state/changes.ts";
 import { systemClock } from "../../sdk/clock.ts";
 import { type Archive, type ArchivedRecord, archiveIndex, ArchiveReader } from "./archive.ts";
 import { BatchLoop } from "./batch_loop.ts";
+import type { ByteStore } from "./bytes/byte_store.ts";
+import { openBytes } from "./bytes/object_bytes.ts";
+import type { ChoreContext } from "./chore_context.ts";
 import { Chores } from "./chores.ts";
 import { closedError, Database } from "./database.ts";
 import type { Logger } from "./errors.ts";
 import { type CommitListener, Feed } from "./feed.ts";
-import { type Files, FileStore } from "./files.ts";
+import { Files } from "./files/files.ts";
+import { Uploads } from "./files/uploads.ts";
 import { HeadWatch } from "./head_watch.ts";
 import { runJob } from "./jobs.ts";
-import { DEFAULT_LIMITS, type StoreLimits } from "./limits.ts";
-import { type Logs, LogStore } from "./logs.ts";
+import { limitsFor, type StoreLimits } from "./limits.ts";
 import type { Poll, StoreOptions, StoreStatus } from "./options.ts";
 import { ParkedPolls } from "./parked_polls.ts";
+import { purge } from "./purge.ts";
+import { Quota } from "./quota.ts";
 import type { Recovered } from "./recovery.ts";
 import { Replica } from "./replica.ts";
+import { Logs } from "./task_logs/logs.ts";
+import { countUsage } from "./usage.ts";
 
 /** Deno Deploy kills an instance five seconds after it has asked it to stop. */
 const CLOSE_WITHIN_MS = 3_000;
@@ -26,10 +33,14 @@ const CLOSE_WITHIN_MS = 3_000;
 export class Store {
   /** How much it keeps. */
   readonly limits: StoreLimits;
-  /** Files and outputs. */
+  /** Reads files and outputs. */
   readonly files: Files;
+  /** Stores them. */
+  readonly uploads: Uploads;
+  /** What containers print. */
+  readonly logs: Logs;
+  readonly #context: ChoreContext;
   readonly #archive: ArchiveReader;
-  readonly #logs: LogStore;
   readonly #log: Logger;
   readonly #database: Database;
   readonly #replica: Replica;
@@ -40,14 +51,16 @@ export class Store {
   readonly #chores: Chores;
   #closing: Promise<void> | undefined;
 
-  private constructor(options: StoreOptions) {
-    const { kv, clock = systemClock, instanceId = randomBytes(8).toString("hex"), seed = SMALL_POOL } = options;
+  private constructor(options: StoreOptions, instanceId: string, database: Database, bytes: ByteStore) {
+    const { seed = SMALL_POOL } = options;
+    const { clock } = database;
     const log = this.#log = options.log ?? ((): void => {});
-    const limits = this.limits = { ...DEFAULT_LIMITS, ...options.limits };
-    const database = this.#database = new Database(kv, clock);
+    const limits = this.limits = limitsFor(options.storage !== undefined, options.limits);
+    const makeCore = (): Core => new Core({ ...options.plugins, hostForgetsEnded: true });
+    this.#database = database;
     let count = 0;
     const newId = (): string => `${instanceId}.${(count++).toString(36)}`;
-    const replica = this.#replica = new Replica(database, instanceId, () => new Core(options.plugins ?? {}), {
+    const replica = this.#replica = new Replica(database, instanceId, makeCore, {
       committed: (sequence, wallMs, changes) => this.#committed(sequence, wallMs, changes),
       replayed: (sequence, wallMs, changes) => this.#feed.remember({ sequence, wallMs, changes, gap: false }),
       reloaded: (recovered) => this.#reloaded(recovered),
@@ -68,16 +81,22 @@ export class Store {
       interested: () => this.#polls.size > 0,
       seen: (versionstamp) => loop.notice(versionstamp),
     });
-    const files = this.files = new FileStore(database, limits, newId, () => replica.clock.nowMs);
-    this.#logs = new LogStore(database, limits.logBytes);
-    this.#archive = new ArchiveReader(database, (ids) => this.#lookUpArchived(ids));
     const reach = { read: this.read.bind(this), write: this.write.bind(this), wake: () => loop.wake() };
-    this.#chores = new Chores({ database, limits, newId, ...reach }, replica, files, log);
+    const roomBytes = (): number => bytes.roomBytes();
+    const quota = new Quota({ clock, limits, roomBytes, count: () => countUsage(this.#context) });
+    this.#context = { database, bytes, quota, limits, newId, serviceMs: () => replica.clock.nowMs, ...reach };
+    this.files = new Files(database, bytes);
+    this.uploads = new Uploads(this.#context);
+    this.logs = new Logs(this.#context);
+    this.#archive = new ArchiveReader(database, (ids) => this.#lookUpArchived(ids));
+    this.#chores = new Chores(this.#context, replica, log);
   }
 
   /** Loads the state, or seeds an empty database. Throws StoreDamaged if what is there cannot be used. */
   static async open(options: StoreOptions): Promise<Store> {
-    const store = new Store(options);
+    const { kv, clock = systemClock, storage, instanceId = randomBytes(8).toString("hex") } = options;
+    const database = new Database(kv, clock);
+    const store = new Store(options, instanceId, database, await openBytes(database, storage, instanceId));
     try {
       await store.read(() => {});
     } catch (error) {
@@ -90,11 +109,6 @@ export class Store {
   /** Applications that have ended and left memory. */
   get archive(): Archive {
     return this.#archive;
-  }
-
-  /** What containers print. */
-  get logs(): Logs {
-    return this.#logs;
   }
 
   /** The last commit that this instance has applied. */
@@ -145,6 +159,11 @@ export class Store {
     return () => this.#feed.remove(listener);
   }
 
+  /** Deletes the logs and files of an application that has ended. */
+  deleteResults(app: number): Promise<void> {
+    return purge(this.#context, this.#chores.archiver, this.#archive, app);
+  }
+
   /** For health checks and metrics. It does not touch the database. */
   status(): StoreStatus {
     const problem = (this.#closing ? closedError() : this.#loop.failure)?.message;
@@ -164,7 +183,7 @@ export class Store {
   /** Answers all long polls now and parks no more, so that an HTTP server can drain. */
   releasePolls(): void {
     this.#polls.releaseAll();
-    this.#logs.releaseReaders();
+    this.logs.releaseReaders();
   }
 
   /** Answers the requests in hand and stops, within three seconds even if the database is down. */

@@ -1,4 +1,5 @@
 /** A real server in this process, with nodes whose processes exist only as far as a test says. */
+import { encodePieces } from "../../protocol/log_frames.ts";
 import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 import { ApplicationMaster, Client } from "../../sdk/mod.ts";
 import { Transport } from "../../sdk/transport.ts";
@@ -31,10 +32,10 @@ export async function addNode(connection, id, settings = {}) {
       const { serial, cause } = await until("a stop order", async () => (await sync()).stop[0]);
       await sync({ ended: [{ serial, cause, exitCode: 143 }] });
     },
-    log: (container, stream, offset, bytes) =>
+    log: (container, stream, offset, bytes, gap = undefined) =>
       transport.call("uploadLogs", {
         id,
-        body: { chunks: [{ serial: serialOf(container), stream, offset, data: btoa(String.fromCharCode(...bytes)) }] },
+        body: encodePieces([{ serial: serialOf(container), stream, offset, bytes: Uint8Array.from(bytes), gap }]),
       }),
   };
 }

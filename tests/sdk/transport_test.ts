@@ -138,12 +138,6 @@ Deno.test("a conflict after a lost reply says that the change may have been appl
   await assert.rejects(apply(), { uncertain: false, message: "conflict" });
 });
 
-Deno.test("a file over the limit is refused before it is sent", async () => {
-  const { options, requests } = scripted(() => ({}));
-  await assert.rejects(new Client(options).upload("big", new Uint8Array(64 * 2 ** 20 + 1)), { code: "too-large" });
-  assert.equal(requests.length, 0);
-});
-
 Deno.test("the event stream resumes after the last whole event", async () => {
   const streams = [
     ['id: 1\ndata: {"type":"ready"}\n\n: alive\n\nid: 2\r\ndata: {"type":"con', 'fig"}\r\n\r\nid: 3\ndata: {"ty'],

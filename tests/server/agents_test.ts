@@ -31,7 +31,7 @@ Deno.test("a submission wakes the parked agent, and its output and exit status c
   assert.equal((await last).complete, true);
   const { exitCode, finalStatus, containers } = await server.call("getApplication", { params });
   assert.deepEqual([exitCode, finalStatus, containers.succeeded, containers.failed], [7, "FAILED", 2, 1]);
-  assert.deepEqual(await node.print(tasks[1], 11, "late"), { closed: [tasks[1].serial] });
+  assert.deepEqual(await node.print(tasks[1], 11, "late"), { closed: [tasks[1].serial], held: [] });
 });
 
 Deno.test("orders are repeated until answered, except those in hand, and a new sync ends the parked one", async () => {
@@ -93,7 +93,7 @@ Deno.test("a node cannot end or write for another node's container", async () =>
   const [task] = await owner.start();
   const other = await joinNode(server, "n2");
   await other.end(task, 1);
-  assert.deepEqual(await other.print(task, 0, "forged"), { closed: [task.serial] });
+  assert.deepEqual(await other.print(task, 0, "forged"), { closed: [task.serial], held: [] });
   assert.equal((await server.call("getApplication", { params })).containers.running, 1);
   assert.deepEqual((await server.call("readLogs", { params })).chunks, []);
 });

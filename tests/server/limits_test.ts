@@ -15,7 +15,9 @@ const streamOf = (mebibytes) => ReadableStream.from(many(mebibytes, () => new Ui
 
 Deno.test("input past each limit is refused with its cause by a server that stays under 512 MB", async () => {
   await using folder = await temporaryFolder();
-  await using server = await startServe(folder, [], { flags: ["-A", "--v8-flags=--max-old-space-size=256"] });
+  await using server = await startServe(folder, ["--max-file", "64M"], {
+    flags: ["-A", "--v8-flags=--max-old-space-size=256"],
+  });
   const node = await joinNode(server, "n1");
   const master = await registerMaster(server, await submit(server, { unmanaged: true }));
   const post = (name, body) => () => server.call(name, { body });
@@ -33,7 +35,7 @@ Deno.test("input past each limit is refused with its cause by a server that stay
     [post("submit", streamOf(20)), "too-large", /1048576 bytes/],
     [post("applyConfig", " ".repeat(LIMITS.batchBodyBytes + 1)), "too-large", /4194304 bytes/],
     [post("signIn", { code: "x".repeat(2000) }), "too-large", /1024 bytes/],
-    [post("uploadFile", new Uint8Array(LIMITS.fileBytes + 1)), "too-large", /67108864 bytes/],
+    [post("uploadFile", new Uint8Array(64 * 2 ** 20 + 1)), "too-large", /67108864 bytes/],
     [post("uploadFile", streamOf(65)), "too-large", /67108864 bytes/],
     [post("applyConfig", "[".repeat(4_000_000)), "invalid-request", /deeper than 32/],
     [post("applyConfig", `[${"{},".repeat(1_300_000)}{}]`), "too-large", /250000 values/],
@@ -214,7 +216,7 @@ Deno.test("an application's outputs are limited, and a refused upload takes no p
   const upload = ({ id, token }, path, body = "x") =>
     server.call("uploadOutput", { token, params: { container: id }, query: { path }, body });
   await upload(first, "a");
-  await refused(upload(first, "b", new Uint8Array(LIMITS.fileBytes + 1)), "too-large");
+  await refused(upload(first, "b", new Uint8Array(64 * 2 ** 20 + 1)), "too-large");
   await upload(first, "b");
   await refused(upload(first, "c"), "limit-exceeded", /has 2 already/);
   await upload(second, "c");

@@ -1,4 +1,7 @@
 /** A pool with one of everything, and for each route a request that succeeds on it. */
+import { Buffer } from "node:buffer";
+import { fileChecksum, partChecksum } from "../../protocol/checksums.ts";
+import { encodePieces } from "../../protocol/log_frames.ts";
 import { API_PREFIX, ROUTES } from "../../protocol/routes.ts";
 import { callsTo, startTestServer } from "../support/server.ts";
 import { hadoopSamples } from "./hadoop_samples.ts";
@@ -12,6 +15,10 @@ const CONFIG = {
   "yarn.acl.enable": "true",
 };
 
+const PART = Buffer.from("part");
+const PART_CHECKSUM = await partChecksum(PART);
+const FILE_CHECKSUM = await fileChecksum([PART_CHECKSUM]);
+
 /** Alice's application has a master and a task on node n1; Bob's has the same, and is the "other". */
 export async function startScene(options = {}) {
   const started = await startTestServer({ config: CONFIG, ...options });
@@ -20,6 +27,9 @@ export async function startScene(options = {}) {
   const [owner, otherUser, queueAdmin] = await Promise.all(["alice", "bob", "carol"].map(user));
   const node = await joinNode(server, "n1");
   const file = (await server.call("uploadFile", { token: owner, body: "input" })).id;
+  const upload = (await server.call("beginUpload", { token: owner })).id;
+  const query = { index: 0, checksum: PART_CHECKSUM };
+  await server.call("uploadPart", { token: owner, params: { upload }, query, body: PART });
 
   async function run(token, launch) {
     const params = await submit(server, { token, master: { launch: LAUNCH } });
@@ -31,6 +41,8 @@ export async function startScene(options = {}) {
   }
   const app = await run(owner, { ...LAUNCH, files: [{ id: file, path: "input" }] });
   const other = await run(otherUser, LAUNCH);
+  const ended = await submit(server, { token: owner, unmanaged: true });
+  await server.call("killApplication", { params: ended, body: {} });
   await node.print(app.task, 0, "output");
   await server.call("addLabel", { body: { name: "spare" } });
   const revoked = await server.call("createToken", { body: { kind: "admin" } });
@@ -62,15 +74,16 @@ export async function startScene(options = {}) {
     type: "LIFETIME",
     node: "n1",
     file,
+    upload,
     queue: "default",
     label: "spare",
     token: spare.id,
   };
   const { code } = await server.call("createSignInCode");
-  return { server, tokens, params, node, app, code, [Symbol.asyncDispose]: server.close };
+  return { server, tokens, params, node, app, ended, code, [Symbol.asyncDispose]: server.close };
 }
 
-function nativeSamples({ node, app, code }) {
+function nativeSamples({ node, app, ended, code }) {
   const { session } = app.master;
   const { serial } = app.task;
   const launch = { command: ["sh"], env: { A: "b" }, files: [{ id: "0-a", path: "a", unpack: true }], outputs: ["o"] };
@@ -105,8 +118,9 @@ function nativeSamples({ node, app, code }) {
     killApplication: { body: { reason: "why" } },
     moveApplication: { body: { queue: "other" } },
     setPriority: { body: { priority: 2 } },
-    listContainers: { query: { live: "true", limit: "5" } },
-    readLogs: { query: { cursor: "0", container: app.task.id, stream: "stdout" } },
+    listContainers: { query: { live: "true", failed: "false", limit: "5" } },
+    readLogs: { query: { cursor: "0", container: app.task.id, stream: "stdout", task: "0", tail: "5" } },
+    holdLogs: { body: { follower: "f", cursor: "0" } },
     listOutputs: { query: { container: app.task.id } },
     registerMaster: { body: { session: session.session, host: "h", trackingUrl: "http://h/" } },
     heartbeat: {
@@ -123,7 +137,13 @@ function nativeSamples({ node, app, code }) {
     finishMaster: { body: { ...session, finalStatus: "SUCCEEDED", diagnostics: "done" } },
     killContainer: { body: { reason: "why" } },
     reportTask: { body: { sequence: 1, progress: 0.5, message: "half" } },
-    uploadOutput: { query: { path: "out/a" }, body: "bytes" },
+    uploadOutput: { query: { path: "out/a", sequence: "1", mode: "420", modifiedAt: "1.5" }, body: "bytes" },
+    deleteResults: { params: ended },
+    beginOutput: { query: { path: "out/b", sizeBytes: "4" } },
+    beginUpload: { query: { key: "a-key-of-sixteen-characters", sizeBytes: "4" } },
+    uploadPart: { query: { index: "0", checksum: PART_CHECKSUM }, body: PART },
+    finishUpload: { body: { sizeBytes: PART.length, checksum: FILE_CHECKSUM } },
+    downloadFile: { query: { offset: "1", length: "2" } },
     uploadFile: { body: "bytes" },
     listQueues: { query: { label: "spare" } },
     usage: { query: { queue: "root" } },
@@ -152,7 +172,7 @@ function nativeSamples({ node, app, code }) {
         usage: { memoryMb: 1, vcores: 1 },
       },
     },
-    uploadLogs: { body: { chunks: [{ serial, stream: "stderr", offset: 0, data: "aGk=" }] } },
+    uploadLogs: { body: encodePieces([{ serial, stream: "stderr", offset: 0, bytes: PART }]) },
     shutdownNode: { body: node.session },
     addLabel: { body: { name: "gpu", exclusive: false } },
     getConfig: { query: { version: "1" } },

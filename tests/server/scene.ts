@@ -1,6 +1,8 @@
 /** Short ways to put a server in a state, by speaking the protocol as agents and masters do. */
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { containerToken } from "../../protocol/container_token.ts";
+import { encodePieces } from "../../protocol/log_frames.ts";
 import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 
 export const LAUNCH = { command: ["true"] };
@@ -44,7 +46,11 @@ export async function joinNode(server, node, { joinToken, ...facts } = {}) {
     },
     end: ({ serial }, exitCode = 0) => sync({ ended: [{ serial, cause: "exited", exitCode }] }),
     print: ({ serial }, offset, text, stream = "stdout") =>
-      server.call("uploadLogs", { token, params, body: { chunks: [{ serial, stream, offset, data: btoa(text) }] } }),
+      server.call("uploadLogs", {
+        token,
+        params,
+        body: encodePieces([{ serial, stream, offset, bytes: Buffer.from(text) }]),
+      }),
   };
 }
 

@@ -7,7 +7,7 @@ import { addNode, increment, noise, poolTest, submit, submitAndKill } from "./po
 
 const DAY_MS = 86_400_000;
 const archivedIds = (core) => Array.from(archiveIndex(core).values(), ({ id }) => id).sort((a, b) => a - b);
-const piece = (bytes) => ({ container: 1, stream: "stdout", offset: 0, bytes });
+const piece = (bytes) => ({ container: 1, origin: [1, "task", 0], stream: "stdout", offset: 0, bytes });
 const appsBelow = (pool, family) => [...new Set(pool.database.below(family).map(({ key }) => key[1]))];
 
 poolTest("an ended application moves to the archive whole, and its submission key outlives the move", async (pool) => {
@@ -60,27 +60,30 @@ for (const step of [1, 2, 3]) {
   });
 }
 
-poolTest("the oldest applications' logs and outputs go first, then the applications", async (pool) => {
-  const { store } = await pool.open({
-    limits: { lingerMs: 1000, archivedApplications: 4, archivedBlobBytes: 250_000 },
-  });
-  for (let made = 0; made < 6; made++) {
-    const app = await pool.wait(store.write(submitAndKill));
-    await pool.wait(store.logs.append(app, [piece(noise(50_000))]));
-    await pool.wait(store.files.put([noise(50_000)], { owner: "ann", app }));
-    await pool.pass(2000);
-    assert.equal((await pool.wait(store.archive.summaries([app]))).length, 1);
-  }
-  assert.deepEqual(store.peek(archivedIds), [3, 4, 5, 6]);
-  const remembered = await pool.wait(store.archive.summaries([1, 2, 3]));
-  assert.deepEqual(remembered.map(({ record }) => record.id), [3], "a summary leaves memory with its application");
-  assert.deepEqual(["archive", "blob", "file"].map((each) => appsBelow(pool, each)), [[3, 4, 5, 6], [5, 6], [5, 6]]);
-});
+poolTest(
+  "past their lifetime, the oldest applications' logs and outputs go first, then the applications",
+  async (pool) => {
+    const { store } = await pool.open({
+      limits: { lingerMs: 1000, resultLifetimeMs: 1000, archivedApplications: 4, archivedBlobBytes: 250_000 },
+    });
+    for (let made = 0; made < 6; made++) {
+      const app = await pool.wait(store.write(submitAndKill));
+      await pool.wait(store.logs.append(app, "ann", [piece(noise(50_000))]));
+      await pool.wait(store.uploads.put({ owner: "ann", app, name: "out" }, [noise(50_000)]));
+      await pool.pass(2000);
+      assert.equal((await pool.wait(store.archive.summaries([app]))).length, 1);
+    }
+    assert.deepEqual(store.peek(archivedIds), [3, 4, 5, 6]);
+    const remembered = await pool.wait(store.archive.summaries([1, 2, 3]));
+    assert.deepEqual(remembered.map(({ record }) => record.id), [3], "a summary leaves memory with its application");
+    assert.deepEqual(["archive", "blob", "file"].map((each) => appsBelow(pool, each)), [[3, 4, 5, 6], [5, 6], [5, 6]]);
+  },
+);
 
 poolTest("a sweep removes what is too old, and logs that came for an application after it had gone", async (pool) => {
   const a = await pool.open({ limits: { uploadLifetimeMs: 200_000 } });
   const [gone, live] = await pool.wait(Promise.all([a.store.write(submitAndKill), a.store.write(submit())]));
-  for (const app of [gone, live, 77]) await pool.wait(a.store.logs.append(app, [piece(noise(10))]));
+  for (const app of [gone, live, 77]) await pool.wait(a.store.logs.append(app, "ann", [piece(noise(10))]));
   await pool.pass(80_000);
   assert.deepEqual(a.store.peek(archivedIds), [gone]);
   a.life.wallOffsetMs = 31 * DAY_MS;
@@ -92,6 +95,7 @@ poolTest("under churn on two instances the store and the state stay flat", async
   const limits = {
     lingeringApplications: 8,
     archivedApplications: 20,
+    resultLifetimeMs: 30_000,
     snapshotAfterBytes: 2000,
     uploadLifetimeMs: 60_000,
   };
@@ -102,8 +106,10 @@ poolTest("under churn on two instances the store and the state stay flat", async
     for (let made = 0; made < 200; made++) {
       const store = stores[made % 2];
       const app = await pool.wait(store.write(submitAndKill));
-      await pool.wait(store.logs.append(app, [piece(noise(500))]));
-      await pool.wait(store.files.put([noise(500)], { owner: "ann", app: made % 3 ? app : undefined }));
+      await pool.wait(store.logs.append(app, "ann", [piece(noise(500))]));
+      await pool.wait(
+        store.uploads.put({ owner: "ann", app: made % 3 ? app : 0, name: `f${made}.${round}` }, [noise(500)]),
+      );
       await pool.pass(1000);
       const records = store.peek((core) => Array.from(core.entries()).length);
       peak = { bytes: Math.max(peak.bytes, pool.database.bytes), records: Math.max(peak.records, records) };

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { backupLines } from "../../server/store/backup.ts";
-import { archiveIndex, openKv, Store } from "../../server/store/mod.ts";
-import { checkBackup, restore } from "../../server/store/restore.ts";
+import { backupLines } from "../../server/store/backup/write.ts";
+import { archiveIndex, openKv, openStorage, Store } from "../../server/store/mod.ts";
+import { checkBackup, restore } from "../../server/store/backup/restore.ts";
 import { addNode, noise, submit, submitAndKill } from "./pool.ts";
 
 const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -18,7 +18,8 @@ async function heddle(...words) {
 
 async function opened(location, limits = {}) {
   const kv = await openKv(location);
-  const store = await Store.open({ kv, limits });
+  const storage = await openStorage(location === ":memory:" ? "kv" : join(dirname(location), "storage"));
+  const store = await Store.open({ kv, limits, storage });
   return { kv, store, [Symbol.asyncDispose]: () => store.close().then(kv.close) };
 }
 
@@ -35,9 +36,15 @@ Deno.test("a backup of a running server restores whole, and a broken one or a us
     await using source = await opened(join(folder, "heddle.db"), { lingerMs: 0 });
     const ended = await archiveOne(source.store);
     await source.store.write(addNode("n"));
-    const upload = await source.store.files.put([noise(900_000)], { owner: "ann" });
+    const { file: upload } = await source.store.uploads.put({ owner: "ann", app: 0, name: "in" }, [noise(900_000)]);
     const live = await source.store.write(submit({ command: ["echo", "你好\u2028\n"] }));
-    await source.store.logs.append(live, [{ container: 2, stream: "stdout", offset: 0, bytes: noise(100) }]);
+    await source.store.logs.append(live, "ann", [{
+      container: 2,
+      origin: [1, "task", 0],
+      stream: "stdout",
+      offset: 0,
+      bytes: noise(100),
+    }]);
     const made = await heddle("backup", "--data", folder, "--json", file);
     assert.equal(JSON.parse(made.stdout).sequence, source.store.sequence);
     assert.equal((await Deno.stat(file)).mode & 0o777, 0o600);
@@ -67,8 +74,10 @@ Deno.test("a backup of a running server restores whole, and a broken one or a us
     await using restored = await opened(join(target, "heddle.db"));
     const { store } = restored;
     assert.deepEqual(await store.archive.get(ended), await source.store.archive.get(ended));
-    assert.ok(Buffer.concat(await Array.fromAsync((await store.files.open(upload.id)).body)).equals(noise(900_000)));
-    assert.deepEqual(await store.logs.read(live), await source.store.logs.read(live));
+    assert.ok(
+      Buffer.concat(await Array.fromAsync(store.files.read(await store.files.info(upload.id)))).equals(noise(900_000)),
+    );
+    assert.deepEqual(await store.logs.read(live, 0), await source.store.logs.read(live, 0));
     await store.read((core) => {
       const app = core.state.applications.get(live);
       assert.deepEqual([app.allAsks[0].record.launch.command[1], app.pending], ["你好\u2028\n", 1]);
@@ -86,13 +95,13 @@ Deno.test("a backup of a running server restores whole, and a broken one or a us
 Deno.test("an application that leaves the archive during a backup is left out of it whole", async () => {
   await using source = await opened(":memory:", { lingerMs: 0, archivedApplications: 2 });
   const [first, second] = [await archiveOne(source.store), await archiveOne(source.store)];
-  const lines = backupLines(source.kv, () => {});
+  const lines = backupLines(source.kv, undefined, () => {});
   const heading = await lines.next();
   await archiveOne(source.store);
   await source.store.close();
   const all = [heading.value, ...await Array.fromAsync(lines)];
   const kv = await openKv(":memory:");
-  await restore(kv, await checkBackup(all), all);
+  await restore(kv, undefined, await checkBackup(all), all);
   const store = await Store.open({ kv });
   assert.deepEqual((await store.archive.summaries([first, second, 3])).map(({ record }) => record.id), [second]);
   await store.close();

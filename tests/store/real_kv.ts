@@ -26,13 +26,20 @@ export async function checkSharedDatabase(location: string): Promise<void> {
     const text = Buffer.from(noise(3_000_000)).toString("base64");
     await a.write((core) => (core.table("large").put(0, { text }), increment(core)));
     assert.ok(await b.read((core) => core.table("large").get(0).text === text));
-    const { id } = await a.files.put([noise(2_000_000)], { owner: "ann" });
-    assert.ok(Buffer.concat(await Array.fromAsync((await b.files.open(id)).body)).equals(noise(2_000_000)));
-    const following = b.logs.read(1, 0, { waitMs: 600_000, container: 999 });
+    const { file } = await a.uploads.put({ owner: "ann", app: 0, name: "large" }, [noise(2_000_000)]);
+    assert.ok(Buffer.concat(await Array.fromAsync(b.files.read(file))).equals(noise(2_000_000)));
+    const following = b.logs.growth(1, 0, 600_000);
     await b.read(count);
-    const piece = (container) => ({ container, stream: "stdout", offset: 0, bytes: noise(1500, container + 1) });
-    await a.logs.append(1, Array.from({ length: 1000 }, (_, container) => piece(container)));
-    assert.ok((await following).cursor > 0);
+    const origin = [1, "task", 0];
+    const piece = (container) => ({
+      container,
+      origin,
+      stream: "stdout",
+      offset: 0,
+      bytes: noise(1500, container + 1),
+    });
+    await Promise.all(Array.from({ length: 1000 }, (_, container) => a.logs.append(1, "ann", [piece(container)])));
+    assert.ok(await following);
     const { pieces } = await b.logs.read(1, 0, { container: 999 });
     assert.ok(Buffer.concat(pieces.map(({ bytes }) => bytes)).equals(piece(999).bytes));
   } finally {

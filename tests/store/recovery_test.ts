@@ -117,9 +117,9 @@ poolTest(
     const [old, other] = [await pool.open(), await pool.open()];
     await pool.wait(other.store.write(increment));
     pool.database.commit(inFormat(2, lastEntry(pool)));
-    await assert.rejects(pool.open(), /format 2, and this release reads up to 1; upgrade Heddle$/);
-    await assert.rejects(pool.wait(old.store.write(increment)), /format 2/);
-    assert.match(old.store.status().problem, /format 2/);
+    await assert.rejects(pool.open(), /format 3, and this release reads up to 2; upgrade Heddle$/);
+    await assert.rejects(pool.wait(old.store.write(increment)), /format 3/);
+    assert.match(old.store.status().problem, /format 3/);
   },
 );
 

@@ -45,7 +45,7 @@ export function callsTo(url, send = fetch) {
 
 /**
  * Options: `config` (properties, on top of the small pool's), `source` (a whole ConfigSource instead), `auth`, `clock`,
- * `plugins`, `limits` (the store's), `quotas`, `hosts`, `adminToken`, `port`, and `kv` (an open Kv that the test owns,
+ * `plugins`, `limits` and `storage` (the store's), `quotas`, `hosts`, `adminToken`, `port`, and `kv` (an open Kv that the test owns,
  * to restart on or to share). A fault that the server logs fails the test at `close`, unless `faults` is emptied.
  */
 export async function startTestServer(options = {}) {
@@ -60,6 +60,7 @@ export async function startTestServer(options = {}) {
   };
   const store = await Store.open({
     kv,
+    storage: options.storage,
     seed,
     clock,
     plugins,

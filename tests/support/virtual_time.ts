@@ -1,4 +1,5 @@
 /** Time that passes only when everything has come to wait for it. What happens depends on nothing else. */
+import { createHash } from "node:crypto";
 import process from "node:process";
 import { type Clock, withSleep } from "../../sdk/clock.ts";
 
@@ -10,6 +11,10 @@ interface Event {
 
 const EPOCH_MS = Date.UTC(2030, 0, 1);
 const earlier = (a: Event, b: Event) => a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
+
+// The real one works on another thread, for which virtual time would not wait.
+crypto.subtle.digest = (_, bytes) =>
+  Promise.resolve(new Uint8Array(createHash("sha256").update(bytes).digest()).buffer);
 
 /** Ticks run once no promise is left to settle. */
 const settle = () => new Promise((resolve) => process.nextTick(resolve));

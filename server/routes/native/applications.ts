@@ -11,21 +11,23 @@ import type { Caller } from "../../auth/caller.ts";
 import { findContainer, notFound } from "../../auth/ids.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
-import { archiveIndex, type EndedApplication, endedApplication } from "../../store/mod.ts";
+import { archiveIndex, type EndedApplication, endedApplication, hasFailed } from "../../store/mod.ts";
 import { archivedInfo, archivedSummary, liveInfo, liveSummary, versionOf } from "../../views/applications.ts";
 import { containerInfo } from "../../views/containers.ts";
-import { DONE, type NativeHandlers, pageOf } from "./handler.ts";
+import { DEFAULT_PAGE_SIZE, DONE, type NativeHandlers, pageOf } from "./handler.ts";
 
 /** What it takes to go on in the archive, once an application has turned out not to be in the engine. */
 interface Whereabouts {
   readonly cluster: number;
   readonly id: number;
   readonly inside: boolean;
+  readonly resultsExpired: boolean;
 }
 
 function whereabouts(core: Core, caller: Caller, call: Call): Whereabouts {
   const app = namedApplication(core, call.params);
-  return { cluster: core.state.clusterId, id: app.id, inside: maySeeInside(caller, app) };
+  const resultsExpired = archiveIndex(core).get(app.id)?.resultsGone !== undefined;
+  return { cluster: core.state.clusterId, id: app.id, inside: maySeeInside(caller, app), resultsExpired };
 }
 
 async function archived(call: Call, { id }: Whereabouts): Promise<EndedApplication> {
@@ -84,7 +86,9 @@ export const applicationHandlers: Pick<NativeHandlers, Names> = {
     const view = (core: Core, caller: Caller): ReturnType<typeof look> =>
       look(core, caller, waitMs > 0 ? after : undefined);
     const { where, info } = await call.poll({ topics, view, waitMs }) ?? (await call.read(look))!;
-    return info ?? archivedInfo(where.cluster, await archived(call, where), where.inside);
+    const found = info ?? archivedInfo(where.cluster, await archived(call, where), where.inside);
+    if (where.resultsExpired) return { ...found, resultsExpired: true };
+    return { ...found, resultsUntil: found.endedAt && found.endedAt + call.services.store.limits.resultLifetimeMs };
   },
 
   async explain(call) {
@@ -106,7 +110,7 @@ export const applicationHandlers: Pick<NativeHandlers, Names> = {
   setPriority: (call, { body }) =>
     change(call, (core, caller, id) => setPriorityAs(core, caller, inEngine(core, call, id), body.priority)),
 
-  async listContainers(call, { query: { live, cursor, limit } }) {
+  async listContainers(call, { query: { live, failed = false, cursor, limit = DEFAULT_PAGE_SIZE } }) {
     const { where, records } = await call.read((core, caller) => {
       const where = whereabouts(core, caller, call);
       const app = core.state.applications.get(where.id);
@@ -114,9 +118,15 @@ export const applicationHandlers: Pick<NativeHandlers, Names> = {
     });
     const { containers, asks } = records ?? await archived(call, where);
     const askOf = new Map(asks.map((ask) => [ask.id, ask]));
-    const wanted = containers.filter(({ id, state }) =>
-      id > Number(cursor ?? 0) && (live === undefined || live === isLive(state))
-    );
+    const afterId = Number(cursor ?? 0);
+    const query = { afterId, count: limit + 1, failedOnly: failed };
+    const stored = live ? [] : await call.services.store.archive.containers(where.id, query);
+    // One that was granted after the look at memory belongs to a later page.
+    const all = new Map([...containers, ...stored.filter(({ ask }) => askOf.has(ask))].map((each) => [each.id, each]));
+    const wanted = [...all.values()]
+      .filter((each) => each.id > afterId && (live ?? isLive(each.state)) === isLive(each.state))
+      .filter((each) => !failed || hasFailed(each))
+      .sort((a, b) => a.id - b.id);
     const { items, next } = pageOf(wanted, ({ id }) => id, limit);
     const infos = items.map((record) => containerInfo(where.cluster, record, askOf.get(record.ask)!, where.inside));
     return { containers: infos, next };

@@ -1,39 +1,25 @@
-import { createHash } from "node:crypto";
+/** Reading files and outputs. */
 import type { Core } from "../../../engine/core.ts";
-import { formatContainerId } from "../../../engine/ids.ts";
 import type { Launch } from "../../../engine/inputs.ts";
 import type { Application } from "../../../engine/state/entities.ts";
-import type { OutputInfo } from "../../../protocol/files.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { ACCESS } from "../../../protocol/routes.ts";
 import { forbidden, namedApplication } from "../../auth/access.ts";
+import { recordAudit } from "../../auth/audit.ts";
 import type { Caller } from "../../auth/caller.ts";
-import { derivedFrom } from "../../auth/credential.ts";
-import { findContainer, notFound } from "../../auth/ids.ts";
-import { randomText } from "../../auth/tokens.ts";
-import { STREAM_BUFFER_BYTES } from "../../http/body.ts";
-import { Failure } from "../../http/failure.ts";
-import type { StoredFile } from "../../store/mod.ts";
-import type { NativeHandlers } from "./handler.ts";
-import { serialIn } from "./logs.ts";
-
-interface UploadMeta {
-  /** An administrator's upload may be named by anyone who is given its id, as when they submit for someone else. */
-  readonly shared: boolean;
-}
-
-type OutputMeta = Omit<OutputInfo, "id" | "sizeBytes">;
-
-/** Padded, so that the store's order of names is that of the containers. */
-const outputPrefix = (serial?: number): string =>
-  serial === undefined ? "out." : `out.${String(serial).padStart(12, "0")}.`;
-
-const outputInfo = ({ id, sizeBytes, meta }: StoredFile): OutputInfo => ({ id, sizeBytes, ...meta as OutputMeta });
+import { serialIn } from "../../auth/ids.ts";
+import { Failure, quoted } from "../../http/failure.ts";
+import type { Call } from "../../http/route.ts";
+import { requireResults } from "../../results.ts";
+import { parseFileId, type StoredFile } from "../../store/mod.ts";
+import { fileInfo, type FileMeta, outputInfo, outputPrefix } from "../../views/files.ts";
+import { DONE, type NativeHandlers } from "./handler.ts";
 
 function mayRead({ state }: Core, caller: Caller, file: StoredFile): boolean {
   if (caller.kind === "admin") return true;
   if (caller.kind === "user") return file.owner === caller.name;
-  const usableBy = (app: Application): boolean => file.owner === app.record.user || (file.meta as UploadMeta).shared;
+  const usableBy = (app: Application): boolean =>
+    file.owner === app.record.user || (file.meta as FileMeta).shared === true;
   const namedBy = ({ launch }: { readonly launch?: Launch }): boolean =>
     launch?.files?.some(({ id }) => id === file.id) ?? false;
   if (caller.kind === "node") {
@@ -45,69 +31,57 @@ function mayRead({ state }: Core, caller: Caller, file: StoredFile): boolean {
     (usableBy(app) && (app.allAsks.some(({ record }) => namedBy(record)) || app.containers.some(namedBy)));
 }
 
-/** The same bytes; `release` is called however the stream ends. */
-function releasing(body: ReadableStream<Uint8Array>, release: () => void): ReadableStream<Uint8Array> {
-  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-  // A failure reaches the client through `readable`.
-  body.pipeTo(writable).then(release, release);
-  return readable;
+/** The file that the path names, if the caller may read it. */
+async function readable(call: Call): Promise<StoredFile> {
+  const id = call.params.file;
+  const file = await call.services.store.files.info(id);
+  return await call.read((core, caller) => {
+    if (file && !mayRead(core, caller, file)) throw forbidden(caller, ACCESS.file);
+    const app = parseFileId(id)?.app;
+    if (app) requireResults(core, app);
+    if (file) return file;
+    const hint = app === 0 ? "; an upload expires once no application names it" : "";
+    throw new Failure("not-found", `Cannot find the file ${quoted(id)}${hint}`);
+  });
 }
 
-export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | "uploadOutput" | "listOutputs"> = {
-  async uploadFile(call, { query: { key } }) {
-    const options = await call.read(({ state }, { kind, name, app }) => ({
-      name: key === undefined ? randomText(call.services) : derivedFrom(call.request, "file", name, key),
-      owner: app === undefined ? name : state.applications.get(app)!.record.user,
-      app,
-      meta: { shared: kind === "admin" } satisfies UploadMeta,
-    }));
-    const { id, sizeBytes } = await call.services.store.files.put(call.chunks(), options);
-    return { id, sizeBytes };
-  },
+/** The first part is read before the reply begins, so that a failure there has a status and a message. */
+async function bodyOf(call: Call, file: StoredFile, start: number, end: number): Promise<BodyInit> {
+  const release = call.hold(Math.min(end - start, LIMITS.partBytes));
+  const parts = call.services.store.files.read(file, start, end);
+  const first = await parts.next().catch(async (error) => {
+    release();
+    // It may have expired since it was looked up.
+    await readable(call);
+    throw error;
+  });
+  const bytes = (first.value ?? new Uint8Array()) as Uint8Array<ArrayBuffer>;
+  // The reply to a client that has left is neither read nor cancelled.
+  call.request.signal.addEventListener("abort", release);
+  if (call.request.signal.aborted) release();
+  const { readable: body, writable } = new TransformStream<Uint8Array, Uint8Array>();
+  async function* all(): AsyncGenerator<Uint8Array> {
+    yield bytes;
+    yield* parts;
+  }
+  // A failure reaches the client through `body`.
+  ReadableStream.from(all()).pipeTo(writable).then(release, release);
+  return body;
+}
 
-  async downloadFile(call) {
-    const opened = await call.services.store.files.open(call.params.file);
-    if (!opened) throw notFound("file", call.params.file);
-    const { file, body } = opened;
-    await call.read((core, caller) => {
-      if (!mayRead(core, caller, file)) throw forbidden(caller, ACCESS.file);
-    });
-    const release = call.hold(Math.min(file.sizeBytes, STREAM_BUFFER_BYTES));
-    // The reply to a client that has left is neither read nor cancelled.
-    call.request.signal.addEventListener("abort", release);
-    if (call.request.signal.aborted) release();
+export const fileHandlers: Pick<NativeHandlers, "describeFile" | "downloadFile" | "listOutputs" | "deleteResults"> = {
+  describeFile: async (call) => fileInfo(await readable(call)),
+
+  async downloadFile(call, { query: { offset = 0, length = Infinity } }) {
+    const file = await readable(call);
+    const start = Math.min(offset, file.sizeBytes);
+    const end = Math.min(start + length, file.sizeBytes);
     const headers = {
       "content-type": "application/octet-stream",
-      "content-length": String(file.sizeBytes),
+      "content-length": String(end - start),
       "content-disposition": "attachment",
     };
-    return new Response(releasing(body, release), { headers });
-  },
-
-  async uploadOutput(call, { query: { path } }) {
-    const options = await call.read((core) => {
-      const { live, record, ask, app } = findContainer(core, call.params.container);
-      const container = formatContainerId(core.state.clusterId, record);
-      if (!live) throw new Failure("conflict", `Cannot store an output of ${container}: it has ended`);
-      const name = outputPrefix(record.id) + createHash("sha256").update(path).digest("hex").slice(0, 32);
-      const meta: OutputMeta = { container, ask: ask.record.name, index: record.index, path };
-      return { owner: app.record.user, app: record.app, name, meta };
-    });
-    const { store, outputCounts } = call.services;
-    const stored = outputCounts.get(options.app) ?? 0;
-    if (stored >= LIMITS.outputsPerApplication) {
-      const cause = `the application has ${LIMITS.outputsPerApplication} already; pack them into an archive`;
-      throw new Failure("limit-exceeded", `Cannot store the output: ${cause}`);
-    }
-    outputCounts.set(options.app, stored + 1);
-    try {
-      return outputInfo(await store.files.put(call.chunks(), options));
-    } catch (error) {
-      // The count is gone if the application has left the engine meanwhile.
-      const counted = outputCounts.get(options.app);
-      if (counted) outputCounts.set(options.app, counted - 1);
-      throw error;
-    }
+    return new Response(await bodyOf(call, file, start, end), { headers });
   },
 
   async listOutputs(call, { query }) {
@@ -115,6 +89,16 @@ export const fileHandlers: Pick<NativeHandlers, "uploadFile" | "downloadFile" | 
       const app = namedApplication(core, call.params).id;
       return { app, serial: serialIn(core, app, query.container) };
     });
-    return { outputs: (await call.services.store.files.list(app, outputPrefix(serial))).map(outputInfo) };
+    const outputs = (await call.services.store.files.list(app, outputPrefix(serial))).map(outputInfo);
+    // Only now, so that a list that a deletion has cut short is never given.
+    await call.read((core) => requireResults(core, app));
+    return { outputs: outputs.filter(({ folder }) => query.folders || !folder) };
+  },
+
+  async deleteResults(call) {
+    const app = await call.read((core) => namedApplication(core, call.params).id);
+    await call.services.store.deleteResults(app);
+    await call.write((core, caller) => recordAudit(core, caller, "application.purge", call.params.application));
+    return DONE;
   },
 };

@@ -2,16 +2,22 @@ import { Buffer } from "node:buffer";
 import { getOrCreate } from "../../../engine/collections/lists.ts";
 import type { Core } from "../../../engine/core.ts";
 import { formatContainerId } from "../../../engine/ids.ts";
-import type { LogPage, LogQuery } from "../../../protocol/files.ts";
+import type { HeldLog, LogUpload } from "../../../protocol/agents.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
+import { concat, joinFrame, splitFrame } from "../../../protocol/log_frames.ts";
+import type { LogQuery } from "../../../protocol/logs.ts";
+import { uploadLogsHead } from "../../../protocol/schemas/agent_requests.ts";
 import { namedApplication } from "../../auth/access.ts";
-import { containerNumbers, notFound } from "../../auth/ids.ts";
+import { serialIn } from "../../auth/ids.ts";
+import { Failure } from "../../http/failure.ts";
+import { parseJson } from "../../http/json.ts";
 import type { Call } from "../../http/route.ts";
-import type { LogPiece } from "../../store/mod.ts";
+import { parse } from "../../http/validate.ts";
+import { requireResults } from "../../results.ts";
+import type { LogPiece, LogStretch, Origin } from "../../store/mod.ts";
 import type { NativeHandlers } from "./handler.ts";
 
-/** Kept with each piece, since a log outlives its container's record. */
-type Origin = readonly [attempt: number, ask: string, index: number];
+const GAP_LENGTH = 300;
 
 interface Source {
   readonly cluster: number;
@@ -21,16 +27,14 @@ interface Source {
   readonly ended: boolean;
 }
 
-/** The container that a query names, which must be one of the application's. */
-export function serialIn(core: Core, app: number, container: string | undefined): number | undefined {
-  if (container === undefined) return undefined;
-  const numbers = containerNumbers(core, container);
-  if (numbers.app !== app) throw notFound("container", container);
-  return numbers.serial;
+interface Reading {
+  readonly source: Source;
+  readonly stretch: LogStretch;
 }
 
 function sourceOf(core: Core, call: Call, query: LogQuery): Source {
   const app = namedApplication(core, call.params).id;
+  requireResults(core, app);
   const serial = serialIn(core, app, query.container);
   const live = core.state.applications.get(app);
   const ended = serial === undefined
@@ -39,29 +43,26 @@ function sourceOf(core: Core, call: Call, query: LogQuery): Source {
   return { cluster: core.state.clusterId, app, serial, ended };
 }
 
-async function readPage(call: Call, query: LogQuery, cursor: number): Promise<{ source: Source; page: LogPage }> {
+async function read(call: Call, query: LogQuery, cursor: number | undefined): Promise<Reading> {
+  const { logs } = call.services.store;
   const source = await call.read((core) => sourceOf(core, call, query));
-  const { cluster, app, serial, ended } = source;
-  const stretch = await call.services.store.logs.read(app, cursor, { container: serial, stream: query.stream });
-  const chunks = call.charged(() =>
-    stretch.pieces.map(({ container: id, stream, offset, bytes, meta }) => {
-      const [attempt, ask, index] = meta as Origin;
-      const data = Buffer.from(bytes).toString("base64");
-      return { container: formatContainerId(cluster, { app, attempt, id }), ask, index, stream, offset, data };
-    })
-  );
-  const { more } = stretch;
-  return { source, page: { chunks, cursor: String(stretch.cursor), more, complete: ended && !more } };
+  const filter = { container: source.serial, task: query.task, stream: query.stream };
+  const stretch = cursor === undefined && query.tail !== undefined
+    ? await logs.readLast(source.app, query.tail, filter)
+    : await logs.read(source.app, cursor ?? 0, filter);
+  // A log that was being deleted meanwhile must not seem to be whole.
+  if (source.ended) await call.read((core) => requireResults(core, source.app));
+  return { source, stretch };
 }
 
 /** Waits until there is more output, or can be none. */
-async function waitForNews(call: Call, query: LogQuery, { app, serial }: Source, cursor: number): Promise<void> {
+async function waitForNews(call: Call, query: LogQuery, { source: { app, serial }, stretch }: Reading): Promise<void> {
   const done = new AbortController();
   const signal = AbortSignal.any([done.signal, call.request.signal]);
   const waitMs = Math.min(query.waitMs!, LIMITS.waitMs);
   try {
     await Promise.race([
-      call.services.store.logs.read(app, cursor, { container: serial, stream: query.stream, waitMs, signal }),
+      call.services.store.logs.growth(app, stretch.cursor, waitMs, signal),
       call.poll({
         topics: [serial === undefined ? { application: app } : { container: serial }],
         view: (core) => sourceOf(core, call, query).ended || undefined,
@@ -74,34 +75,85 @@ async function waitForNews(call: Call, query: LogQuery, { app, serial }: Source,
   }
 }
 
-export const logHandlers: Pick<NativeHandlers, "readLogs" | "uploadLogs"> = {
+function pageOf({ source: { cluster, app, ended }, stretch }: Reading, raw: boolean): Response {
+  const { pieces, cursor, more, nearLimit, damaged } = stretch;
+  const chunks = pieces.map(({ container: id, origin: [attempt, ask, index], stream, offset, gap, bytes }) => {
+    const data = raw ? bytes.length : Buffer.from(bytes).toString("base64");
+    return { container: formatContainerId(cluster, { app, attempt, id }), ask, index, stream, offset, gap, data };
+  });
+  const page = { chunks, cursor: String(cursor), more, complete: ended && !more, nearLimit, damaged };
+  if (!raw) return Response.json(page);
+  const headers = { "content-type": "application/octet-stream" };
+  return new Response(joinFrame(page, pieces.map(({ bytes }) => bytes)), { headers });
+}
+
+function uploadedPieces(body: Uint8Array): LogUpload[] {
+  const { head, take } = splitFrame(body);
+  const { pieces } = parse(uploadLogsHead, parseJson(head));
+  try {
+    return pieces.map(({ length, gap, ...piece }) => ({
+      ...piece,
+      bytes: take(length),
+      gap: gap?.slice(0, GAP_LENGTH),
+    }));
+  } catch (error) {
+    throw new Failure("invalid-request", `Cannot read the logs: ${(error as Error).message}`);
+  }
+}
+
+export const logHandlers: Pick<NativeHandlers, "readLogs" | "holdLogs" | "uploadLogs"> = {
   async readLogs(call, { query }) {
-    const { source, page } = await readPage(call, query, Number(query.cursor ?? 0));
-    if (page.chunks.length > 0 || page.more || page.complete || !query.waitMs) return page;
-    await waitForNews(call, query, source, Number(page.cursor));
-    return (await readPage(call, query, Number(page.cursor))).page;
+    const cursor = query.cursor === undefined ? undefined : Number(query.cursor);
+    let reading = await read(call, query, cursor);
+    const { pieces, more, damaged, nearLimit } = reading.stretch;
+    // A follower that has passed over others' output moves its hold on before it waits.
+    const mustAdvance = nearLimit && reading.stretch.cursor !== cursor;
+    if (query.waitMs && pieces.length === 0 && !more && !damaged && !mustAdvance && !reading.source.ended) {
+      await waitForNews(call, query, reading);
+      reading = await read(call, query, reading.stretch.cursor);
+    }
+    return call.charged(() => pageOf(reading, query.raw ?? false));
   },
 
-  async uploadLogs(call, { body: { chunks } }) {
-    const serials = new Set(chunks.map(({ serial }) => serial));
+  async holdLogs(call, { body: { follower, cursor } }) {
+    const { app, ended } = await call.read((core) => sourceOf(core, call, {}));
+    if (!ended) await call.services.store.logs.hold(app, follower, cursor === undefined ? undefined : Number(cursor));
+    return { complete: ended };
+  },
+
+  async uploadLogs(call) {
+    const body = concat(await Array.fromAsync(call.chunks()));
+    const uploaded = call.metered(() => uploadedPieces(body));
+    const serials = new Set(uploaded.map(({ serial }) => serial));
     const open = await call.read(({ state }) => {
-      const found = new Map<number, { app: number; meta: Origin }>();
+      const found = new Map<number, { app: number; user: string; origin: Origin }>();
       for (const serial of serials) {
         const container = state.containers.get(serial);
         if (!container?.live || container.record.node !== call.params.node) continue;
         const { app, attempt, index } = container.record;
-        found.set(serial, { app, meta: [attempt, container.ask.record.name, index] });
+        found.set(serial, {
+          app,
+          user: container.app.record.user,
+          origin: [attempt, container.ask.record.name, index],
+        });
       }
       return found;
     });
-    const byApplication = new Map<number, LogPiece[]>();
-    for (const { serial, stream, offset, data } of chunks) {
-      const owner = open.get(serial);
-      if (!owner) continue;
-      const piece = { container: serial, stream, offset, bytes: Buffer.from(data, "base64"), meta: owner.meta };
-      getOrCreate(byApplication, owner.app, () => []).push(piece);
+    const byApplication = new Map<number, { user: string; pieces: LogPiece[] }>();
+    for (const { serial, ...piece } of uploaded) {
+      if (!open.has(serial)) continue;
+      const { app, user, origin } = open.get(serial)!;
+      getOrCreate(byApplication, app, () => ({ user, pieces: [] })).pieces.push({
+        ...piece,
+        container: serial,
+        origin,
+      });
     }
-    await Promise.all(Array.from(byApplication, ([app, pieces]) => call.services.store.logs.append(app, pieces)));
-    return { closed: [...serials].filter((serial) => !open.has(serial)) };
+    const { logs } = call.services.store;
+    const refused = await Promise.all(
+      Array.from(byApplication, ([app, { user, pieces }]) => logs.append(app, user, pieces)),
+    );
+    const held = refused.flatMap((causes) => Array.from(causes, ([serial, cause]): HeldLog => ({ serial, cause })));
+    return { closed: [...serials].filter((serial) => !open.has(serial)), held };
   },
 };

@@ -19,6 +19,7 @@ import { masterHandlers } from "./masters.ts";
 import { nodeHandlers } from "./nodes.ts";
 import { signInHandlers } from "./sign_in.ts";
 import { tokenHandlers } from "./tokens.ts";
+import { uploadHandlers } from "./uploads.ts";
 
 const handlers: NativeHandlers = {
   ...agentHandlers,
@@ -31,6 +32,7 @@ const handlers: NativeHandlers = {
   ...nodeHandlers,
   ...signInHandlers,
   ...tokenHandlers,
+  ...uploadHandlers,
   enrol,
   events,
   listApplications,

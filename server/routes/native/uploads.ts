@@ -1,0 +1,127 @@
+/** Storing files and outputs, in one call or in parts. */
+import { createHash } from "node:crypto";
+import type { Core } from "../../../engine/core.ts";
+import { formatContainerId } from "../../../engine/ids.ts";
+import type { Declared, OutputQuery, UploadInfo, UploadQuery } from "../../../protocol/files.ts";
+import { LIMITS } from "../../../protocol/limits.ts";
+import { concat } from "../../../protocol/log_frames.ts";
+import { ACCESS } from "../../../protocol/routes.ts";
+import { authorize, forbidden } from "../../auth/access.ts";
+import type { Caller } from "../../auth/caller.ts";
+import { derivedFrom } from "../../auth/credential.ts";
+import { findContainer, notFound } from "../../auth/ids.ts";
+import { randomText } from "../../auth/tokens.ts";
+import { Failure } from "../../http/failure.ts";
+import type { Call } from "../../http/route.ts";
+import {
+  fileId,
+  type FileName,
+  type OpenUpload,
+  parseUploadId,
+  type Stored,
+  type StoredFile,
+} from "../../store/mod.ts";
+import { fileInfo, type FileMeta, outputInfo, outputPrefix } from "../../views/files.ts";
+import { DONE, type NativeHandlers } from "./handler.ts";
+
+function nameUpload(call: Call, { key, mode, modifiedAt }: UploadQuery): Promise<FileName> {
+  return call.read(({ state }, { kind, name, app }) => ({
+    name: key === undefined ? randomText(call.services) : derivedFrom(call.request, "file", name, key),
+    owner: app === undefined ? name : state.applications.get(app)!.record.user,
+    app: app ?? 0,
+    meta: { shared: kind === "admin", mode, modifiedAt } satisfies FileMeta,
+  }));
+}
+
+function ended(container: string): Failure {
+  return new Failure("conflict", `Cannot store an output of ${container}: it has ended`);
+}
+
+async function nameOutput(
+  call: Call,
+  { path, sequence, mode, modifiedAt, link, folder }: OutputQuery,
+): Promise<FileName> {
+  const output = await call.read((core) => {
+    const { live, record, ask, app } = findContainer(core, call.params.container);
+    const container = formatContainerId(core.state.clusterId, record);
+    if (!live) throw ended(container);
+    const name = outputPrefix(record.id) + createHash("sha256").update(path).digest("hex").slice(0, 32);
+    const origin = { container, ask: ask.record.name, index: record.index, path };
+    const meta: FileMeta = { ...origin, mode, modifiedAt, link, folder: folder || undefined };
+    return { owner: app.record.user, app: record.app, name, sequence, meta };
+  });
+  const { store, outputCounts } = call.services;
+  const full = (outputCounts.get(output.app) ?? 0) >= LIMITS.outputsPerApplication;
+  if (!full || await store.files.info(fileId(output.app, output.name))) return output;
+  const cause = `the application has ${LIMITS.outputsPerApplication} already; pack them into an archive`;
+  throw new Failure("limit-exceeded", `Cannot store the output: ${cause}`);
+}
+
+function counted({ services: { outputCounts, store } }: Call, { file, isNew }: Stored): StoredFile {
+  const inMemory = store.peek(({ state }) => state.applications.get(file.app) !== undefined);
+  if (isNew && inMemory && (file.meta as FileMeta).container) {
+    outputCounts.set(file.app, (outputCounts.get(file.app) ?? 0) + 1);
+  }
+  return file;
+}
+
+async function putWhole(call: Call, name: FileName, { checksum, ...declared }: Declared): Promise<StoredFile> {
+  const { headers } = call.request;
+  const length = headers.has("transfer-encoding") ? null : headers.get("content-length");
+  const sizeBytes = declared.sizeBytes ?? (length === null ? undefined : Number(length));
+  return counted(call, await call.services.store.uploads.put(name, call.chunks(), { sizeBytes, checksum }));
+}
+
+async function begin(call: Call, name: FileName, { sizeBytes }: Declared): Promise<UploadInfo> {
+  const { id, parts, file } = await call.services.store.uploads.begin(name, sizeBytes);
+  return { id, parts, file: file && fileInfo(file) };
+}
+
+function requireSender(core: Core, caller: Caller, { app, owner, meta }: FileName): void {
+  const { container } = meta as FileMeta;
+  if (container !== undefined) return authorize(core, caller, "container", { container });
+  const isOwn = app === 0 ? caller.kind === "user" && caller.name === owner : caller.app === app;
+  if (!isOwn && caller.kind !== "admin") throw forbidden(caller, ACCESS.sender);
+}
+
+/** The upload that the path names or, for a repeat that comes after its end, the file that it has become. */
+async function namedUpload(call: Call): Promise<{ open: OpenUpload } | { file: StoredFile }> {
+  const { uploads, files } = call.services.store;
+  const id = call.params.upload;
+  const named = parseUploadId(id);
+  const open = named && await uploads.find(id);
+  const file = named && !open ? await files.info(fileId(named.app, named.name)) : undefined;
+  return await call.read((core, caller) => {
+    if (file && (file.sequence ?? 0) >= named!.sequence) {
+      requireSender(core, caller, file);
+      return { file };
+    }
+    if (!open) throw notFound("upload, which may have been idle for too long:", id);
+    requireSender(core, caller, open.upload);
+    const { container } = open.upload.meta as FileMeta;
+    if (container !== undefined && !findContainer(core, container).live) throw ended(container);
+    return { open };
+  });
+}
+
+type Names = "uploadFile" | "uploadOutput" | "beginUpload" | "beginOutput" | "uploadPart" | "finishUpload";
+
+export const uploadHandlers: Pick<NativeHandlers, Names> = {
+  uploadFile: async (call, { query }) => fileInfo(await putWhole(call, await nameUpload(call, query), query)),
+  uploadOutput: async (call, { query }) => outputInfo(await putWhole(call, await nameOutput(call, query), query)),
+  beginUpload: async (call, { query }) => await begin(call, await nameUpload(call, query), query),
+  beginOutput: async (call, { query }) => await begin(call, await nameOutput(call, query), query),
+
+  async uploadPart(call, { query: { index, checksum } }) {
+    const bytes = concat(await Array.fromAsync(call.chunks()));
+    const named = await namedUpload(call);
+    if ("open" in named) await call.services.store.uploads.putPart(named.open, index, bytes, checksum);
+    return DONE;
+  },
+
+  async finishUpload(call, { body }) {
+    const named = await namedUpload(call);
+    if ("file" in named) return fileInfo(named.file);
+    return fileInfo(counted(call, await call.services.store.uploads.finish(named.open, body)));
+  },
+};

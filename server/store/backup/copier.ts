@@ -1,0 +1,106 @@
+import { formatApplicationId } from "../../../engine/ids.ts";
+import { partCount } from "../../../protocol/parts.ts";
+import type { ArchivedRecord } from "../archive.ts";
+import type { ByteStore } from "../bytes/byte_store.ts";
+import type { Database } from "../database.ts";
+import { ENDED } from "../ended_containers.ts";
+import { NewerFormat, StoreDamaged } from "../errors.ts";
+import { Files } from "../files/files.ts";
+import type { StoredFile } from "../files/records.ts";
+import { decode, frame, unframe } from "../format.ts";
+import { ARCHIVE, BLOB, FILE, numbered } from "../keys.ts";
+import type { Item } from "../kv.ts";
+import { numbersIn } from "../scan.ts";
+import { LogReader, type LogStretch } from "../task_logs/reader.ts";
+import { encodeSegment } from "../task_logs/segment.ts";
+import { type StoredLog, type StoredPart, type StoredValue, toBase64 } from "./lines.ts";
+
+type Copy = StoredValue | StoredPart | StoredLog;
+
+/** What the backup's commit holds. */
+export interface Contents {
+  readonly cluster: number;
+  readonly archived: ReadonlyMap<number | string, ArchivedRecord>;
+  readonly isKept: (app: number) => boolean;
+}
+
+/** Reads the archive, files and logs while servers go on working. It passes over what is damaged, and lists it. */
+export class Copier {
+  readonly damaged: string[] = [];
+  readonly #database: Database;
+  readonly #bytes: ByteStore;
+  readonly #contents: Contents;
+
+  constructor(database: Database, bytes: ByteStore, contents: Contents) {
+    this.#database = database;
+    this.#bytes = bytes;
+    this.#contents = contents;
+  }
+
+  async *copies(): AsyncGenerator<Copy> {
+    const { archived, isKept } = this.#contents;
+    for await (const item of this.#items(ARCHIVE)) {
+      const [, app, name] = item.key;
+      if (name !== ENDED && name !== archived.get(app)?.copy[0]) continue;
+      // A damaged value is replaced by an empty one, so that a restored pool still knows that it is lost.
+      const sound = await this.#soundly(app as number, () => unframe(item));
+      yield { key: item.key, value: toBase64(sound ? item.value : frame(new Uint8Array())) };
+    }
+    for await (const item of this.#items(FILE)) yield* this.#file(item);
+    for (const app of await numbersIn(this.#database, BLOB, new Set([0]))) if (isKept(app)) yield* this.#log(app);
+  }
+
+  async *#items(family: string): AsyncGenerator<Item> {
+    for await (const page of this.#database.pages(numbered(family, 0, Infinity))) {
+      yield* page.filter(({ key }) => key[1] === 0 || this.#contents.isKept(key[1] as number));
+    }
+  }
+
+  /** A damaged file keeps its description, so that reading it fails after a restore as it did before. */
+  async *#file(item: Item): AsyncGenerator<Copy> {
+    const file = await this.#soundly(item.key[1] as number, () => decode<StoredFile>(item));
+    if (!file) return;
+    const files = new Files(this.#database, this.#bytes);
+    for (let index = 0; index < partCount(file.sizeBytes); index++) {
+      const bytes = await files.part(file, index).catch((error: Error) => error);
+      if (bytes instanceof Uint8Array) {
+        yield { part: [file.app, "file", file.content, index], value: toBase64(frame(bytes)) };
+        continue;
+      }
+      const [now] = await this.#database.get(item.key);
+      // It has been deleted or replaced meanwhile.
+      if (!now || decode<StoredFile>(now).content !== file.content) return yield* now ? this.#file(now) : [];
+      this.#note(file.app, bytes);
+    }
+    yield { key: item.key, value: toBase64(item.value) };
+  }
+
+  /** What is written once the copying of a log has begun is left out, so that a flood cannot keep it going for ever. */
+  async *#log(app: number): AsyncGenerator<Copy> {
+    const reader = (): LogReader => new LogReader(this.#database, this.#bytes, app);
+    const end = await this.#soundly(app, () => reader().lastLines(0));
+    if (!end) return yield { log: app, value: toBase64(frame(encodeSegment([]))), damaged: this.damaged.at(-1) };
+    for (let cursor = 0; cursor < end.cursor;) {
+      const stretch: LogStretch = await reader().from(cursor);
+      const { pieces, damaged } = stretch;
+      if (damaged && damaged !== end.damaged) this.#note(app, new StoreDamaged(damaged));
+      yield { log: app, value: toBase64(frame(encodeSegment(pieces))), damaged };
+      cursor = stretch.more ? stretch.cursor : Infinity;
+    }
+  }
+
+  async #soundly<T>(app: number, read: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await read();
+    } catch (error) {
+      this.#note(app, error);
+    }
+  }
+
+  #note(app: number, error: unknown): void {
+    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+    this.damaged.push(
+      `${app === 0 ? "An upload" : formatApplicationId(this.#contents.cluster, app)}: ${error.message}`,
+    );
+  }
+}

@@ -1,0 +1,104 @@
+import { AwsClient } from "aws4fetch";
+import { parseXml, type XmlElement } from "../../../engine/config/xml.ts";
+import { inOrder } from "../../../sdk/in_order.ts";
+import { fetchFor } from "../../../sdk/loopback.ts";
+import type { ObjectStorage } from "./object_bytes.ts";
+
+const CALL_DEADLINE_MS = 30_000;
+const DELETIONS_AT_ONCE = 16;
+
+const childrenNamed = ({ children }: XmlElement, name: string): XmlElement[] =>
+  children.filter((child) => child.name === name);
+const textOf = (element: XmlElement, name: string): string | undefined => childrenNamed(element, name)[0]?.text;
+
+/** An S3-compatible bucket. It uses only the four calls that every such server has: put, get, delete and list. */
+export class Bucket implements ObjectStorage {
+  readonly location: string;
+  readonly #client: AwsClient;
+  readonly #url: string;
+  readonly #prefix: string;
+
+  /** `location` is `s3://BUCKET/PREFIX`. The rest comes from the variables that AWS's own tools read. */
+  constructor(location: string, variable: (name: string) => string | undefined) {
+    const [, bucket, prefix = ""] = /^s3:\/\/([\w.-]+)(?:\/([\w./-]*))?$/i.exec(location) ?? [];
+    const folders = prefix.split("/").filter((part) => part !== "");
+    if (!bucket || folders.some((part) => /^\.\.?$/.test(part))) {
+      throw new Error("Cannot use the storage: give a bucket as s3://BUCKET/PREFIX, in letters, digits and . _ - /");
+    }
+    const [accessKeyId, secretAccessKey] = [variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY")];
+    if (!accessKeyId || !secretAccessKey) {
+      throw new Error(`Cannot use ${location}: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY`);
+    }
+    const region = variable("AWS_REGION") ?? variable("AWS_DEFAULT_REGION") ?? "us-east-1";
+    const endpoint = variable("AWS_ENDPOINT_URL_S3") ?? variable("AWS_ENDPOINT_URL") ??
+      `https://s3.${region}.amazonaws.com`;
+    if (!/^https?:$/.test(URL.parse(endpoint)?.protocol ?? "")) {
+      throw new Error(`Cannot use ${location}: AWS_ENDPOINT_URL is not an http or https URL`);
+    }
+    const sessionToken = variable("AWS_SESSION_TOKEN");
+    this.location = location;
+    this.#client = new AwsClient({ accessKeyId, secretAccessKey, sessionToken, region, service: "s3" });
+    this.#url = `${endpoint.replace(/\/+$/, "")}/${bucket}`;
+    this.#prefix = folders.map((part) => `${part}/`).join("");
+  }
+
+  async put(name: string, bytes: Uint8Array): Promise<void> {
+    await this.#call("PUT", `/${this.#prefix}${name}`, bytes);
+  }
+
+  get(name: string): Promise<Uint8Array | undefined> {
+    return this.#call("GET", `/${this.#prefix}${name}`);
+  }
+
+  async delete(name: string): Promise<void> {
+    for await (const page of this.#pages({ prefix: `${this.#prefix}${name}/` })) {
+      const keys = childrenNamed(page, "Contents").map((object) => textOf(object, "Key"));
+      await Array.fromAsync(inOrder(keys, DELETIONS_AT_ONCE, undefined, (key) => this.#call("DELETE", `/${key}`)));
+    }
+  }
+
+  async list(name: string): Promise<string[]> {
+    const prefix = `${this.#prefix}${name}/`;
+    const names: string[] = [];
+    for await (const page of this.#pages({ prefix, delimiter: "/" })) {
+      names.push(
+        ...childrenNamed(page, "CommonPrefixes").map((each) => textOf(each, "Prefix")!.slice(prefix.length, -1)),
+      );
+    }
+    return names;
+  }
+
+  roomBytes(): number {
+    return Infinity;
+  }
+
+  async *#pages(filter: Record<string, string>): AsyncGenerator<XmlElement> {
+    const query = new URLSearchParams({ "list-type": "2", ...filter });
+    for (;;) {
+      const page = parseXml(new TextDecoder().decode(await this.#call("GET", `?${query}`)));
+      yield page;
+      if (textOf(page, "IsTruncated") !== "true") return;
+      query.set("continuation-token", textOf(page, "NextContinuationToken")!);
+    }
+  }
+
+  /** Resolves to undefined where there is no such object. */
+  async #call(method: string, path: string, bytes?: Uint8Array): Promise<Uint8Array | undefined> {
+    const url = this.#url + path;
+    const body = bytes as Uint8Array<ArrayBuffer> | undefined;
+    // The body is not signed, so it need not be copied into a request for that.
+    const { headers } = await this.#client.sign(url, { method });
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(new Error(`${this.location} does not answer`)), CALL_DEADLINE_MS);
+    try {
+      const response = await fetchFor(url)(url, { method, headers, body, redirect: "manual", signal: late.signal });
+      const reply = await response.bytes();
+      if (response.ok) return reply;
+      const code = /<Code>(\w{1,100})</.exec(new TextDecoder().decode(reply))?.[1];
+      if (code === "NoSuchKey" && method !== "PUT") return undefined;
+      throw new Error(`${this.location} answered ${response.status} ${code ?? ""}`.trim());
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,74 @@
+/** A value under a segment's number is that segment, or describes a sealed stretch that ends with it. */
+import type { ByteStore } from "../bytes/byte_store.ts";
+import { StoreDamaged } from "../errors.ts";
+import { decode, isCompressed, unframe } from "../format.ts";
+import type { Item } from "../kv.ts";
+import type { Stream } from "./records.ts";
+import { decodeSegment, encodeSegment, type LogPiece } from "./segment.ts";
+
+/** A piece, with the number of the segment that it came in. */
+export interface NumberedPiece extends LogPiece {
+  readonly segment: number;
+}
+
+/** What a sealed stretch holds of one stream. It lets a reader pass over the stretch unread. */
+export type Span = [container: number, index: number, stream: Stream, start: number, end: number, lines: number];
+
+export interface Sealed {
+  /** Its name in the byte store. */
+  readonly name: string;
+  readonly bytes: number;
+  /** The segment of each piece, as runs: a number, and how many pieces it has. */
+  readonly segments: readonly (readonly [segment: number, pieces: number])[];
+  readonly spans: readonly Span[];
+}
+
+const NEWLINE = 10;
+const OPENING_BRACKET = 91;
+
+export function countLines(bytes: Uint8Array): number {
+  let lines = 0;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === NEWLINE) lines++;
+  return lines;
+}
+
+export function spansOf(pieces: readonly LogPiece[]): Span[] {
+  const spans = new Map<string, Span>();
+  for (const { container, origin: [, , index], stream, offset, bytes } of pieces) {
+    const [, , , start = offset, , lines = 0] = spans.get(stream + container) ?? [];
+    spans.set(stream + container, [container, index, stream, start, offset + bytes.length, lines + countLines(bytes)]);
+  }
+  return [...spans.values()];
+}
+
+/** Puts pieces in the byte store, and returns what describes them. */
+export async function seal(
+  store: ByteStore,
+  app: number,
+  name: string,
+  pieces: readonly NumberedPiece[],
+): Promise<Sealed> {
+  const bytes = encodeSegment(pieces);
+  await store.put([app, "sealed", name], bytes);
+  const runs = Map.groupBy(pieces, ({ segment }) => segment);
+  const segments = Array.from(runs, ([segment, { length }]) => [segment, length] as const);
+  return { name, bytes: bytes.length, segments, spans: spansOf(pieces) };
+}
+
+/** Undefined for a segment that is in KV, which begins with a list and is never compressed. */
+export function sealedIn(item: Item): Sealed | undefined {
+  return isCompressed(item) || unframe(item)[0] !== OPENING_BRACKET ? decode<Sealed>(item) : undefined;
+}
+
+export function piecesInKv(item: Item): NumberedPiece[] {
+  return decodeSegment(unframe(item)).map((piece) => ({ ...piece, segment: item.key.at(-1) as number }));
+}
+
+export async function unseal(store: ByteStore, app: number, sealed: Sealed): Promise<NumberedPiece[]> {
+  const bytes = await store.get([app, "sealed", sealed.name]);
+  if (bytes?.length !== sealed.bytes) {
+    throw new StoreDamaged(`Cannot read ${app}/sealed/${sealed.name} in the store: it is missing or cut short`);
+  }
+  const numbers = sealed.segments.flatMap(([segment, pieces]) => Array<number>(pieces).fill(segment));
+  return decodeSegment(bytes).map((piece, at) => ({ ...piece, segment: numbers[at] }));
+}

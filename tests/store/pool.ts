@@ -4,11 +4,13 @@ import { killApplication, submitApplication } from "../../engine/commands/applic
 import { registerNode } from "../../engine/commands/nodes.ts";
 import { Store } from "../../server/store/mod.ts";
 import { connect, MemoryDatabase, steadyLink } from "../support/memory_kv.ts";
+import { connectBucket, MemoryBucket } from "../support/memory_storage.ts";
 import { Life, Timeline } from "../support/virtual_time.ts";
 
 export class Pool {
   timeline = new Timeline();
   database = new MemoryDatabase();
+  bucket: MemoryBucket | undefined;
   logged: string[] = [];
   #opened = 0;
 
@@ -16,14 +18,46 @@ export class Pool {
   async open({ link = steadyLink(), watches = true, clock = {}, ...options } = {}) {
     const life = new Life(this.timeline, clock);
     const instance = { life, link, store: undefined };
+    instance.storage = this.bucket && connectBucket(this.bucket, life, (...call) => instance.link(...call));
     instance.store = await this.wait(Store.open({
       kv: connect(this.database, life, (...call) => instance.link(...call), watches),
+      storage: instance.storage,
       clock: life.clock,
       instanceId: `i${++this.#opened}`,
       log: (level, message) => this.logged.push(`${level}: ${message}`),
       ...options,
     }));
     return instance;
+  }
+
+  /** Instances that open from now on keep bytes in a new bucket. */
+  useBucket() {
+    this.bucket = new MemoryBucket();
+  }
+
+  /** What the bytes of files and logs take, wherever they are. */
+  get resultBytes() {
+    return [...this.heldBytes(""), ...this.database.below("blob").filter(({ key }) => key[2] === "log")]
+      .reduce((sum, { value }) => sum + value.length, 0);
+  }
+
+  /** The objects or chunks of files and sealed logs under a name such as `0/file`, each with a way to remove it. */
+  heldBytes(under) {
+    const chunks = this.database.below("blob")
+      .filter(({ key }) => ["file", "sealed"].includes(key[2]) && key.slice(1).join("/").startsWith(under))
+      .map(({ key, value }) => ({ value, remove: () => this.database.commit({ deletes: [key] }) }));
+    const objects = [...this.bucket?.objects ?? []]
+      .filter(([name]) => !name.endsWith("/pool") && name.replace(/^[^/]+\//, "").startsWith(under))
+      .map(([name, value]) => ({ value, remove: () => this.bucket.objects.delete(name) }));
+    return [...chunks, ...objects];
+  }
+
+  /** Lets time pass with a commit now and then, which is what the service clock and the chores go by. */
+  async keepBusy(store, ms, everyMs = 1000) {
+    for (let passedMs = 0; passedMs < ms; passedMs += everyMs) {
+      await this.wait(store.write(increment));
+      await this.pass(everyMs);
+    }
   }
 
   wait(promise, limitMs = undefined) {
@@ -54,6 +88,18 @@ export function poolTest(name, test) {
     assert.deepEqual(pool.database.breaches, []);
   });
 }
+
+/** The same test with the bytes in KV, and in a bucket. */
+export function backEndTest(name, test) {
+  poolTest(`${name} (in KV)`, test);
+  poolTest(`${name} (in a bucket)`, (pool) => (pool.useBucket(), test(pool)));
+}
+
+/** A link on which every commit meets this fault. */
+export const flaky = (fault) => (call) => ({ ...steadyLink()(call), fault: call === "commit" ? fault : undefined });
+
+export const inPieces = (bytes, length) =>
+  Array.from({ length: Math.ceil(bytes.length / length) }, (_, at) => bytes.subarray(at * length, (at + 1) * length));
 
 export const count = (core) => core.table("counter").get(0)?.value ?? 0;
 

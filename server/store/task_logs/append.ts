@@ -98,7 +98,7 @@ function withoutStored(pieces: readonly LogPiece[], stored: LogState["positions"
   return pieces.flatMap((piece) => {
     const { container, stream, offset, bytes, gap } = piece;
     const from = Math.max(offset, reached.get(stream + container) ?? stored.get(container)?.[stream] ?? 0);
-    const marksGap = gap !== undefined && from === offset;
+    const marksGap = gap !== undefined && from === offset && offset !== stored.get(container)?.gaps?.[stream];
     if (from >= offset + bytes.length && !marksGap) return [];
     reached.set(stream + container, offset + bytes.length);
     return [{ ...piece, offset: from, bytes: bytes.subarray(from - offset), gap: marksGap ? gap : undefined }];
@@ -113,11 +113,12 @@ function movedPositions(
   keptBytes: number,
 ): Map<number, Position> {
   const moved = new Map<number, Position>();
-  for (const { container, stream, offset, bytes } of pieces) {
+  for (const { container, stream, offset, bytes, gap } of pieces) {
     const before: Position = moved.get(container) ?? stored.get(container) ?? { stdout: 0, stderr: 0, first, last };
     const overflows = offset >= keptBytes && !before.overflow?.[stream];
     const overflow = overflows ? { ...before.overflow, [stream]: { offset, segment: first } } : before.overflow;
-    moved.set(container, { ...before, [stream]: offset + bytes.length, last, overflow });
+    const gaps = gap === undefined ? before.gaps : { ...before.gaps, [stream]: offset };
+    moved.set(container, { ...before, [stream]: offset + bytes.length, last, gaps, overflow });
   }
   return moved;
 }

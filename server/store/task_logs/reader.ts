@@ -112,7 +112,7 @@ export class LogReader {
     for (let end = last;; end -= VALUES_AT_ONCE) {
       yield* items.toReversed();
       // A sealed stretch stands for many numbers, under which nothing is left.
-      if (items[0]) end = Math.min(end, this.#soundly(() => sealedIn(items[0])?.segments[0][0]) ?? end);
+      if (items[0]) end = Math.min(end, this.#soundly(() => sealedIn(items[0])?.first) ?? end);
       if (end <= first) return;
       items = await this.#list(Math.max(first, end - VALUES_AT_ONCE), end, VALUES_AT_ONCE);
     }

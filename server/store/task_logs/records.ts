@@ -32,6 +32,8 @@ export interface Overflow {
 export interface Position extends Readonly<Record<Stream, number>> {
   readonly first: number;
   readonly last: number;
+  /** The offset of the last gap that was marked, so that a repeat does not mark it again. */
+  readonly gaps?: Partial<Record<Stream, number>>;
   readonly overflow?: Partial<Record<Stream, Overflow>>;
 }
 

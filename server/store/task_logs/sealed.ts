@@ -18,8 +18,9 @@ export interface Sealed {
   /** Its name in the byte store. */
   readonly name: string;
   readonly bytes: number;
-  /** The segment of each piece, as runs: a number, and how many pieces it has. */
-  readonly segments: readonly (readonly [segment: number, pieces: number])[];
+  /** The number of its first segment, and how many pieces each segment from there on has. */
+  readonly first: number;
+  readonly counts: readonly number[];
   readonly spans: readonly Span[];
 }
 
@@ -50,9 +51,10 @@ export async function seal(
 ): Promise<Sealed> {
   const bytes = encodeSegment(pieces);
   await store.put([app, "sealed", name], bytes);
-  const runs = Map.groupBy(pieces, ({ segment }) => segment);
-  const segments = Array.from(runs, ([segment, { length }]) => [segment, length] as const);
-  return { name, bytes: bytes.length, segments, spans: spansOf(pieces) };
+  const first = pieces[0].segment;
+  const counts = Array<number>(pieces.at(-1)!.segment - first + 1).fill(0);
+  for (const { segment } of pieces) counts[segment - first]++;
+  return { name, bytes: bytes.length, first, counts, spans: spansOf(pieces) };
 }
 
 /** Undefined for a segment that is in KV, which begins with a list and is never compressed. */
@@ -69,6 +71,6 @@ export async function unseal(store: ByteStore, app: number, sealed: Sealed): Pro
   if (bytes?.length !== sealed.bytes) {
     throw new StoreDamaged(`Cannot read ${app}/sealed/${sealed.name} in the store: it is missing or cut short`);
   }
-  const numbers = sealed.segments.flatMap(([segment, pieces]) => Array<number>(pieces).fill(segment));
+  const numbers = sealed.counts.flatMap((count, at) => Array<number>(count).fill(sealed.first + at));
   return decodeSegment(bytes).map((piece, at) => ({ ...piece, segment: numbers[at] }));
 }

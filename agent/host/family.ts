@@ -1,3 +1,4 @@
+import { unlessShort } from "./os_errors.ts";
 import type { ProcessInfo, ProcessTable } from "./process_table.ts";
 
 /** A task this short is swept up without reading about every process of the machine. */
@@ -28,6 +29,7 @@ export class Family {
   readonly #ownsSession: boolean;
   /** Kept from one look to the next, so that a process stays a member once its parent has gone. */
   #verdicts = new Map<string, boolean>();
+  #members: ProcessInfo[] = [];
   readonly #youngUntilMs: number;
 
   constructor(table: ProcessTable, leader: ProcessIdentity, mark: string, justSpawned = false) {
@@ -38,14 +40,28 @@ export class Family {
     this.#youngUntilMs = justSpawned ? performance.now() + YOUNG_MS : 0;
   }
 
+  /** As last seen, while the agent is out of descriptors. */
   members(all?: readonly ProcessInfo[]): ProcessInfo[] {
+    this.#members = unlessShort(() => this.#find(all)) ?? this.#members;
+    return this.#members;
+  }
+
+  /** Signals every member once. */
+  signal(signal: Deno.Signal): void {
+    // A signal to the group also reaches a child forked since the list was made.
+    for (const target of new Set(this.members().map(({ pid, group }) => group === this.leader.pid ? -group : pid))) {
+      signalIfThere(target, signal);
+    }
+  }
+
+  #find(all?: readonly ProcessInfo[]): ProcessInfo[] {
     const { pid, started, boot } = this.leader;
     if (boot !== this.#table.boot) return [];
     all ??= this.#table.list(performance.now() < this.#youngUntilMs ? pid : undefined);
     const younger = new Map(all.filter((each) => each.started >= started).map((each) => [each.pid, each]));
     const ownsSession = this.#ownsSession && (younger.get(pid)?.started ?? started) === started;
     const earlier = this.#verdicts;
-    const verdicts = this.#verdicts = new Map<string, boolean>();
+    const verdicts = new Map<string, boolean>();
     const belongs = (process: ProcessInfo): boolean => {
       const key = `${process.pid}@${process.started}`;
       let verdict = verdicts.get(key) ?? earlier.get(key);
@@ -58,18 +74,16 @@ export class Family {
       verdicts.set(key, verdict);
       return verdict;
     };
-    return Array.from(younger.values()).filter(belongs);
+    const members = Array.from(younger.values()).filter(belongs);
+    this.#verdicts = verdicts;
+    return members;
   }
+}
 
-  /** Signals every member once. */
-  signal(signal: "SIGTERM" | "SIGKILL"): void {
-    // A signal to the group also reaches a child forked since the list was made.
-    for (const target of new Set(this.members().map(({ pid, group }) => group === this.leader.pid ? -group : pid))) {
-      try {
-        Deno.kill(target, signal);
-      } catch {
-        // It ended by itself, or became another user's.
-      }
-    }
+export function signalIfThere(pid: number, signal: Deno.Signal): void {
+  try {
+    Deno.kill(pid, signal);
+  } catch {
+    // It ended by itself, or became another user's.
   }
 }

@@ -1,56 +1,100 @@
+import type { FileInfo } from "../../protocol/mod.ts";
 import { ifMissing } from "../archive/paths.ts";
+import { type FileSource, NoRoom } from "../logic/host.ts";
+import { diskSpace } from "./disk.ts";
+import { readChunks } from "./read_chunks.ts";
 
-/** Each download is held in memory until it is written. */
-const DOWNLOADS_AT_ONCE = 4;
+const MIB = 1024 * 1024;
+/** A larger file is kept only while containers that need it keep coming, since each has its own copy too. */
+const LARGE_BYTES = 64 * MIB;
+const KEEP_LARGE_MS = 30_000;
+
+/** A file of the server's. Whoever opens one must read it or close it. */
+export interface OpenFile {
+  readonly info: FileInfo;
+  readonly body: AsyncIterable<Uint8Array>;
+  [Symbol.dispose](): void;
+}
 
 /** Downloaded files, so that a job's many containers on a node fetch each of them once. */
 export class FileCache {
   readonly #folder: string;
-  readonly #files = new Map<string, { readonly path: string; usedMs: number }>();
+  readonly #freeBytes: () => number;
+  readonly #files = new Map<string, { readonly path: string; readonly info: FileInfo; usedMs: number }>();
   readonly #downloads = new Map<string, Promise<unknown>>();
   #count = 0;
 
-  /** Starts empty, as an earlier agent may have left a file half written. */
-  constructor(folder: string) {
+  constructor(folder: string, freeBytes = (): number => diskSpace(folder).freeBytes) {
     this.#folder = folder;
-    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const { name } of Deno.readDirSync(folder)) Deno.removeSync(`${folder}/${name}`);
+    this.#freeBytes = freeBytes;
   }
 
-  async open(key: string, download: () => Promise<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
+  /** Starts empty, as an earlier agent may have left a file half written. */
+  reset(): void {
+    this.#files.clear();
+    Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    for (const { name } of Deno.readDirSync(this.#folder)) Deno.removeSync(`${this.#folder}/${name}`);
+  }
+
+  /** The server decides for each application whether it may read a file, so applications share none. */
+  async open(application: string, id: string, source: FileSource): Promise<OpenFile> {
+    const key = `${application} ${id}`;
     for (;;) {
-      const file = this.#files.get(key);
-      if (file) {
-        file.usedMs = performance.now();
-        return Deno.openSync(file.path).readable;
-      }
+      const cached = this.#openCached(key);
+      if (cached) return cached;
       // Another's download may fail because its container was stopped; this one then makes its own.
       if (this.#downloads.has(key)) await this.#downloads.get(key);
-      else if (this.#downloads.size >= DOWNLOADS_AT_ONCE) await Promise.race(this.#downloads.values());
       else {
-        const fetched = this.#fetch(key, download).finally(() => this.#downloads.delete(key));
+        const fetched = this.#fetch(key, id, source).finally(() => this.#downloads.delete(key));
         this.#downloads.set(key, fetched.catch(() => {}));
-        await fetched;
+        const uncached = await fetched;
+        if (uncached) return uncached;
       }
     }
   }
 
   async clearOlderThan(ageMs: number): Promise<void> {
-    for (const [key, { path, usedMs }] of this.#files) {
-      if (performance.now() - usedMs < ageMs) continue;
+    for (const [key, { path, info, usedMs }] of this.#files) {
+      const keepMs = info.sizeBytes > LARGE_BYTES ? Math.min(ageMs, KEEP_LARGE_MS) : ageMs;
+      if (performance.now() - usedMs < keepMs) continue;
       this.#files.delete(key);
       await Deno.remove(path).catch(ifMissing);
     }
   }
 
-  async #fetch(key: string, download: () => Promise<Uint8Array>): Promise<void> {
+  #openCached(key: string): OpenFile | undefined {
+    const entry = this.#files.get(key);
+    if (!entry) return undefined;
+    try {
+      const file = Deno.openSync(entry.path);
+      entry.usedMs = performance.now();
+      const body = readChunks(file, entry.info.sizeBytes);
+      return { info: entry.info, body, [Symbol.dispose]: () => file.close() };
+    } catch (error) {
+      this.#files.delete(key);
+      return ifMissing(error);
+    }
+  }
+
+  /** A file that would take much of the room that is left goes straight to its container, and is returned. */
+  async #fetch(key: string, id: string, source: FileSource): Promise<OpenFile | undefined> {
+    const info = await source.describe(id);
+    const freeBytes = this.#freeBytes();
+    if (info.sizeBytes > freeBytes) {
+      const [size, free] = [Math.ceil(info.sizeBytes / MIB), Math.floor(freeBytes / MIB)];
+      throw new NoRoom(`it has ${size} MiB, and the node's disk has ${free} MiB free`);
+    }
+    if (info.sizeBytes > freeBytes / 4) return { info, body: source.read(info), [Symbol.dispose]: () => {} };
     const path = `${this.#folder}/${this.#count++}`;
     try {
-      await Deno.writeFile(path, await download());
+      using file = await Deno.open(path, { write: true, create: true });
+      for await (const chunk of source.read(info)) {
+        for (let written = 0; written < chunk.length;) written += await file.write(chunk.subarray(written));
+      }
     } catch (error) {
-      await Deno.remove(path).catch(ifMissing);
+      await Deno.remove(path).catch(() => {});
       throw error;
     }
-    this.#files.set(key, { path, usedMs: performance.now() });
+    this.#files.set(key, { path, info, usedMs: performance.now() });
   }
 }

@@ -9,11 +9,17 @@ const FORMAT = 1;
 export class FileJournal implements Journal {
   readonly #folder: string;
   readonly #credentials: string;
+  #latestCredentials: Credentials | undefined;
 
   constructor(dataDirectory: string) {
     this.#folder = `${dataDirectory}/journal`;
     this.#credentials = `${dataDirectory}/credentials.json`;
+  }
+
+  /** Makes the journal's folder, and saves the node's token again if someone has deleted it. */
+  restore(): void {
     Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    if (this.#latestCredentials && !this.credentials()) this.putCredentials(this.#latestCredentials);
   }
 
   entries(): JournalEntry[] {
@@ -40,6 +46,7 @@ export class FileJournal implements Journal {
   }
 
   putCredentials(credentials: Credentials): void {
+    this.#latestCredentials = credentials;
     write(this.#credentials, credentials, true);
   }
 }

@@ -17,24 +17,9 @@ export function launchScript(
   if (!command[0]) throw new Error("the command is empty");
   return [
     "#!/bin/sh",
-    "exec </dev/null >>stdout 2>>stderr",
     `cd ${quote(workDirectory)} || exit 126`,
     ...exports,
     `exec ${command.map(quote).join(" ")}`,
     "",
   ].join("\n");
 }
-
-/** What the supervisor records when its agent died before letting it start. */
-export const NEVER_STARTED = "never-started";
-
-/**
- * Leads a container's session and records its exit status, which an agent that has restarted could not wait for.
- * It holds back until the agent has journaled its pid, so a command runs only if the journal knows of it.
- */
-export const SUPERVISOR = `trap : HUP INT QUIT TERM USR1 USR2
-read -r go || { echo ${NEVER_STARTED} >status; exit; }
-/bin/sh ./launch.sh
-code=$?
-echo $code >status
-exit $code`;

@@ -1,17 +1,21 @@
-import type { LogStream, NodeUsage } from "../../protocol/mod.ts";
-import { Destination } from "../archive/destination.ts";
-import type { ContainerProcess, HeldProcess, Host, OutputFile, Program } from "../logic/host.ts";
+import type { NodeUsage } from "../../protocol/mod.ts";
+import type { ContainerProcess, FileSource, HeldProcess, Host, Program } from "../logic/host.ts";
+import { NodeFault } from "../logic/host.ts";
 import { type Account, checkReach, giveTree } from "./account.ts";
 import { baseEnvironment } from "./base_environment.ts";
-import { lockDataDirectory, removeTree } from "./data_directory.ts";
+import { holdsDataDirectory, lockDataDirectory, removeTree, unlockDataDirectory } from "./data_directory.ts";
+import { diskProblem, diskSpace } from "./disk.ts";
 import type { Family } from "./family.ts";
 import { FileCache } from "./file_cache.ts";
 import { FileJournal } from "./file_journal.ts";
-import { diskProblem, scriptProblem } from "./health.ts";
+import { RING } from "./file_spool.ts";
+import { scriptProblem, spawnProblem } from "./health_checks.ts";
+import { fetchInputs } from "./input_files.ts";
 import { launchScript } from "./launch_script.ts";
+import { unlessShort } from "./os_errors.ts";
 import { outputFiles } from "./output_files.ts";
 import { openProcessTable } from "./process_table.ts";
-import { adoptSupervised, type Place, spawnSupervised } from "./supervised_process.ts";
+import { adoptSupervised, type Place, spawnSupervised } from "./supervisors.ts";
 
 export interface HostSettings {
   readonly dataDirectory: string;
@@ -25,34 +29,44 @@ export interface HostSettings {
 
 /** Beside each work directory. The agent owns their folder, so a container cannot put links in their place. */
 const CONTAINER_FILES = ["launch.sh", "stdout", "stderr", "status"];
+/** Made beforehand only for another user, who cannot make them. */
+const RING_FILES = RING.flatMap((slot) => [`stdout.${slot}`, `stderr.${slot}`]);
+const FOLDERS = ["containers", "journal", "heddle-cache"];
 /** Within this much of the limit, nothing is kept that is not in use. */
 const CLEAR_EARLY_PERCENT = 10;
-const NO_BYTES = new Uint8Array();
+
+function isFolder(path: string): boolean {
+  try {
+    return Deno.statSync(path).isDirectory;
+  } catch {
+    return false;
+  }
+}
 
 /** Runs containers as processes of this machine, each in `containers/ID` of the data directory. */
 export class LocalHost implements Host {
   readonly journal: FileJournal;
+  readonly scriptProblem: Host["scriptProblem"];
   readonly #settings: HostSettings;
   readonly #root: string;
   readonly #files: FileCache;
   readonly #environment: Record<string, string>;
   readonly #table = openProcessTable();
   readonly #closed = new AbortController();
-  readonly #unlock: () => void;
   /** The containers whose folders are in use. */
   readonly #active = new Map<string, { family?: Family; cpuMs?: number }>();
   #measuredMs = 0;
   #clearing: Promise<void> | undefined;
+  #clearingProblem = "";
 
   static async open(settings: HostSettings): Promise<LocalHost> {
     const { account, dataDirectory } = settings;
-    await Deno.mkdir(`${dataDirectory}/containers`, { recursive: true, mode: 0o711 });
+    await Deno.mkdir(dataDirectory, { recursive: true, mode: 0o711 });
     const host = new LocalHost(settings, await Deno.realPath(dataDirectory));
+    lockDataDirectory(host.#root, host.#table);
     try {
-      if (account) {
-        await Deno.chmod(host.#root, (await Deno.stat(host.#root)).mode! | 0o011);
-        await checkReach(account, `${host.#root}/containers`);
-      }
+      host.#furnish();
+      if (account) await checkReach(account, `${host.#root}/containers`);
     } catch (error) {
       await host.close();
       throw error;
@@ -61,53 +75,31 @@ export class LocalHost implements Host {
   }
 
   private constructor(settings: HostSettings, root: string) {
-    this.#settings = settings;
+    const { account, passEnv, healthScript } = this.#settings = settings;
     this.#root = root;
-    this.#unlock = lockDataDirectory(root, this.#table);
-    this.#environment = baseEnvironment(settings.account, settings.passEnv);
+    this.#environment = baseEnvironment(account, passEnv);
     this.journal = new FileJournal(root);
     this.#files = new FileCache(`${root}/heddle-cache`);
+    if (healthScript) this.scriptProblem = (signal) => scriptProblem(healthScript, this.#environment, signal);
   }
 
-  async prepare(id: string, program: Program, download: (file: string) => Promise<Uint8Array>): Promise<void> {
+  async prepare(id: string, program: Program, source: FileSource, signal: AbortSignal): Promise<void> {
     const { account } = this.#settings;
     const { folder } = this.#place(id);
     const work = `${folder}/work`;
-    this.#active.set(id, {});
-    const mode = account ? 0o711 : 0o700;
-    try {
-      Deno.mkdirSync(folder, { mode, recursive: false });
-    } catch {
-      // An agent that died while preparing has left it.
-      await removeTree(folder);
-      Deno.mkdirSync(folder, { mode, recursive: true });
-    }
-    Deno.mkdirSync(work, { mode: 0o700 });
     const variables = { HOME: work, ...this.#environment, ...program.variables, HEDDLE_WORK_DIR: work };
     const script = launchScript(work, Object.entries(variables), program.command);
-    for (const name of CONTAINER_FILES) {
-      Deno.writeTextFileSync(`${folder}/${name}`, name === "launch.sh" ? script : "", { mode: 0o600 });
-      if (account) Deno.chownSync(`${folder}/${name}`, account.uid, account.gid);
-    }
-    const destination = new Destination(work);
-    for (const file of program.files) {
-      let body: ReadableStream<Uint8Array> | undefined;
-      try {
-        // The server decides for each application whether it may read a file.
-        body = await this.#files.open(`${program.application} ${file.id}`, () => download(file.id));
-        if (file.unpack) await (await import("../archive/unpack.ts")).unpack(body, destination, file.path);
-        else await destination.addFile(file.path, body, { mode: 0o755 });
-      } catch (error) {
-        if (!body?.locked) await body?.cancel().catch(() => {});
-        throw new Error(`for the file ${JSON.stringify(file.path)}, ${(error as Error).message}`);
-      }
-    }
-    await destination.finish();
+    this.#active.set(id, {});
+    await this.#makeFolder(folder, script).catch((error) => {
+      throw new NodeFault(error.message);
+    });
+    await fetchInputs(work, program, this.#files, source, signal);
     if (account) await giveTree(work, account);
   }
 
   spawn(id: string, secrets: Readonly<Record<string, string>>): HeldProcess {
-    const process = spawnSupervised(this.#table, this.#place(id), secrets, this.#settings.account);
+    const env = { ...secrets, PATH: this.#environment.PATH };
+    const process = spawnSupervised(this.#table, this.#place(id), env, this.#settings.account, this.#closed.signal);
     this.#active.set(id, { family: process.family, cpuMs: 0 });
     return process;
   }
@@ -119,6 +111,51 @@ export class LocalHost implements Host {
   }
 
   measure(limitsMb: ReadonlyMap<string, number>): Map<string, NodeUsage> {
+    return unlessShort(() => this.#measure(limitsMb)) ?? new Map();
+  }
+
+  outputs(id: string, paths: readonly string[]): ReturnType<Host["outputs"]> {
+    return outputFiles(`${this.#place(id).folder}/work`, paths, this.#settings.account?.uid);
+  }
+
+  retire(id: string): void {
+    this.#active.delete(id);
+    try {
+      Deno.utimeSync(this.#place(id).folder, new Date(), new Date());
+    } catch {
+      // It never got a folder.
+    }
+  }
+
+  diskProblem(): string {
+    const root = this.#root;
+    if (!isFolder(root)) return `The data folder ${root} is gone; make it again, and the node comes back`;
+    if (!this.#isFurnished()) return `Files of the agent's have been deleted from ${root}`;
+    return diskProblem(root, this.#settings.maxDiskPercent);
+  }
+
+  async checkUp(): Promise<string> {
+    const disk = this.diskProblem();
+    // The folder itself is not made again: it may have been on a disk that is no longer mounted.
+    if (!isFolder(this.#root)) return disk;
+    try {
+      if (!this.#isFurnished()) this.#mend();
+    } catch (error) {
+      return `Cannot mend the data folder: ${(error as Error).message}`;
+    }
+    // Large trees take a while to remove, and the report does not wait for that.
+    this.#clearing ??= this.#clear(disk !== "").finally(() => this.#clearing = undefined);
+    return disk || await spawnProblem(this.#settings.account, this.#environment.PATH);
+  }
+
+  /** Lets another agent have the data directory. Processes run on. */
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await this.#clearing;
+    unlockDataDirectory(this.#root);
+  }
+
+  #measure(limitsMb: ReadonlyMap<string, number>): Map<string, NodeUsage> {
     const all = this.#table.list();
     const elapsedMs = performance.now() - this.#measuredMs;
     this.#measuredMs += elapsedMs;
@@ -136,68 +173,51 @@ export class LocalHost implements Host {
     return usage;
   }
 
-  logLength(id: string, stream: LogStream): number {
+  #isFurnished(): boolean {
+    return holdsDataDirectory(this.#root) && FOLDERS.every((name) => isFolder(`${this.#root}/${name}`));
+  }
+
+  #mend(): void {
+    if (!holdsDataDirectory(this.#root)) lockDataDirectory(this.#root, this.#table);
+    this.#furnish();
+  }
+
+  #furnish(): void {
+    if (this.#settings.account) Deno.chmodSync(this.#root, Deno.statSync(this.#root).mode! | 0o011);
+    Deno.mkdirSync(`${this.#root}/containers`, { recursive: true, mode: 0o711 });
+    this.journal.restore();
+    this.#files.reset();
+  }
+
+  async #makeFolder(folder: string, script: string): Promise<void> {
+    const { account } = this.#settings;
+    const mode = account ? 0o711 : 0o700;
     try {
-      return Deno.statSync(`${this.#place(id).folder}/${stream}`).size;
-    } catch {
-      // Someone has removed the folder.
-      return 0;
+      Deno.mkdirSync(folder, { mode });
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+      // An agent that died while preparing has left it.
+      await removeTree(folder);
+      Deno.mkdirSync(folder, { mode });
+    }
+    Deno.mkdirSync(`${folder}/work`, { mode: 0o700 });
+    for (const name of account ? [...CONTAINER_FILES, ...RING_FILES] : CONTAINER_FILES) {
+      Deno.writeTextFileSync(`${folder}/${name}`, name === "launch.sh" ? script : "", { mode: 0o600 });
+      if (account) Deno.chownSync(`${folder}/${name}`, account.uid, account.gid);
     }
   }
 
-  readLog(id: string, stream: LogStream, offset: number, maxBytes: number): Uint8Array {
-    const length = Math.min(this.logLength(id, stream) - offset, maxBytes);
-    if (length <= 0) return NO_BYTES;
+  async #clear(troubled: boolean): Promise<void> {
+    const { maxDiskPercent, keepWorkMs, warn } = this.#settings;
     try {
-      using file = Deno.openSync(`${this.#place(id).folder}/${stream}`);
-      file.seekSync(offset, Deno.SeekMode.Start);
-      const bytes = new Uint8Array(length);
-      return bytes.subarray(0, file.readSync(bytes) ?? 0);
-    } catch {
-      // The container has made its log unreadable.
-      return NO_BYTES;
+      const tight = troubled || diskSpace(this.#root).usedPercent >= maxDiskPercent - CLEAR_EARLY_PERCENT;
+      await this.#clearOlderThan(tight ? 0 : keepWorkMs);
+      this.#clearingProblem = "";
+    } catch (error) {
+      const problem = `Cannot clear old work directories: ${(error as Error).message}`;
+      if (problem !== this.#clearingProblem) warn(problem);
+      this.#clearingProblem = problem;
     }
-  }
-
-  remark(id: string, text: string): void {
-    try {
-      Deno.writeTextFileSync(`${this.#place(id).folder}/stderr`, `heddle: ${text}\n`, { append: true, create: false });
-    } catch {
-      this.#settings.warn(`${id}: ${text}`);
-    }
-  }
-
-  outputs(id: string, paths: readonly string[]): AsyncIterable<OutputFile> {
-    const passOver = (path: string, why: string): void =>
-      this.remark(id, `The output ${JSON.stringify(path)} is left out: ${why}`);
-    return outputFiles(`${this.#place(id).folder}/work`, paths, this.#settings.account?.uid, passOver);
-  }
-
-  retire(id: string): void {
-    this.#active.delete(id);
-    try {
-      Deno.utimeSync(this.#place(id).folder, new Date(), new Date());
-    } catch {
-      // It never got a folder.
-    }
-  }
-
-  async checkUp(): Promise<string> {
-    const { maxDiskPercent, healthScript, keepWorkMs } = this.#settings;
-    const tight = await diskProblem(this.#root, maxDiskPercent - CLEAR_EARLY_PERCENT, this.#environment);
-    const disk = tight && await diskProblem(this.#root, maxDiskPercent, this.#environment);
-    // Large trees take a while to remove, and the report does not wait for that.
-    this.#clearing ??= this.#clearOlderThan(tight ? 0 : keepWorkMs)
-      .catch((error) => this.#settings.warn(`Cannot clear old work directories: ${error.message}`))
-      .finally(() => this.#clearing = undefined);
-    return disk || (healthScript ? await scriptProblem(healthScript, this.#environment) : "");
-  }
-
-  /** Lets another agent have the data directory. Processes run on. */
-  async close(): Promise<void> {
-    this.#closed.abort();
-    await this.#clearing;
-    this.#unlock();
   }
 
   async #clearOlderThan(ageMs: number): Promise<void> {

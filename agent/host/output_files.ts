@@ -1,60 +1,105 @@
-import { LIMITS } from "../../protocol/limits.ts";
-import { ifMissing, pathParts } from "../archive/paths.ts";
-import type { OutputFile } from "../logic/host.ts";
+import { posix } from "node:path";
+import { ifMissing, linkStaysInside, pathParts } from "../archive/paths.ts";
+import type { OutputFile, OutputLeftOut } from "../logic/host.ts";
+import { readChunks } from "./read_chunks.ts";
+
+type Found = OutputFile | OutputLeftOut;
+
+const USUAL_FOLDER_MODE = 0o755;
+
+async function* noBytes(): AsyncGenerator<Uint8Array, void> {}
+
+function attributesOf({ mode, mtime }: Deno.FileInfo): { mode: number; modifiedAt: number } {
+  return { mode: mode! & 0o777, modifiedAt: Math.max(0, mtime!.getTime()) };
+}
+
+/** An error's cause, without the node's path. */
+const causeOf = (error: unknown): string => (error as Error).message.replace(/ \(os error \d+\).*/s, "");
 
 /**
- * The plain files at or under `paths`. No link is followed. Where the agent is root and the container is not, `owner`
- * keeps it to that user's files, so that a link swapped in during the walk cannot make root read for them.
+ * The files, links and folders at or under `paths`. No link is followed. Where the agent is root and the container is
+ * not, `owner` keeps it to that user's files, so that a link swapped in during the walk cannot make root read for them.
  */
 export async function* outputFiles(
   workDirectory: string,
   paths: readonly string[],
   owner: number | undefined,
-  passOver: (path: string, why: string) => void,
-): AsyncGenerator<OutputFile> {
+): AsyncGenerator<Found, void> {
   const seen = new Set<string>();
   const inspect = (path: string): Promise<Deno.FileInfo | undefined> =>
     Deno.lstat(`${workDirectory}/${path}`).catch(ifMissing);
 
-  async function read(path: string): Promise<Uint8Array> {
-    using file = await Deno.open(`${workDirectory}/${path}`);
-    const { uid, size, isFile } = await file.stat();
-    if (!isFile || (owner !== undefined && uid !== owner)) throw new Error("it is not a file of the container's user");
-    if (size > LIMITS.fileBytes) throw new Error(`it has ${size} bytes, and the limit is ${LIMITS.fileBytes}`);
-    const bytes = new Uint8Array(size);
-    let length = 0;
-    while (length < size) {
-      const count = await file.read(bytes.subarray(length));
-      if (count === null) break;
-      length += count;
+  async function* read(path: string, found: Deno.FileInfo): AsyncGenerator<Uint8Array, void> {
+    try {
+      using file = await Deno.open(`${workDirectory}/${path}`);
+      const check = (): void => {
+        const { uid, isFile, size, mtime } = file.statSync();
+        if (!isFile || (owner !== undefined && uid !== owner)) {
+          throw new Error("it is not a file of the container's user");
+        }
+        if (size !== found.size || mtime!.getTime() !== found.mtime!.getTime()) {
+          throw new Error("it changed while it was read");
+        }
+      };
+      check();
+      yield* readChunks(file, found.size);
+      check();
+    } catch (error) {
+      throw new Error(causeOf(error));
     }
-    return bytes.subarray(0, length);
   }
 
-  async function* walk(parts: readonly string[]): AsyncGenerator<OutputFile> {
+  async function* walkLink(parts: readonly string[], named: boolean): AsyncGenerator<Found, void> {
+    const path = parts.join("/");
+    const link = await Deno.readLink(`${workDirectory}/${path}`);
+    if (!linkStaysInside(link, parts.length - 1)) {
+      return yield { path, why: "it is a link that points outside the work directory", lost: false };
+    }
+    yield { path, link, sizeBytes: 0, read: noBytes };
+    // Whoever names `latest`, a link to `checkpoints/7`, wants the checkpoint.
+    if (named) yield* walkNamed(posix.join(...parts.slice(0, -1), link));
+  }
+
+  /** A folder is an output of its own only where its files' paths do not tell all about it. */
+  async function* walkFolder(parts: readonly string[], info: Deno.FileInfo): AsyncGenerator<Found, void> {
+    const path = parts.join("/");
+    const names = await Array.fromAsync(Deno.readDir(`${workDirectory}/${path}`), ({ name }) => name);
+    const attributes = attributesOf(info);
+    if (path !== "" && (names.length === 0 || attributes.mode !== USUAL_FOLDER_MODE)) {
+      yield { path, ...attributes, folder: true, sizeBytes: 0, read: noBytes };
+    }
+    for (const name of names.sort()) yield* walk([...parts, name], false);
+  }
+
+  async function* walk(parts: readonly string[], named: boolean): AsyncGenerator<Found, void> {
     const path = parts.join("/") || ".";
     if (seen.has(path)) return;
     seen.add(path);
-    const info = await inspect(path);
-    if (!info) passOver(path, "it does not exist");
-    else if (info.isFile) yield { path, read: () => read(path) };
-    else if (!info.isDirectory) passOver(path, "it is neither a plain file nor a folder");
-    else {
-      const names = await Array.fromAsync(Deno.readDir(`${workDirectory}/${path}`), ({ name }) => name);
-      for (const name of names.sort()) yield* walk([...parts, name]);
+    try {
+      const info = await inspect(path);
+      if (!info && named) yield { path, why: "it does not exist", lost: false };
+      else if (!info) yield { path, why: "its name is not UTF-8, or it has just been removed", lost: true };
+      else if (info.isFile) yield { path, ...attributesOf(info), sizeBytes: info.size, read: () => read(path, info) };
+      else if (info.isSymlink) yield* walkLink(parts, named);
+      else if (info.isDirectory) yield* walkFolder(parts, info);
+      else yield { path, why: "it is neither a file, a folder nor a link", lost: false };
+    } catch (error) {
+      yield { path, why: causeOf(error), lost: true };
     }
   }
 
-  async function inRealFolders(parts: readonly string[]): Promise<boolean> {
-    for (let depth = 1; depth < parts.length; depth++) {
-      if (!(await inspect(parts.slice(0, depth).join("/")))?.isDirectory) return false;
+  async function* walkNamed(path: string): AsyncGenerator<Found, void> {
+    try {
+      const parts = pathParts(path);
+      for (let depth = 1; depth < parts.length; depth++) {
+        if ((await inspect(parts.slice(0, depth).join("/")))?.isDirectory) continue;
+        return yield { path, why: "its folder does not exist, or is a link", lost: false };
+      }
+      yield* walk(parts, true);
+    } catch (error) {
+      yield { path, why: causeOf(error), lost: true };
     }
-    return true;
   }
 
-  for (const path of paths) {
-    const parts = pathParts(path);
-    if (await inRealFolders(parts)) yield* walk(parts);
-    else passOver(path, "its folder does not exist, or is a link");
-  }
+  for (const path of paths) yield* walkNamed(path);
 }

@@ -1,4 +1,5 @@
 /** What the operating system says about running processes: from /proc on Linux, from `ps` elsewhere. */
+import { isShortage } from "./os_errors.ts";
 
 export interface ProcessInfo {
   readonly pid: number;
@@ -7,10 +8,13 @@ export interface ProcessInfo {
   readonly session: number;
   /** When it started, in a unit of the table's own. With the pid it names one process for good. */
   readonly started: number;
+  /** Whether it waits for an event, such as bytes in a pipe, rather than for a processor or a disk. */
+  readonly asleep: boolean;
   readonly residentKb: number;
   readonly cpuMs: number;
 }
 
+/** Each call may throw while the agent is out of descriptors: not knowing is not the same as gone. */
 export interface ProcessTable {
   /** Differs after each restart of the machine. */
   readonly boot: string;
@@ -34,7 +38,8 @@ export function openProcessTable(): ProcessTable {
 function readProc(path: string): string {
   try {
     return Deno.readTextFileSync(`/proc/${path}`);
-  } catch {
+  } catch (error) {
+    if (isShortage(error)) throw error;
     return "";
   }
 }
@@ -62,6 +67,7 @@ function procTable(): ProcessTable {
       group: field(5),
       session: field(6),
       started: field(22),
+      asleep: state === "S",
       residentKb: field(24) * pageKb,
       cpuMs: (field(14) + field(15) + field(16) + field(17)) * MS_PER_TICK,
     };
@@ -94,6 +100,7 @@ export function psTable(): ProcessTable {
         group: Number(group),
         session: Number(group),
         started: Date.parse(`${date.join(" ")} UTC`),
+        asleep: /^[SI]/.test(state),
         residentKb: Number(residentKb),
         cpuMs: time.replace(/^\d+-/, "").split(":").reduce((sum, part) => sum * 60 + Number(part), 0) * 1000,
       };

@@ -1,91 +1,157 @@
-import type { ContainerProcess, HeldProcess } from "../logic/host.ts";
-import type { Account } from "./account.ts";
-import { Family, identify, isAlive, type ProcessIdentity } from "./family.ts";
-import { NEVER_STARTED, SUPERVISOR } from "./launch_script.ts";
-import type { ProcessTable } from "./process_table.ts";
+import type { LogStream } from "../../protocol/mod.ts";
+import type { ContainerProcess } from "../logic/host.ts";
+import { type Family, signalIfThere } from "./family.ts";
+import { FileSpool } from "./file_spool.ts";
+import type { ProcessInfo } from "./process_table.ts";
+import { LONGEST_RELAY_PAUSE_MS } from "./supervisor_script.ts";
+import { SupervisorStatus } from "./supervisor_status.ts";
 
-/** Only a parent can wait for a process, so an adopted one is looked at this often. */
-const ADOPTED_POLL_MS = 100;
+const STREAMS: readonly LogStream[] = ["stdout", "stderr"];
 const KILLED = 128 + 9;
+const DRAIN_LOOK_MS = 100;
+/** The most that a pipe holds, once a program has enlarged it. */
+const PIPE_BYTES = 1024 * 1024;
 
-/** Where a container lives. */
-export interface Place {
+export interface Supervision {
   readonly folder: string;
-  /** `NAME=value`, in the environment of this container's processes and of no other. */
-  readonly mark: string;
-}
-
-export interface Supervised extends ContainerProcess {
   readonly family: Family;
+  /** False for a container of release 0.1, whose command writes straight to the files. */
+  readonly relayed: boolean;
+  readonly adopted: boolean;
+  /** Aborts when the agent is gone. */
+  readonly closed: AbortSignal;
 }
 
-function supervised(family: Family, exited: Promise<number | undefined>): Supervised {
-  return {
-    family,
-    exited,
-    handle: JSON.stringify(family.leader),
-    signal: (signal) => family.signal(signal),
-    remains: () => family.members().length > 0,
-  };
-}
+/** A command under its supervising shell. `supervisors.ts` starts or finds that shell, and passes on what it says. */
+export class SupervisedProcess implements ContainerProcess {
+  readonly handle: string;
+  readonly family: Family;
+  readonly logs: Readonly<Record<LogStream, FileSpool>>;
+  readonly #supervision: Supervision;
+  readonly #status = new SupervisorStatus();
+  readonly #exited = Promise.withResolvers<number | undefined>();
+  readonly #faulted = Promise.withResolvers<string>();
+  readonly #silent = Promise.withResolvers<void>();
+  #hasExited = false;
+  #isSilent = false;
+  #termOwed = false;
 
-export function spawnSupervised(
-  table: ProcessTable,
-  { folder, mark }: Place,
-  env: Readonly<Record<string, string>>,
-  account: Account | undefined,
-): Supervised & HeldProcess {
-  const child = new Deno.Command("/bin/sh", {
-    args: ["-c", SUPERVISOR, "heddle-container"],
-    cwd: folder,
-    clearEnv: true,
-    env,
-    uid: account?.uid,
-    gid: account?.gid,
-    detached: true,
-    stdin: "piped",
-    stdout: "null",
-    stderr: "null",
-  }).spawn();
-  const leader = identify(table, child.pid);
-  if (!leader) {
-    child.stdin.close().catch(() => {});
-    throw new Error("its supervising shell ended at once");
+  constructor(supervision: Supervision) {
+    const { folder, family, relayed, adopted } = this.#supervision = supervision;
+    const spool = (stream: LogStream): FileSpool =>
+      new FileSpool(`${folder}/${stream}`, () => this.#status.streams[stream], adopted);
+    this.family = family;
+    this.handle = JSON.stringify({ ...family.leader, relayed });
+    this.logs = { stdout: spool("stdout"), stderr: spool("stderr") };
   }
-  const gate = child.stdin.getWriter();
-  // Where the write fails the supervisor has died, and `exited` says so.
-  const release = (): void => void gate.write(Uint8Array.of(10)).then(() => gate.close()).catch(() => {});
-  const exited = child.status.then(({ code }) => code);
-  return { ...supervised(new Family(table, leader, mark, true), exited), release };
-}
 
-export function adoptSupervised(
-  table: ProcessTable,
-  { folder, mark }: Place,
-  handle: string,
-  closed: AbortSignal,
-): Supervised {
-  const leader: ProcessIdentity = JSON.parse(handle);
-  function status(): number | undefined {
-    let text = "";
-    try {
-      using file = Deno.openSync(`${folder}/status`);
-      const bytes = new Uint8Array(32);
-      text = new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0)).trim();
-    } catch {
-      // Someone has removed the folder; it is as if no status had been written.
+  get exited(): Promise<number | undefined> {
+    return this.#exited.promise;
+  }
+
+  get faulted(): Promise<string> {
+    return this.#faulted.promise;
+  }
+
+  hear(lines: readonly string[]): void {
+    const status = this.#status;
+    for (const line of lines) status.hear(line);
+    if (status.fault) this.#faulted.resolve(status.fault);
+    if (status.exitCode !== undefined) this.#exit(status.exitCode);
+    else if (this.#termOwed) this.signal("SIGTERM");
+  }
+
+  /** The supervisor has gone, and has said all that it will. */
+  silenced(machineRestarted = false): void {
+    const status = this.#status;
+    const { relayed, adopted } = this.#supervision;
+    const neverRan = status.neverStarted || (!adopted && status.commandPid === undefined);
+    if (relayed && !neverRan && !machineRestarted) {
+      for (const stream of STREAMS) status.streams[stream] ??= { cut: "the process that copied it was killed" };
     }
-    if (/^\d{1,3}$/.test(text)) return Number(text);
     // A supervisor outlasts every ordinary signal but SIGKILL.
-    return text === NEVER_STARTED || leader.boot !== table.boot ? undefined : KILLED;
+    this.#exit(neverRan || machineRestarted ? undefined : KILLED);
+    this.#isSilent = true;
+    this.#silent.resolve();
   }
-  const family = new Family(table, leader, mark);
-  const exited = new Promise<number | undefined>((resolve) => {
-    function look(): void {
-      if (!isAlive(table, leader)) resolve(status());
-      else if (!closed.aborted) setTimeout(look, ADOPTED_POLL_MS);
+
+  signal(signal: "SIGTERM" | "SIGKILL"): void {
+    const { relayed, adopted } = this.#supervision;
+    const starting = relayed && !this.#hasExited && this.#status.commandPid === undefined;
+    // The command's process still ignores SIGTERM, as the shell that it was forked from does.
+    this.#termOwed = starting && !adopted && signal === "SIGTERM";
+    if (this.#termOwed) return;
+    // Where a full disk has kept its pid from this agent, the command cannot be told from the relays.
+    if (signal === "SIGTERM" || !relayed || (starting && adopted)) return this.family.signal(signal);
+    for (const { pid } of this.#members().command) signalIfThere(pid, signal);
+  }
+
+  remains(): boolean {
+    return !this.#hasExited || this.#members().command.length > 0;
+  }
+
+  /**
+   * The relays end with their pipes. Only a daemon that has slipped out of the container can keep a pipe open; its relay
+   * is ended once it has copied all that the pipe held, which is so when it waits for more, or has copied a pipeful.
+   */
+  async drain(): Promise<void> {
+    if (await this.#silentWithin(DRAIN_LOOK_MS)) return;
+    // The command may have stopped its whole group.
+    this.family.signal("SIGCONT");
+    const from = { stdout: this.logs.stdout.extent().end, stderr: this.logs.stderr.extent().end };
+    const roomSinceMs = { stdout: performance.now(), stderr: performance.now() };
+    const isCopied = (stream: LogStream, asleep: boolean): boolean => {
+      const { end, full } = this.logs[stream].extent();
+      if (full) roomSinceMs[stream] = performance.now();
+      const waitsForMore = asleep && performance.now() - roomSinceMs[stream] > 2 * LONGEST_RELAY_PAUSE_MS;
+      return waitsForMore || end - from[stream] > PIPE_BYTES;
+    };
+    while (!await this.#silentWithin(DRAIN_LOOK_MS) && !this.#supervision.closed.aborted) {
+      const asleep = this.#members().helpers.every((helper) => helper.asleep);
+      const open = STREAMS.filter((stream) => !this.#status.streams[stream]);
+      for (const stream of open) {
+        if (isCopied(stream, asleep)) this.#endStream(`${stream} ${this.logs[stream].extent().end}`);
+        else if (this.logs[stream].stuck) this.#endStream(`${stream} failed`);
+      }
+      if (STREAMS.every((stream) => this.#status.streams[stream])) this.destroy();
     }
-    look();
-  });
-  return supervised(family, exited);
+  }
+
+  destroy(): void {
+    this.family.signal("SIGKILL");
+  }
+
+  /** Speaks for a relay that is about to be killed, to the next agent too. */
+  #endStream(line: string): void {
+    this.hear([line]);
+    try {
+      Deno.writeTextFileSync(`${this.#supervision.folder}/status`, `${line}\n`, { append: true });
+    } catch {
+      // The next agent would mark a gap.
+    }
+  }
+
+  async #silentWithin(ms: number): Promise<boolean> {
+    if (this.#isSilent) return true;
+    let timer;
+    await Promise.race([this.#silent.promise, new Promise((resolve) => timer = setTimeout(resolve, ms))]);
+    clearTimeout(timer);
+    return this.#isSilent;
+  }
+
+  #exit(code: number | undefined): void {
+    this.#hasExited = true;
+    this.#exited.resolve(code);
+  }
+
+  /** The helpers are the leader and its descendants, short of the command. What the command orphans is not among them. */
+  #members(): { command: ProcessInfo[]; helpers: ProcessInfo[] } {
+    const members = this.family.members();
+    const commandPid = this.#hasExited ? undefined : this.#status.commandPid;
+    const helpers = new Set(members.filter(({ pid }) => this.#supervision.relayed && pid === this.family.leader.pid));
+    for (const helper of helpers) {
+      for (const member of members) if (member.parent === helper.pid && member.pid !== commandPid) helpers.add(member);
+    }
+    return { command: members.filter((member) => !helpers.has(member)), helpers: [...helpers] };
+  }
 }

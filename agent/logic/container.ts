@@ -1,25 +1,26 @@
 import type { ContainerEnd } from "../../engine/state/records.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import { Bell } from "./bell.ts";
-import type { ContainerProcess, Host, JournalEntry, Program } from "./host.ts";
+import { endOfLaunch, endOfProcess, hasFailed, type Stop, withNodeFault, withOutputs } from "./container_end.ts";
+import { type ContainerProcess, type Host, type JournalEntry, NodeFault, NoRoom, type Program } from "./host.ts";
 import type { LogShipper } from "./log_shipper.ts";
+import type { NodeHealth } from "./node_health.ts";
+import { storeOutputs } from "./outputs.ts";
 import type { ServerLink } from "./server_link.ts";
+import type { Transfers } from "./transfers.ts";
 
-/** Hadoop's statuses for a container that has none of its own. */
-export const ABORTED = -100;
-const INVALID = -1000;
 const FIRST_LOOK_MS = 5;
 const LOOK_MS = 100;
 /** A process stuck in the kernel outlasts SIGKILL, and must not hold its container's end up for good. */
 const KILL_FOR_MS = 10_000;
-
-type Stop = NonNullable<JournalEntry["stop"]>;
 
 /** What the containers of a node share. */
 export interface Surroundings {
   readonly host: Host;
   readonly link: ServerLink;
   readonly logs: LogShipper;
+  readonly transfers: Transfers;
+  readonly health: NodeHealth;
   readonly clock: Clock;
   /** Aborts when the agent is gone; its containers then do nothing more. */
   readonly closed: AbortSignal;
@@ -43,6 +44,9 @@ export class Container {
   readonly #bell: Bell;
   readonly #preparing = new AbortController();
   readonly #storing = new AbortController();
+  #process: ContainerProcess | undefined;
+  /** How the machine has failed this container's process. */
+  #fault = "";
   #killAtMs = Infinity;
 
   constructor(entry: JournalEntry, around: Surroundings) {
@@ -56,48 +60,54 @@ export class Container {
   }
 
   async launch(program: Program): Promise<void> {
-    const { host, link, closed } = this.#around;
+    const { host, link, transfers, closed } = this.#around;
     const { serial, id } = this.entry;
     const { signal } = this.#preparing;
+    try {
+      await host.prepare(id, program, transfers.source(signal), signal);
+    } catch (error) {
+      return this.fail(error as Error);
+    }
     let process;
     try {
-      await host.prepare(id, program, (file) => link.call("downloadFile", { id: file, signal }));
       closed.throwIfAborted();
       signal.throwIfAborted();
       process = host.spawn(id, { HEDDLE_TOKEN: link.tokenFor(serial) });
-      this.entry = { ...this.entry, process: process.handle };
-      host.journal.put(this.entry);
+      const entry = { ...this.entry, process: process.handle };
+      host.journal.put(entry);
+      this.entry = entry;
     } catch (error) {
-      process?.signal("SIGKILL");
-      return this.fail((error as Error).message);
+      process?.destroy();
+      return this.fail(new NodeFault((error as Error).message));
     }
     process.release();
-    this.#around.logs.follow(serial, id);
     await this.#watch(process);
   }
 
   /** Ends a container that has not run. */
-  fail(cause: string): void {
+  fail(error: Error): void {
+    const { health, closed } = this.#around;
     const { stop } = this.entry;
-    const diagnostics = `Cannot start the container: ${cause}`;
-    const end = stop
-      ? { ...stop, exitCode: ABORTED }
-      : { cause: "launch-failed", exitCode: INVALID, diagnostics } as const;
-    this.entry = { ...this.entry, end };
+    const interrupted = stop !== undefined || closed.aborted;
+    const disk = interrupted ? "" : health.checkDisk();
+    const fault = error instanceof NodeFault;
+    if (fault && !interrupted && !disk && !(error instanceof NoRoom)) {
+      health.fail(`Cannot start a container: ${error.message}`);
+    }
+    this.entry = { ...this.entry, end: endOfLaunch(error.message, stop, fault || disk !== "") };
     this.#enter("over");
   }
 
   /** Takes over from an earlier agent. */
   async adopt(): Promise<void> {
-    const { serial, id, process, stop, stopGraceMs } = this.entry;
-    this.#around.logs.follow(serial, id);
+    const { id, process, stop, stopGraceMs } = this.entry;
     if (stop) this.#killAtMs = this.#around.clock.nowMs() + stopGraceMs;
     await this.#watch(this.#around.host.adopt(id, process!));
   }
 
   /** SIGTERM now and SIGKILL after `graceMs`. The first reason stands; a later call can only bring the kill forward. */
   stop(reason: Stop, graceMs: number = this.entry.stopGraceMs): void {
-    if (this.alive || reason.cause === "killed") this.#around.logs.hurry(this.entry.serial);
+    if (isUrgent(reason, this.alive)) this.#around.logs.hurry(this.entry.serial);
     if (!this.alive) return;
     if (!this.entry.stop) this.#record({ stop: reason });
     this.#killAtMs = Math.min(this.#killAtMs, this.#around.clock.nowMs() + graceMs);
@@ -109,10 +119,19 @@ export class Container {
     this.disowned = true;
     this.#around.logs.drop(this.entry.serial);
     this.#storing.abort();
+    this.#process?.destroy();
     this.stop({ cause: "node-lost", diagnostics: "The server no longer owns it." }, 0);
   }
 
   async #watch(process: ContainerProcess): Promise<void> {
+    const { logs, health } = this.#around;
+    this.#process = process;
+    logs.follow(this.entry.serial, process.logs);
+    if (this.entry.stop && isUrgent(this.entry.stop, true)) logs.hurry(this.entry.serial);
+    process.faulted.then((fault) => {
+      this.#fault = health.checkDisk() || fault;
+      health.fail(this.#fault);
+    });
     let exited = false;
     let exitCode: number | undefined;
     process.exited.then((code) => {
@@ -132,11 +151,11 @@ export class Container {
       await this.#bell.until(() => exited);
     } else if (!this.#around.closed.aborted) this.#around.warn(`A process of ${this.entry.id} has outlasted SIGKILL.`);
     if (this.#around.closed.aborted) return;
-    const end = this.entry.end ?? endOf(exitCode, stop);
+    const end = this.entry.end ?? endOfProcess(exitCode, stop);
     // Without a stop, the exit status tells the next agent all that this one knows.
     if (this.entry.stop) this.#record({ end });
     this.#enter("storing");
-    this.entry = { ...this.entry, end: await this.#store(end) };
+    this.entry = { ...this.entry, end: await this.#store(process, end) };
     this.#enter("over");
   }
 
@@ -152,27 +171,20 @@ export class Container {
     return true;
   }
 
-  async #store(end: ContainerEnd): Promise<ContainerEnd> {
-    const { serial, id, outputs } = this.entry;
-    const { host, link, logs } = this.#around;
-    const notes = [end.diagnostics];
-    let { exitCode } = end;
-    let current = "";
-    try {
-      for await (
-        const { path, read } of host.outputs(id, end.cause === "killed" || end.cause === "node-lost" ? [] : outputs)
-      ) {
-        current = ` ${JSON.stringify(path)}`;
-        await link.call("uploadOutput", { id, query: { path }, body: await read(), signal: this.#storing.signal });
-        current = "";
-      }
-    } catch (error) {
-      notes.push(`Cannot store the output${current}: ${(error as Error).message}`);
-      // A task whose results are lost has not succeeded.
-      exitCode ||= 1;
-    }
-    await logs.finish(serial);
-    return { ...end, exitCode, diagnostics: notes.filter((note) => note !== "").join(" ") };
+  /** Stores the outputs and the rest of the log, however the process has ended. */
+  async #store(process: ContainerProcess, end: ContainerEnd): Promise<ContainerEnd> {
+    const { serial, id, outputs: paths } = this.entry;
+    const { host, logs, transfers, health } = this.#around;
+    const { signal } = this.#storing;
+    // Asked at once: the disk may have room again by the time that the outputs are stored.
+    if (hasFailed(end)) this.#fault ||= health.checkDisk();
+    const storing = storeOutputs(host.outputs(id, paths), (file) => transfers.store(id, file, signal), signal);
+    const [outputs] = await Promise.all([storing, process.drain()]);
+    const logLoss = await logs.finish(serial, outputs.remarks);
+    if (signal.aborted || this.#around.closed.aborted) return end;
+    if (outputs.incomplete || logLoss) this.#fault ||= health.checkDisk();
+    const stored = withOutputs(end, outputs);
+    return this.#fault ? withNodeFault(stored, this.#fault) : stored;
   }
 
   #record(news: Partial<JournalEntry>): void {
@@ -192,8 +204,7 @@ export class Container {
   }
 }
 
-function endOf(exitCode: number | undefined, stop: Stop | undefined): ContainerEnd {
-  if (stop) return { ...stop, exitCode: exitCode ?? ABORTED };
-  if (exitCode !== undefined) return { cause: "exited", exitCode, diagnostics: "" };
-  return { cause: "node-lost", exitCode: ABORTED, diagnostics: "It was lost when its node restarted." };
+/** Whether someone waits for the container to be gone. One that has done its work is waited for, unless it is killed. */
+function isUrgent({ cause }: Stop, alive: boolean): boolean {
+  return cause === "killed" || (alive && cause !== "out-of-memory");
 }

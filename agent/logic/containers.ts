@@ -1,7 +1,8 @@
 import { GPU_TYPE } from "../../engine/resources.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import type { EndedContainer, LaunchOrder, NodeUsage, StopOrder, SyncRequest } from "../../protocol/mod.ts";
-import { ABORTED, Container, type Surroundings } from "./container.ts";
+import { Container, type Surroundings } from "./container.ts";
+import { ABORTED } from "./container_end.ts";
 import { programOf } from "./program.ts";
 
 const STOP_GRACE_MS = 5000;
@@ -48,7 +49,9 @@ export class Containers {
       const container = new Container({ cluster, serial, id, memoryMb, gpus, outputs, stopGraceMs }, this.#around);
       this.#bySerial.set(serial, container);
       if (gpus.length === wanted) container.launch(programOf(order, launched, gpus, this.#variables));
-      else container.fail(`it needs ${wanted} GPUs and ${gpus.length} are free. Does the scheduler count GPUs?`);
+      else {container.fail(
+          new Error(`it needs ${wanted} GPUs and ${gpus.length} are free. Does the scheduler count GPUs?`),
+        );}
     }
   }
 

@@ -1,7 +1,7 @@
 /** All that the agent's logic needs of its machine. `host/` is the real one; a simulation passes its own. */
 import type { FileReference } from "../../engine/inputs.ts";
 import type { ContainerEnd } from "../../engine/state/records.ts";
-import type { LogStream, NodeUsage } from "../../protocol/mod.ts";
+import type { FileInfo, LogStream, NodeUsage, OutputAttributes } from "../../protocol/mod.ts";
 
 /** What an agent must remember of a container through a restart. */
 export interface JournalEntry {
@@ -46,15 +46,53 @@ export interface Program {
   readonly files: readonly FileReference[];
 }
 
+/** A failure that is the machine's and not the job's, so that the container may do better on another. */
+export class NodeFault extends Error {}
+
+/** The machine is sound, but its disk is too small for this container's files. */
+export class NoRoom extends NodeFault {}
+
+/** The server's files. */
+export interface FileSource {
+  describe(id: string): Promise<FileInfo>;
+  read(file: FileInfo): AsyncIterable<Uint8Array>;
+}
+
+/** Which bytes of a stream the node holds, by their offsets in the stream. */
+export interface SpoolExtent {
+  readonly start: number;
+  readonly end: number;
+  /** Whether the task's writes wait for `discardBefore`. */
+  readonly full: boolean;
+  /** Why what the task wrote after `end` is lost. */
+  readonly cut?: string;
+}
+
+/** The node's bounded copy of one stream. It goes on filling while there is no agent. */
+export interface LogSpool {
+  extent(): SpoolExtent;
+  /** Gives no bytes where they are gone, and throws where they cannot be read now. */
+  read(offset: number, maxBytes: number): Uint8Array;
+  discardBefore(offset: number): void;
+}
+
 /** A container's process, with all that it has started. */
 export interface ContainerProcess {
   /** Lets a later agent adopt it. */
   readonly handle: string;
   /** The command's status once it has ended; `undefined` if it never ran, or the machine restarted under it. */
   readonly exited: Promise<number | undefined>;
+  /** Resolves, with the cause, only if the machine fails it: a write to its log is refused, or a fork. */
+  readonly faulted: Promise<string>;
+  readonly logs: Readonly<Record<LogStream, LogSpool>>;
+  /** Spares what copies its output. */
   signal(signal: "SIGTERM" | "SIGKILL"): void;
-  /** Whether anything of it still runs, which may be so after `exited`. */
+  /** Whether anything of the command still runs, which may be so after `exited`. */
   remains(): boolean;
+  /** Once nothing remains, resolves when all that it wrote is in `logs`. A full spool holds this up. */
+  drain(): Promise<void>;
+  /** Kills all of it, with the output that is still on its way. */
+  destroy(): void;
 }
 
 /** A process that runs its command only once released, and never if its agent dies first. */
@@ -62,29 +100,39 @@ export interface HeldProcess extends ContainerProcess {
   release(): void;
 }
 
-export interface OutputFile {
+/** A file, link or folder to store. */
+export interface OutputFile extends OutputAttributes {
   readonly path: string;
-  read(): Promise<Uint8Array>;
+  readonly sizeBytes: number;
+  /** Throws if the file changes meanwhile. */
+  read(): AsyncIterable<Uint8Array>;
 }
 
-/** Containers go by their ids. */
+/** A path that gives no output. It is `lost` if it holds results; a path that does not exist holds none. */
+export interface OutputLeftOut {
+  readonly path: string;
+  readonly why: string;
+  readonly lost: boolean;
+}
+
+/** Containers go by their ids. A problem is a sentence, and is empty while there is none. */
 export interface Host {
   readonly journal: Journal;
   /** Makes a fresh work directory with the program's files and launch script. */
-  prepare(id: string, program: Program, download: (file: string) => Promise<Uint8Array>): Promise<void>;
+  prepare(id: string, program: Program, source: FileSource, signal: AbortSignal): Promise<void>;
   /** `secrets` join the environment without being written anywhere. */
   spawn(id: string, secrets: Readonly<Record<string, string>>): HeldProcess;
   adopt(id: string, handle: string): ContainerProcess;
   /** What each container uses now. A figure above its limit is exact; one below may count shared memory twice. */
   measure(limitsMb: ReadonlyMap<string, number>): Map<string, NodeUsage>;
-  logLength(id: string, stream: LogStream): number;
-  readLog(id: string, stream: LogStream, offset: number, maxBytes: number): Uint8Array;
-  /** Adds a line of the agent's to the container's standard error. */
-  remark(id: string, text: string): void;
-  /** The files at or under `paths`. What it passes over, it remarks on. */
-  outputs(id: string, paths: readonly string[]): AsyncIterable<OutputFile>;
+  /** What is at or under `paths`. */
+  outputs(id: string, paths: readonly string[]): AsyncIterable<OutputFile | OutputLeftOut>;
   /** The agent has no more use for the container's folder. */
   retire(id: string): void;
-  /** Clears old folders away, and says what is wrong with the machine: nothing while it is healthy. */
+  /** Cheap enough to ask after each task that fails. */
+  diskProblem(): string;
+  /** Clears old folders away, mends the data folder, and tries the disk and the start of a process. */
   checkUp(): Promise<string>;
+  /** Runs the operator's health script, if there is one, until it ends or the signal aborts. */
+  readonly scriptProblem?: (signal: AbortSignal) => Promise<string>;
 }

@@ -1,115 +1,127 @@
+import { LIMITS } from "../../protocol/limits.ts";
 import { encodePieces } from "../../protocol/log_frames.ts";
-import type { LogStream, LogUpload } from "../../protocol/mod.ts";
+import type { LogStream, LogUpload, UploadLogsResponse } from "../../protocol/mod.ts";
+import type { Clock } from "../../sdk/clock.ts";
 import { Bell } from "./bell.ts";
-import type { Host } from "./host.ts";
+import { ContainerLog } from "./container_log.ts";
+import type { LogSpool } from "./host.ts";
 import type { ServerLink } from "./server_link.ts";
 
-const STREAMS: readonly LogStream[] = ["stdout", "stderr"];
-const PIECE_BYTES = 256 * 1024;
-const HURRIED_BYTES = 1024 * 1024;
-const BATCH_CHUNKS = 198;
 /** Logs are looked at often while they grow, and less and less while they do not. */
 const SHORTEST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 400;
-
-interface Followed {
-  readonly serial: number;
-  readonly id: string;
-  readonly shipped: Record<LogStream, number>;
-  closed: boolean;
-  hurried?: boolean;
-  /** Set once the container has ended. */
-  finish?: () => void;
-}
+/** After a call this large more is likely to be waiting. */
+const FLOOD_BYTES = LIMITS.partBytes / 4;
+const FIRST_REFUSED_PAUSE_MS = 250;
+const LONGEST_REFUSED_PAUSE_MS = 10_000;
 
 /** Sends all containers' output to the server, one call at a time. */
 export class LogShipper {
-  readonly #followed = new Map<number, Followed>();
-  readonly #host: Host;
+  /** When the server last took something. */
+  progressMs = -Infinity;
+  /** In the order in which they are served. */
+  readonly #logs = new Map<number, ContainerLog>();
+  readonly #finishing = new Map<number, (loss: string | undefined) => void>();
   readonly #link: ServerLink;
+  readonly #clock: Clock;
   readonly #bell: Bell;
   #pauseMs = SHORTEST_PAUSE_MS;
+  /** A container has finished since the last look. */
+  #urgent = false;
 
-  constructor(host: Host, link: ServerLink) {
-    this.#host = host;
+  constructor(link: ServerLink) {
     this.#link = link;
-    this.#bell = new Bell(link.runtime.clock);
+    this.#clock = link.runtime.clock;
+    this.#bell = new Bell(this.#clock);
   }
 
-  /** After a restart the output is sent from its beginning again, and the server drops what it has. */
-  follow(serial: number, id: string): void {
-    this.#followed.set(serial, { serial, id, shipped: { stdout: 0, stderr: 0 }, closed: false });
+  follow(serial: number, spools: Readonly<Record<LogStream, LogSpool>>): void {
+    const wasSlow = this.#logs.size === 0 || this.#pauseMs > SHORTEST_PAUSE_MS;
+    this.#logs.set(serial, new ContainerLog(serial, spools));
     this.#pauseMs = SHORTEST_PAUSE_MS;
-    this.#bell.ring();
+    if (wasSlow) this.#bell.ring();
   }
 
-  /** Resolves once the rest is on the server. */
-  finish(serial: number): Promise<void> {
+  /** Resolves once the server has the rest, or word of its gap; with the cause, if bytes were lost on the node. */
+  finish(serial: number, remarks: readonly string[]): Promise<string | undefined> {
     return new Promise((resolve) => {
-      const followed = this.#followed.get(serial);
-      if (!followed) return resolve();
-      followed.finish = resolve;
+      const log = this.#logs.get(serial);
+      if (!log) return resolve(undefined);
+      log.end(remarks);
+      this.#finishing.set(serial, resolve);
+      if (log.done) return this.drop(serial);
+      this.#urgent = true;
       this.#bell.ring();
     });
   }
 
-  /** Of a large backlog only the end is shipped, as someone waits for the container's room. */
+  /** Someone waits for the container's room, so a backlog that the server holds up is given up. */
   hurry(serial: number): void {
-    const followed = this.#followed.get(serial);
-    if (followed) followed.hurried = true;
+    const log = this.#logs.get(serial);
+    if (log) log.hurried = true;
   }
 
   drop(serial: number): void {
-    this.#followed.get(serial)?.finish?.();
-    this.#followed.delete(serial);
+    this.#finishing.get(serial)?.(this.#logs.get(serial)!.loss);
+    this.#finishing.delete(serial);
+    this.#logs.delete(serial);
   }
 
   async run(signal: AbortSignal, warn: (message: string) => void): Promise<void> {
     signal.addEventListener("abort", () => this.#bell.ring());
-    while (!signal.aborted) {
-      const { chunks, full } = this.#gather();
-      if (chunks.length > 0) {
-        this.#pauseMs = SHORTEST_PAUSE_MS;
-        const { closed } = await this.#link.call("uploadLogs", { body: encodePieces(chunks) }).catch((error) => {
-          if (!signal.aborted) warn(`Cannot ship logs: ${error.message}`);
-          return { closed: chunks.map((chunk) => chunk.serial) };
-        });
-        for (const serial of closed) if (this.#followed.has(serial)) this.#followed.get(serial)!.closed = true;
-        if (signal.aborted || full || this.#followed.values().some((each) => each.finish)) continue;
+    for (let refusals = 0; !signal.aborted;) {
+      try {
+        const more = await this.#shipOnce();
+        refusals = 0;
+        if (more || this.#urgent || signal.aborted) continue;
+        await this.#bell.wait(this.#logs.size === 0 ? undefined : this.#pauseMs);
+        this.#pauseMs = Math.min(this.#pauseMs * 1.25, LONGEST_PAUSE_MS);
+      } catch (error) {
+        if (refusals === 0 && !signal.aborted) {
+          warn(`Cannot ship logs, and will try again: ${(error as Error).message}`);
+        }
+        const pauseMs = Math.min(FIRST_REFUSED_PAUSE_MS * 2 ** refusals++, LONGEST_REFUSED_PAUSE_MS);
+        await this.#bell.until(() => signal.aborted, pauseMs);
       }
-      await this.#bell.wait(this.#followed.size === 0 ? undefined : this.#pauseMs);
-      this.#pauseMs = Math.min(this.#pauseMs * 1.25, LONGEST_PAUSE_MS);
     }
   }
 
-  #gather(): { chunks: LogUpload[]; full: boolean } {
-    const chunks: LogUpload[] = [];
+  /** Whether to go on without a pause. */
+  async #shipOnce(): Promise<boolean> {
+    this.#urgent = false;
+    const { pieces, more } = this.#gather();
+    if (pieces.length > 0) this.#settle(pieces, await this.#link.call("uploadLogs", { body: encodePieces(pieces) }));
+    for (const serial of this.#finishing.keys()) if (this.#logs.get(serial)!.done) this.drop(serial);
+    return more || pieces.some(({ serial }) => this.#finishing.has(serial));
+  }
+
+  #gather(): { pieces: LogUpload[]; more: boolean } {
+    const nowMs = this.#clock.nowMs();
+    const pieces: LogUpload[] = [];
     let bytes = 0;
-    for (const followed of Array.from(this.#followed.values())) {
-      const { serial } = followed;
-      const before = chunks.length;
-      for (const stream of followed.closed ? [] : STREAMS) {
-        const { offset, piece } = this.#next(followed, stream);
-        if (piece.length === 0) continue;
-        chunks.push({ serial, stream, offset, bytes: piece });
-        followed.shipped[stream] = offset + piece.length;
-        bytes += piece.length;
-      }
-      if (chunks.length === before) {
-        if (followed.finish) this.drop(serial);
-        continue;
-      }
+    for (const log of Array.from(this.#logs.values())) {
+      if (bytes >= LIMITS.partBytes || pieces.length + 2 > LIMITS.logPiecesPerCall) return { pieces, more: true };
+      const own = log.next(LIMITS.partBytes - bytes, nowMs);
+      if (own.length === 0) continue;
+      pieces.push(...own);
+      for (const piece of own) bytes += piece.bytes.length;
       // It goes to the back, so that one talkative container cannot hold the others up.
-      this.#followed.delete(serial);
-      this.#followed.set(serial, followed);
-      if (bytes >= PIECE_BYTES || chunks.length >= BATCH_CHUNKS) return { chunks, full: true };
+      this.#logs.delete(log.serial);
+      this.#logs.set(log.serial, log);
     }
-    return { chunks, full: false };
+    return { pieces, more: bytes >= FLOOD_BYTES };
   }
 
-  #next({ id, shipped, hurried, finish }: Followed, stream: LogStream): { offset: number; piece: Uint8Array } {
-    let offset = shipped[stream];
-    if (hurried && finish) offset = Math.max(offset, this.#host.logLength(id, stream) - HURRIED_BYTES);
-    return { offset, piece: this.#host.readLog(id, stream, offset, PIECE_BYTES) };
+  #settle(pieces: readonly LogUpload[], { closed, held }: UploadLogsResponse): void {
+    const nowMs = this.#clock.nowMs();
+    this.#pauseMs = SHORTEST_PAUSE_MS;
+    for (const piece of pieces) {
+      const log = this.#logs.get(piece.serial);
+      if (!log || held.some(({ serial }) => serial === piece.serial)) continue;
+      log.closed ||= closed.includes(piece.serial);
+      log.taken(piece);
+      this.progressMs = nowMs;
+    }
+    for (const { serial, cause } of held) this.#logs.get(serial)?.held(cause, nowMs);
   }
 }

@@ -7,14 +7,17 @@ import { Bell } from "./bell.ts";
 import { Containers, type Report } from "./containers.ts";
 import type { Host } from "./host.ts";
 import { LogShipper } from "./log_shipper.ts";
+import { NodeHealth } from "./node_health.ts";
 import { isRefusal, ServerLink } from "./server_link.ts";
+import { Transfers } from "./transfers.ts";
 
 const MEASURE_MS = 500;
-const CHECK_UP_MS = 30_000;
 const UNKNOWN_PAUSE_MS = 200;
 const REFUSED_PAUSE_MS = 1000;
 /** How long a leaving agent tries to tell the server, once its processes are gone. */
 const FAREWELL_MS = 2000;
+/** How long it waits for logs and outputs of which the server takes nothing. */
+const STALLED_MS = 30_000;
 const IDLE: NodeUsage = { memoryMb: 0, vcores: 0 };
 const LEAVING = "The node's agent is shutting down.";
 
@@ -38,10 +41,11 @@ export class NodeAgent {
   /** Resolves once the node is first registered, and never if `run` ends before that. */
   readonly joined: Promise<void>;
   readonly #node: NodeInput;
-  readonly #host: Host;
   readonly #log: (message: string) => void;
   readonly #link: ServerLink;
   readonly #logs: LogShipper;
+  readonly #transfers: Transfers;
+  readonly #health: NodeHealth;
   readonly #containers: Containers;
   /** Rings whenever there may be something to tell the server, or to wait for no longer. */
   readonly #bell: Bell;
@@ -49,7 +53,6 @@ export class NodeAgent {
   readonly #joining = Promise.withResolvers<void>();
   readonly #sessionId: string;
   #session: RegisterNodeResponse | undefined;
-  #health = "";
   /** Numbered, so that the server can tell a delayed report from a newer one. */
   #sentHealth = { healthReport: "", healthRevision: 0 };
   #usage = IDLE;
@@ -58,14 +61,19 @@ export class NodeAgent {
   constructor({ connection, node, host, gpus = [], log = () => {} }: NodeAgentOptions) {
     const link = this.#link = new ServerLink(node.id, connection, host.journal);
     const { clock } = link.runtime;
-    const logs = this.#logs = new LogShipper(host, link);
+    const closed = this.#closed.signal;
+    const logs = this.#logs = new LogShipper(link);
+    const transfers = this.#transfers = new Transfers(link);
     const bell = this.#bell = new Bell(clock);
+    const health = this.#health = new NodeHealth(host, clock, closed, (report) => {
+      if (report) log(`The node is unhealthy: ${report}`);
+      bell.ring();
+    });
     this.#node = node;
-    this.#host = host;
     this.#log = log;
     this.#sessionId = randomId(link.runtime);
     this.joined = this.#joining.promise;
-    const around = { host, link, logs, clock, closed: this.#closed.signal, changed: () => bell.ring(), warn: log };
+    const around = { host, link, logs, transfers, health, clock, closed, changed: () => bell.ring(), warn: log };
     const variables = {
       HEDDLE_URL: link.url,
       HEDDLE_NODE: node.id,
@@ -77,18 +85,23 @@ export class NodeAgent {
   /** Serves until `leave` or `close`. Rejects when the server will not have this agent. */
   async run(): Promise<void> {
     const { signal } = this.#closed;
+    let checking: Promise<unknown> | undefined;
     try {
       this.#containers.adoptJournaled();
-      this.#health = await this.#host.checkUp();
-      if (this.#health) this.#log(`The node is unhealthy: ${this.#health}`);
-      await Promise.all([this.#serve(), this.#watchMemory(), this.#watchHealth()]);
+      const { ready, stopped } = this.#health.start();
+      checking = stopped;
+      await Promise.all([ready.then(() => this.#serve()), this.#watchMemory(), stopped]);
     } catch (error) {
       if (signal.aborted) return;
       // The server runs a fenced agent's containers elsewhere. One that never got in leaves them for its next try.
-      if (this.#session && isRefusal(error, "fenced", "unauthenticated")) await this.#stopContainers(0);
+      if (this.#session && isRefusal(error, "fenced", "unauthenticated")) {
+        for (const container of this.#containers.all()) container.disown();
+        await this.#stopContainers(0);
+      }
       throw error;
     } finally {
       this.close();
+      await checking?.catch(() => {});
     }
   }
 
@@ -97,6 +110,7 @@ export class NodeAgent {
     this.#leaving = true;
     this.#bell.ring();
     await this.#stopContainers(graceMs);
+    if (this.#session) await this.#awaitResults();
     const { clock } = this.#link.runtime;
     const cancel = clock.timer(FAREWELL_MS, () => this.close());
     if (this.#session) {
@@ -121,6 +135,21 @@ export class NodeAgent {
       container.stop({ cause: "node-lost", diagnostics: LEAVING }, graceMs);
     }
     await this.#bell.until(() => this.#closed.signal.aborted || !this.#containers.all().some((each) => each.alive));
+  }
+
+  /** Waits for the containers' logs and outputs, for as long as the server keeps taking them. */
+  async #awaitResults(): Promise<void> {
+    const { clock } = this.#link.runtime;
+    const sinceMs = clock.nowMs();
+    const stored = (): boolean =>
+      this.#closed.signal.aborted || this.#containers.all().every((each) => each.phase === "over");
+    await this.#bell.until(stored, FAREWELL_MS);
+    if (!stored()) this.#log("Storing the containers' logs and outputs before leaving.");
+    while (!stored()) {
+      const leftMs = Math.max(sinceMs, this.#logs.progressMs, this.#transfers.progressMs) + STALLED_MS - clock.nowMs();
+      if (leftMs <= 0) return this.#log(`Leaving without them: the server has taken none for ${STALLED_MS / 1000} s.`);
+      await this.#bell.until(stored, leftMs);
+    }
   }
 
   async #serve(): Promise<void> {
@@ -170,7 +199,7 @@ export class NodeAgent {
     let toldHealth: string | undefined;
     let toldUsage = IDLE;
     let state = "RUNNING";
-    const health = (): string => this.#leaving ? LEAVING : this.#health;
+    const health = (): string => this.#leaving ? LEAVING : this.#health.report;
     const isNews = ({ started, ended }: Report): boolean =>
       started.length + ended.length > 0 || health() !== toldHealth || differsWidely(this.#usage, toldUsage);
     for (let overtaken: AbortController | undefined;;) {
@@ -179,7 +208,7 @@ export class NodeAgent {
       const polling = !isNews(report);
       const { healthReport, healthRevision } = this.#sentHealth;
       if (health() !== healthReport) this.#sentHealth = { healthReport: health(), healthRevision: healthRevision + 1 };
-      const facts = { ...report, ...this.#sentHealth, usage: this.#usage };
+      const facts = { ...report, ...this.#sentHealth, usage: this.#usage, ...(this.#leaving && { leaving: true }) };
       const body = { protocol, cluster, incarnation, session: this.#sessionId, ...facts, waitMs: polling ? waitMs : 0 };
       const call = new AbortController();
       const reply = this.#link.call("sync", { body, signal: call.signal });
@@ -224,16 +253,6 @@ export class NodeAgent {
       await this.#bell.until(() => signal.aborted || busy());
       await this.#link.runtime.clock.sleep(MEASURE_MS, signal);
       this.#usage = busy() ? this.#containers.enforceMemory() : IDLE;
-      this.#bell.ring();
-    }
-  }
-
-  async #watchHealth(): Promise<void> {
-    for (;;) {
-      await this.#link.runtime.clock.sleep(CHECK_UP_MS, this.#closed.signal);
-      const health = await this.#host.checkUp();
-      if (health && health !== this.#health) this.#log(`The node is unhealthy: ${health}`);
-      this.#health = health;
       this.#bell.ring();
     }
   }

@@ -1,13 +1,11 @@
 import { containerToken } from "../../protocol/container_token.ts";
-import type { Api } from "../../protocol/mod.ts";
+import type { Api, RouteName } from "../../protocol/api.ts";
 import type { ConnectionOptions } from "../../sdk/connection.ts";
 import { HeddleError } from "../../sdk/errors.ts";
 import type { CallInput } from "../../sdk/request.ts";
 import { randomId, type Runtime } from "../../sdk/runtime.ts";
 import { Transport } from "../../sdk/transport.ts";
 import type { Credentials, Journal } from "./host.ts";
-
-type NodeRoute = "registerNode" | "sync" | "uploadLogs" | "shutdownNode" | "downloadFile" | "uploadOutput";
 
 export function isRefusal(error: unknown, ...codes: HeddleError["code"][]): error is HeddleError {
   return error instanceof HeddleError && codes.includes(error.code);
@@ -38,7 +36,11 @@ export class ServerLink {
     this.runtime = this.#transport.runtime;
     const { id, starts } = saved?.lineage ?? { id: randomId(this.runtime), starts: 0 };
     this.lineage = { id, starts: starts + 1 };
-    if (saved) journal.putCredentials({ ...saved, lineage: this.lineage });
+    try {
+      if (saved) journal.putCredentials({ ...saved, lineage: this.lineage });
+    } catch {
+      // An agent must start on a full disk, to clear it. The next start then has this one's number, which is allowed.
+    }
   }
 
   get enrolled(): boolean {
@@ -60,7 +62,10 @@ export class ServerLink {
   }
 
   /** `id` defaults to the node's. */
-  call<Name extends NodeRoute>(name: Name, input: CallInput<Name>): Promise<Api[Name]["response"]> {
+  call<Name extends Exclude<RouteName, "events">>(
+    name: Name,
+    input: CallInput<Name> = {},
+  ): Promise<Api[Name]["response"]> {
     return this.#closable((signal) => this.#transport.call(name, { id: this.#node, ...input, signal }), input.signal);
   }
 

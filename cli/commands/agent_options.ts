@@ -70,7 +70,8 @@ function explainEnd(name: string, error: Error): Error {
 }
 
 /**
- * Runs an agent until a signal stops it. A second signal kills its containers without their grace. With `onLost`, an
+ * Runs an agent until a signal stops it. A second signal kills its containers without their grace, and a third ends the
+ * wait for their outputs. With `onLost`, an
  * agent that joins and later fails is reported there, and the wait for the signal goes on.
  */
 export async function runUntilSignal(
@@ -82,8 +83,10 @@ export async function runUntilSignal(
   const { startAgent } = await import("../../agent/mod.ts");
   const joining = new AbortController();
   let agent: Agent | undefined;
+  let signals = 0;
   function onSignal(): void {
-    agent?.stop({ keepContainers, graceMs: joining.signal.aborted ? 0 : undefined });
+    signals++;
+    agent?.stop({ keepContainers: keepContainers || signals > 2, graceMs: signals > 1 ? 0 : undefined });
     joining.abort();
   }
   Deno.addSignalListener("SIGINT", onSignal);

@@ -1,46 +1,14 @@
 import assert from "node:assert/strict";
 import { findAccount } from "../../agent/host/account.ts";
 import { FileJournal } from "../../agent/host/file_journal.ts";
-import { diskProblem, scriptProblem } from "../../agent/host/health.ts";
-import { SUPERVISOR } from "../../agent/host/launch_script.ts";
 import { LocalHost } from "../../agent/host/local_host.ts";
 import { openProcessTable, psTable } from "../../agent/host/process_table.ts";
+import { SUPERVISOR } from "../../agent/host/supervisor_script.ts";
 import { until } from "../support/pool_child.ts";
 import { temporaryFolder } from "./folder.ts";
+import { finish, NEVER, openHost, sourceOf, textOf } from "./open_host.ts";
 
-const PATH = { PATH: Deno.env.get("PATH") };
 const table = openProcessTable();
-
-async function openHost(settings = {}) {
-  const folder = temporaryFolder();
-  const all = {
-    dataDirectory: folder.path,
-    passEnv: [],
-    keepWorkMs: 1e9,
-    maxDiskPercent: 100,
-    warn: assert.fail,
-    ...settings,
-  };
-  const host = await LocalHost.open(all);
-  const processes = [];
-  const text = (id, stream = "stdout") => new TextDecoder().decode(host.readLog(id, stream, 0, 1e6));
-  async function start(id, command, { variables = {}, files = [] } = {}) {
-    await host.prepare(id, { command, variables, files }, (file) => Promise.resolve(new TextEncoder().encode(file)));
-    const process = host.spawn(id, { HEDDLE_TOKEN: "the-secret" });
-    processes.push(process);
-    process.release();
-    return process;
-  }
-  async function dispose() {
-    for (const process of processes) {
-      await until("the end", () => (process.signal("SIGKILL"), !process.remains()));
-      await process.exited;
-    }
-    await host.close();
-    folder[Symbol.dispose]();
-  }
-  return { host, settings: all, path: folder.path, start, text, [Symbol.asyncDispose]: dispose };
-}
 
 Deno.test("arguments and variables arrive unchanged, and the token is in no file", async () => {
   await using node = await openHost();
@@ -59,8 +27,8 @@ Deno.test("arguments and variables arrive unchanged, and the token is in no file
   ];
   const script = 'printf "%s|" "$@" "$TEXT" "$HEDDLE_TOKEN"; exit 7';
   const process = await node.start("c1", ["sh", "-c", script, "sh", ...words], { variables: { TEXT: words.join() } });
-  assert.equal(await process.exited, 7);
-  assert.equal(node.text("c1"), [...words, words.join(), "the-secret", ""].join("|"));
+  assert.equal(await finish(process), 7);
+  assert.equal(textOf(process), [...words, words.join(), "the-secret", ""].join("|"));
   assert.doesNotMatch(Deno.readTextFileSync(`${node.path}/containers/c1/launch.sh`), /the-secret/);
 });
 
@@ -70,8 +38,9 @@ Deno.test("what cannot be put in a script is refused, and a missing program give
   await assert.rejects(node.start("c1", ["echo", "a\0b"]), /NUL/);
   await assert.rejects(node.start("../c1", ["true"]), /not a container's id/);
   await assert.rejects(node.start("c1", ["true"], { files: [{ id: "x", path: "../stdout" }] }), /leaves its folder/);
-  assert.equal(await (await node.start("c1", ["no-such-program"])).exited, 127);
-  assert.match(node.text("c1", "stderr"), /no-such-program.*not found/);
+  const process = await node.start("c1", ["no-such-program"]);
+  assert.equal(await finish(process), 127);
+  assert.match(textOf(process, "stderr"), /no-such-program.*not found/);
 });
 
 Deno.test(
@@ -82,7 +51,8 @@ Deno.test(
     const script = "env -i sleep 60 & echo $!; (setsid sleep 60 & echo $!); timeout 60 sleep 60 & echo $!";
     const [process, other] = [await node.start("c1", ["sh", "-c", script]), await node.start("c2", ["sleep", "60"])];
     assert.equal(await process.exited, 0);
-    const pids = node.text("c1").trim().split("\n").map(Number);
+    await until("three lines", () => /^(\d+\n){3}$/.test(textOf(process)));
+    const pids = textOf(process).trim().split("\n").map(Number);
     assert.equal(pids.filter((pid) => table.get(pid)).length, 3);
     await until("the end", () => (process.signal("SIGKILL"), !process.remains()));
     assert.deepEqual(pids.filter((pid) => table.get(pid)), []);
@@ -93,7 +63,7 @@ Deno.test(
 Deno.test("an adopted process gives its real status, and a reused pid is left alone", async () => {
   await using node = await openHost();
   const process = await node.start("c1", ["sh", "-c", "trap 'exit 42' TERM; echo ready; while :; do sleep 1; done"]);
-  await until("the trap", () => node.text("c1"));
+  await until("the trap", () => textOf(process));
   const identity = JSON.parse(process.handle);
 
   const earlier = node.host.adopt("c0", JSON.stringify({ ...identity, started: identity.started - 1 }));
@@ -105,29 +75,17 @@ Deno.test("an adopted process gives its real status, and a reused pid is left al
 
   const adopted = node.host.adopt("c1", process.handle);
   adopted.signal("SIGTERM");
-  assert.equal(await adopted.exited, 42);
+  assert.equal(await finish(adopted), 42);
 });
 
 Deno.test("a command whose agent dies before releasing it never runs", async () => {
   await using node = await openHost();
-  await node.host.prepare("c1", { command: ["echo", "ran"], variables: {}, files: [] }, assert.fail);
+  await node.host.prepare("c1", { command: ["echo", "ran"], variables: {}, files: [] }, sourceOf(), NEVER);
   await new Deno.Command("/bin/sh", { args: ["-c", SUPERVISOR], cwd: `${node.path}/containers/c1`, stdin: "null" })
     .output();
-  assert.equal(
-    await node.host.adopt("c1", JSON.stringify({ pid: 1, started: -1, boot: table.boot })).exited,
-    undefined,
-  );
-  assert.equal(node.text("c1"), "");
-});
-
-Deno.test("outputs are plain files, found without following a link", async () => {
-  await using node = await openHost();
-  const script = "mkdir -p out/deep; echo a >out/a; echo b >out/deep/b; ln -s ../../launch.sh out/file; ln -s .. up";
-  await (await node.start("c1", ["sh", "-c", script])).exited;
-  const found = await Array.fromAsync(node.host.outputs("c1", ["out", "./out/a", "up/launch.sh", "up", "missing"]));
-  assert.deepEqual(found.map(({ path }) => path), ["out/a", "out/deep/b"]);
-  assert.equal(new TextDecoder().decode(await found[1].read()), "b\n");
-  assert.deepEqual(node.text("c1", "stderr").match(/".*"/g), ['"out/file"', '"up/launch.sh"', '"up"', '"missing"']);
+  const adopted = node.host.adopt("c1", JSON.stringify({ pid: 1, started: -1, boot: table.boot, relayed: true }));
+  assert.equal(await adopted.exited, undefined);
+  assert.deepEqual(adopted.logs.stdout.extent(), { start: 0, end: 0, full: false, cut: undefined });
 });
 
 Deno.test("another user's container cannot read the agent's token", { ignore: Deno.uid() !== 0 }, async () => {
@@ -136,18 +94,18 @@ Deno.test("another user's container cannot read the agent's token", { ignore: De
   node.host.journal.putCredentials({ node: "n", key: "k", token: "node-token" });
   const script = "id -u; id -G; echo more >>in/file && cat in/file; cat ../../../credentials.json";
   const process = await node.start("c1", ["sh", "-c", script], { files: [{ id: "sent ", path: "in/file" }] });
-  assert.equal(await process.exited, 1);
-  assert.equal(node.text("c1"), `${account.uid}\n${account.gid}\nsent more\n`);
-  assert.match(node.text("c1", "stderr"), /Permission denied/);
+  assert.equal(await finish(process), 1);
+  assert.equal(textOf(process), `${account.uid}\n${account.gid}\nsent more\n`);
+  assert.match(textOf(process, "stderr"), /Permission denied/);
   Deno.writeTextFileSync(`${node.path}/containers/c1/work/roots`, "private");
   const [output] = await Array.fromAsync(node.host.outputs("c1", ["roots"]));
-  await assert.rejects(output.read(), /not a file of the container's user/);
+  await assert.rejects(Array.fromAsync(output.read()), /not a file of the container's user/);
 });
 
 Deno.test("old folders are cleared, but not those in use or someone else's", async () => {
   await using node = await openHost({ keepWorkMs: 0 });
   for (const id of ["container_1", "container_2"]) {
-    await (await node.start(id, ["sh", "-c", "mkdir -p a/b; chmod 500 a"])).exited;
+    await finish(await node.sh(id, "mkdir -p a/b; chmod 500 a"));
   }
   Deno.mkdirSync(`${node.path}/containers/mine`);
   node.host.retire("container_1");
@@ -161,23 +119,10 @@ Deno.test("two agents cannot share a data directory", async () => {
   await assert.rejects(LocalHost.open(node.settings), new RegExp(`the agent with pid ${Deno.pid} has it`));
 });
 
-Deno.test("a full or unusable disk, and a script's errors, make the health report", async () => {
-  using folder = temporaryFolder();
-  assert.equal(await diskProblem(folder.path, 100, PATH), "");
-  assert.match(await diskProblem(`${folder.path}/gone`, 100, PATH), /^Cannot use the disk/);
-  for (const [used, report] of [[949, /^$/], [950, /is 95% full; the limit is 95%/]]) {
-    const df = `#!/bin/sh\necho Filesystem 1024-blocks Used; echo my disk 1100 ${used} ${1000 - used} 95% /`;
-    Deno.writeTextFileSync(`${folder.path}/df`, df, { mode: 0o755 });
-    assert.match(await diskProblem(folder.path, 95, { PATH: folder.path }), report);
-  }
-  Deno.writeTextFileSync(`${folder.path}/check`, "#!/bin/sh\necho fine; echo ERROR too hot", { mode: 0o755 });
-  assert.equal(await scriptProblem(`${folder.path}/check`, PATH), "ERROR too hot");
-  assert.match(await scriptProblem(`${folder.path}/gone`, PATH), /^Cannot run the health script/);
-});
-
 Deno.test("the journal drops what a power cut emptied, and refuses other damage by name", () => {
   using folder = temporaryFolder();
   const journal = new FileJournal(folder.path);
+  journal.restore();
   journal.put({ id: "c1", serial: 1 });
   Deno.writeTextFileSync(`${folder.path}/journal/c2.json`, "\0\0");
   assert.deepEqual(journal.entries().map(({ serial }) => serial), [1]);

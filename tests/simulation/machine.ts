@@ -16,6 +16,8 @@ export class SimulatedProcess {
   /** Whether its agent was told to leave while it ran. */
   evicted = false;
   stdout = "";
+  /** How much of it the agents have discarded. */
+  discarded = 0;
   outputs = new Map<string, Uint8Array>();
   onEnd = new Set<() => void>();
 
@@ -113,7 +115,19 @@ export class Machine {
         const tell = () => life.after(world.random.spread(0.1, 20), () => resolve(process.exitCode));
         process.ended ? tell() : process.onEnd.add(tell);
       }),
+      faulted: new Promise(() => {}),
+      logs: {
+        stdout: {
+          extent: () => ({ start: process.discarded, end: process.stdout.length, full: false }),
+          read: (offset, maxBytes) =>
+            Buffer.from(offset < process.discarded ? "" : process.stdout.slice(offset, offset + maxBytes)),
+          discardBefore: step((offset) => process.discarded = Math.min(offset, process.stdout.length)),
+        },
+        stderr: { extent: () => ({ start: 0, end: 0, full: false }), read: () => new Uint8Array(), discardBefore() {} },
+      },
       remains: () => !process.ended,
+      drain: () => life.clock.sleep(world.random.spread(0.1, 5)),
+      destroy: step(() => process.end(137, "signal")),
       signal: step((signal) => {
         if (signal === "SIGKILL") process.end(137, "signal");
         else process.life.after(world.random.spread(1, 500), () => process.end(143, "signal"));
@@ -123,6 +137,7 @@ export class Machine {
         runProgram(this.run, process);
       }),
     });
+    const diskProblem = () => world.timeline.nowMs < this.unhealthyUntilMs ? "The disk is full" : "";
     const latest = (id) => [...this.processes.values()].findLast((each) => each.id === id);
     return {
       journal: {
@@ -132,9 +147,11 @@ export class Machine {
         credentials: () => this.#credentials,
         putCredentials: step((credentials) => this.#credentials = credentials),
       },
-      prepare: async (id, program, download) => {
+      prepare: async (id, program, source) => {
         const files = new Map();
-        for (const file of program.files) files.set(file.path, await download(file.id));
+        for (const { id, path } of program.files) {
+          files.set(path, Buffer.concat(await Array.fromAsync(source.read(await source.describe(id)))));
+        }
         await life.clock.sleep(world.random.spread(0.5, 100));
         this.#folders.set(id, { program, files });
       },
@@ -146,17 +163,17 @@ export class Machine {
       },
       adopt: (_id, handle) => (world.count("container adopted"), handleOn(handle, this.processes.get(handle))),
       measure: () => new Map(),
-      readLog: (id, stream, offset, maxBytes) =>
-        Buffer.from(stream === "stdout" ? latest(id)?.stdout.slice(offset, offset + maxBytes) ?? "" : ""),
-      logLength: (id, stream) => stream === "stdout" ? latest(id)?.stdout.length ?? 0 : 0,
-      remark() {},
       async *outputs(id, paths) {
         for (const [path, bytes] of latest(id)?.outputs ?? []) {
-          if (paths.includes(path)) yield { path, read: () => Promise.resolve(bytes) };
+          const read = async function* () {
+            yield bytes;
+          };
+          if (paths.includes(path)) yield { path, sizeBytes: bytes.length, read };
         }
       },
       retire() {},
-      checkUp: () => Promise.resolve(world.timeline.nowMs < this.unhealthyUntilMs ? "The disk is full." : ""),
+      diskProblem,
+      checkUp: () => Promise.resolve(diskProblem()),
     };
   }
 }

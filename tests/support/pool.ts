@@ -4,6 +4,7 @@
  *     await using pool = await startPool({ agents: 2 });
  *     const { code, stdout } = await pool.heddle("run", "--", "echo", "hello");
  */
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Family } from "../../agent/host/family.ts";
 import { FileJournal } from "../../agent/host/file_journal.ts";
@@ -55,6 +56,8 @@ function toXml(properties: object): string {
 export function isGone(pid: number): boolean {
   return openProcessTable().get(pid) === undefined;
 }
+
+const hasJournal = (folder: string) => existsSync(`${folder}/journal`);
 
 export class Pool {
   readonly folder = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "heddle-pool-" }));
@@ -152,7 +155,7 @@ export class Pool {
 
   #families(): { id: string; family: Family }[] {
     const table = openProcessTable();
-    return Array.from(this.agents.keys(), (name) => this.agentFolder(name)).flatMap((folder) =>
+    return Array.from(this.agents.keys(), (name) => this.agentFolder(name)).filter(hasJournal).flatMap((folder) =>
       new FileJournal(folder).entries().map(({ id, process }) => ({
         id,
         family: new Family(table, JSON.parse(process!), `HEDDLE_WORK_DIR=${folder}/containers/${id}/work`),

@@ -1,0 +1,101 @@
+/** Starts a container's supervising shell, or finds one that an earlier agent started, and listens to it. */
+import { type HeldProcess, NodeFault } from "../logic/host.ts";
+import type { Account } from "./account.ts";
+import { Family, identify, isAlive, type ProcessIdentity } from "./family.ts";
+import { isShortage, unlessShort } from "./os_errors.ts";
+import type { ProcessTable } from "./process_table.ts";
+import { SupervisedProcess } from "./supervised_process.ts";
+import { SUPERVISOR } from "./supervisor_script.ts";
+
+/** Only a parent can wait for a process, so an adopted one is looked at this often. */
+const ADOPTED_POLL_MS = 100;
+const STATUS_BYTES = 4096;
+const decoder = new TextDecoder();
+
+/** Where a container lives. */
+export interface Place {
+  readonly folder: string;
+  /** `NAME=value`, in the environment of this container's processes and of no other. */
+  readonly mark: string;
+}
+
+export function spawnSupervised(
+  table: ProcessTable,
+  { folder, mark }: Place,
+  env: Readonly<Record<string, string>>,
+  account: Account | undefined,
+  closed: AbortSignal,
+): SupervisedProcess & HeldProcess {
+  const child = new Deno.Command("/bin/sh", {
+    args: ["-c", SUPERVISOR, "heddle-container"],
+    cwd: folder,
+    clearEnv: true,
+    env,
+    uid: account?.uid,
+    gid: account?.gid,
+    detached: true,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  const leader = unlessShort(() => identify(table, child.pid));
+  if (!leader) {
+    child.stdin.close().catch(() => {});
+    child.stdout.cancel().catch(() => {});
+    throw new NodeFault("its supervising shell cannot be found");
+  }
+  const family = new Family(table, leader, mark, true);
+  const process = new SupervisedProcess({ folder, family, relayed: true, adopted: false, closed });
+  // Without their leader the relays cannot be told from the command, and the container is over.
+  const ended = child.status.then(({ signal }) => signal && process.destroy());
+  Promise.allSettled([listen(child.stdout, process), ended]).then(() => process.silenced());
+  const gate = child.stdin.getWriter();
+  // Where the write fails the supervisor has died, and `exited` says so.
+  const release = (): void => void gate.write(Uint8Array.of(10)).then(() => gate.close()).catch(() => {});
+  return Object.assign(process, { release });
+}
+
+async function listen(pipe: ReadableStream<Uint8Array>, process: SupervisedProcess): Promise<void> {
+  const reader = pipe.getReader({ mode: "byob" });
+  let partial = "";
+  for (;;) {
+    // Left to itself, the stream would make a buffer of 64 KiB for each line.
+    const { value, done } = await reader.read(new Uint8Array(256));
+    if (done) return;
+    const lines = (partial + decoder.decode(value)).split("\n");
+    partial = lines.pop()!;
+    process.hear(lines);
+  }
+}
+
+/** Undefined if they cannot be read just now. */
+function statusLines(folder: string): string[] | undefined {
+  try {
+    using file = Deno.openSync(`${folder}/status`);
+    const bytes = new Uint8Array(STATUS_BYTES);
+    return decoder.decode(bytes.subarray(0, file.readSync(bytes) ?? 0)).split("\n").slice(0, -1);
+  } catch (error) {
+    // Where someone has removed the folder, it is as if no status had been written.
+    return isShortage(error) ? undefined : [];
+  }
+}
+
+export function adoptSupervised(
+  table: ProcessTable,
+  { folder, mark }: Place,
+  handle: string,
+  closed: AbortSignal,
+): SupervisedProcess {
+  const { relayed = false, ...leader }: ProcessIdentity & { relayed?: boolean } = JSON.parse(handle);
+  const family = new Family(table, leader, mark);
+  const process = new SupervisedProcess({ folder, family, relayed, adopted: true, closed });
+  function look(): void {
+    const alive = unlessShort(() => isAlive(table, leader)) ?? true;
+    const lines = statusLines(folder);
+    if (lines) process.hear(lines);
+    if (lines && !alive) process.silenced(leader.boot !== table.boot);
+    else if (!closed.aborted) setTimeout(look, ADOPTED_POLL_MS);
+  }
+  look();
+  return process;
+}

@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { LocalHost } from "../../agent/host/local_host.ts";
+import { until } from "../support/pool_child.ts";
+import { temporaryFolder } from "./folder.ts";
+
+export const NEVER = new AbortController().signal;
+
+/** Stands for the server's files: `{ text, ...attributes }` by id. A file that is not listed holds its id. */
+export function sourceOf(files = {}) {
+  return {
+    describe(id) {
+      const { text = id, ...attributes } = files[id] ?? {};
+      return Promise.resolve({ id, sizeBytes: text.length, ...attributes });
+    },
+    async *read({ id }) {
+      yield new TextEncoder().encode(files[id]?.text ?? id);
+    },
+  };
+}
+
+/** All that a spool holds now. */
+export function held(spool): Buffer {
+  const { start, end } = spool.extent();
+  const pieces = [];
+  for (let offset = start; offset < end; offset += pieces.at(-1).length) {
+    pieces.push(spool.read(offset, end - offset));
+    assert.notEqual(pieces.at(-1).length, 0);
+  }
+  return Buffer.concat(pieces);
+}
+
+export const textOf = (process, stream = "stdout") => String(held(process.logs[stream]));
+
+/** Ends a container as the agent does once its command has exited, and gives the status. */
+export async function finish(process): Promise<number | undefined> {
+  const code = await process.exited;
+  await until("the end", () => (process.signal("SIGKILL"), !process.remains()));
+  await process.drain();
+  return code;
+}
+
+export async function openHost(settings = {}) {
+  const folder = temporaryFolder();
+  const defaults = { dataDirectory: folder.path, passEnv: [], keepWorkMs: 1e9, maxDiskPercent: 100, warn: assert.fail };
+  const all = { ...defaults, ...settings };
+  const host = await LocalHost.open(all);
+  const processes = [];
+  async function start(id, command, { variables = {}, files = [], source = sourceOf() } = {}) {
+    await host.prepare(id, { application: "a", command, variables, files }, source, NEVER);
+    const process = host.spawn(id, { HEDDLE_TOKEN: "the-secret" });
+    processes.push(process);
+    process.release();
+    return process;
+  }
+  async function dispose() {
+    for (const process of processes) {
+      await until("the end", () => (process.destroy(), process.family.members().length === 0));
+      await process.drain();
+    }
+    await host.close();
+    folder[Symbol.dispose]();
+  }
+  const sh = (id, script, options?) => start(id, ["sh", "-c", script], options);
+  return { host, settings: all, path: folder.path, start, sh, [Symbol.asyncDispose]: dispose };
+}

@@ -125,6 +125,7 @@ export interface Api {
   beginUpload: Call<UploadQuery, undefined, UploadInfo>;
   uploadPart: Call<PartQuery, Uint8Array, Done>;
   finishUpload: Call<undefined, FinishUploadRequest, FileInfo>;
+  abortUpload: Call<undefined, undefined, Done>;
   describeFile: Call<undefined, undefined, FileInfo>;
   downloadFile: Call<DownloadQuery, undefined, Uint8Array>;
   listQueues: Call<PartitionQuery, undefined, QueueList>;

@@ -120,6 +120,7 @@ export const ROUTES: Readonly<Record<RouteName, RouteInfo>> = {
   beginUpload: route("POST", "/uploads", "uploader", "Begins or resumes a file in parts."),
   uploadPart: route("PUT", "/uploads/:upload/parts", "sender", "Stores one part of a file."),
   finishUpload: route("POST", "/uploads/:upload/finish", "sender", "Makes a file of its parts."),
+  abortUpload: route("DELETE", "/uploads/:upload", "sender", "Deletes the parts of an unfinished upload."),
   describeFile: route("GET", "/files/:file/info", "file", "Gives a stored file's size and checksum."),
   downloadFile: route("GET", "/files/:file", "file", "Reads a stored file or output."),
   listQueues: route("GET", "/queues", "reader", "The queue tree."),

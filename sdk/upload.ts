@@ -90,11 +90,29 @@ async function send(calls: Calls, target: Target, data: FileData, options: Uploa
     const checksum = await fileChecksum(body.length > 0 ? [await partChecksum(body)] : []);
     return await target.whole({ checksum }, body);
   }
-  const { id, parts: stored, file } = await target.begin({ sizeBytes: source.sizeBytes });
-  if (file) {
+  const upload = await target.begin({ sizeBytes: source.sizeBytes });
+  if (upload.file) {
     if (data instanceof ReadableStream) await data.cancel();
-    return file;
+    return upload.file;
   }
+  try {
+    return await sendParts(calls, upload, source, signal);
+  } catch (error) {
+    // Parts that nobody will come back to must not take the room that other files need.
+    const refused = error instanceof HeddleError && (error.code === "too-large" || error.code === "limit-exceeded");
+    if (!signal?.aborted && (refused || key === undefined)) {
+      await calls.call("abortUpload", { id: upload.id, retryForMs: 0, signal }).catch(() => {});
+    }
+    throw error;
+  }
+}
+
+async function sendParts(
+  calls: Calls,
+  { id, parts: stored }: UploadInfo,
+  source: Source,
+  signal: AbortSignal | undefined,
+): Promise<FileInfo> {
   let sizeBytes = 0;
   const checksums: string[] = [];
   const sending = inOrder(partsOf(source), PARTS_AT_ONCE, signal, async (body, index, signal) => {

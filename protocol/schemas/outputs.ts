@@ -39,6 +39,7 @@ export const OUTPUTS: { readonly [Name in RouteName]: Output<Api[Name]["response
   beginUpload: reply.uploadInfo,
   uploadPart: reply.done,
   finishUpload: reply.fileInfo,
+  abortUpload: reply.done,
   describeFile: reply.fileInfo,
   downloadFile: "bytes",
   listQueues: admin.queueList,

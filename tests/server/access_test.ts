@@ -50,6 +50,7 @@ const ALLOWED = {
   "POST /api/v1/uploads": [...USERS, ...ANY_TASK],
   "PUT /api/v1/uploads/:upload/parts": ["owner"],
   "POST /api/v1/uploads/:upload/finish": ["owner"],
+  "DELETE /api/v1/uploads/:upload": ["owner"],
   "GET /api/v1/queues": READERS,
   "GET /api/v1/queues/:queue": READERS,
   "GET /api/v1/usage": READERS,

@@ -9,9 +9,9 @@ import { ACCESS } from "../../../protocol/routes.ts";
 import { authorize, forbidden } from "../../auth/access.ts";
 import type { Caller } from "../../auth/caller.ts";
 import { derivedFrom } from "../../auth/credential.ts";
-import { findContainer, notFound } from "../../auth/ids.ts";
+import { findContainer } from "../../auth/ids.ts";
 import { randomText } from "../../auth/tokens.ts";
-import { Failure } from "../../http/failure.ts";
+import { Failure, quoted } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
 import {
   fileId,
@@ -96,7 +96,9 @@ async function namedUpload(call: Call): Promise<{ open: OpenUpload } | { file: S
       requireSender(core, caller, file);
       return { file };
     }
-    if (!open) throw notFound("upload, which may have been idle for too long:", id);
+    if (!open) {
+      throw new Failure("not-found", `Cannot find the upload ${quoted(id)}: it may have been idle for too long`);
+    }
     requireSender(core, caller, open.upload);
     const { container } = open.upload.meta as FileMeta;
     if (container !== undefined && !findContainer(core, container).live) throw ended(container);
@@ -104,7 +106,14 @@ async function namedUpload(call: Call): Promise<{ open: OpenUpload } | { file: S
   });
 }
 
-type Names = "uploadFile" | "uploadOutput" | "beginUpload" | "beginOutput" | "uploadPart" | "finishUpload";
+type Names =
+  | "uploadFile"
+  | "uploadOutput"
+  | "beginUpload"
+  | "beginOutput"
+  | "uploadPart"
+  | "finishUpload"
+  | "abortUpload";
 
 export const uploadHandlers: Pick<NativeHandlers, Names> = {
   uploadFile: async (call, { query }) => fileInfo(await putWhole(call, await nameUpload(call, query), query)),
@@ -123,5 +132,11 @@ export const uploadHandlers: Pick<NativeHandlers, Names> = {
     const named = await namedUpload(call);
     if ("file" in named) return fileInfo(named.file);
     return fileInfo(counted(call, await call.services.store.uploads.finish(named.open, body)));
+  },
+
+  async abortUpload(call) {
+    const named = await namedUpload(call);
+    if ("open" in named) await call.services.store.uploads.abort(named.open);
+    return DONE;
   },
 };

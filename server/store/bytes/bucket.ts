@@ -1,10 +1,13 @@
 import { AwsClient } from "aws4fetch";
 import { parseXml, type XmlElement } from "../../../engine/config/xml.ts";
+import { systemClock } from "../../../sdk/clock.ts";
 import { inOrder } from "../../../sdk/in_order.ts";
-import { fetchFor } from "../../../sdk/loopback.ts";
+import { type Fetch, fetchFor } from "../../../sdk/loopback.ts";
 import type { ObjectStorage } from "./object_bytes.ts";
 
 const CALL_DEADLINE_MS = 30_000;
+const MOST_TRIES = 5;
+const FIRST_PAUSE_MS = 100;
 const DELETIONS_AT_ONCE = 16;
 
 const childrenNamed = ({ children }: XmlElement, name: string): XmlElement[] =>
@@ -15,6 +18,7 @@ const textOf = (element: XmlElement, name: string): string | undefined => childr
 export class Bucket implements ObjectStorage {
   readonly location: string;
   readonly #client: AwsClient;
+  readonly #fetch: Fetch;
   readonly #url: string;
   readonly #prefix: string;
 
@@ -38,6 +42,7 @@ export class Bucket implements ObjectStorage {
     const sessionToken = variable("AWS_SESSION_TOKEN");
     this.location = location;
     this.#client = new AwsClient({ accessKeyId, secretAccessKey, sessionToken, region, service: "s3" });
+    this.#fetch = fetchFor(endpoint);
     this.#url = `${endpoint.replace(/\/+$/, "")}/${bucket}`;
     this.#prefix = folders.map((part) => `${part}/`).join("");
   }
@@ -82,23 +87,30 @@ export class Bucket implements ObjectStorage {
     }
   }
 
-  /** Resolves to undefined where there is no such object. */
+  /** Resolves to undefined where there is no such object. S3 expects a call that it answers with 5xx to be repeated. */
   async #call(method: string, path: string, bytes?: Uint8Array): Promise<Uint8Array | undefined> {
+    for (let tries = 1;; tries++) {
+      const { status, reply } = await this.#send(method, path, bytes);
+      if (status < 300) return reply;
+      const code = /<Code>(\w{1,100})</.exec(new TextDecoder().decode(reply))?.[1] ?? "";
+      if (code === "NoSuchKey" && method !== "PUT") return undefined;
+      if (status < 500 || tries === MOST_TRIES) throw new Error(`${this.location} answered ${status} ${code}`.trim());
+      await systemClock.sleep(FIRST_PAUSE_MS * 2 ** tries * Math.random());
+    }
+  }
+
+  async #send(method: string, path: string, bytes?: Uint8Array): Promise<{ status: number; reply: Uint8Array }> {
     const url = this.#url + path;
     const body = bytes as Uint8Array<ArrayBuffer> | undefined;
     // The body is not signed, so it need not be copied into a request for that.
     const { headers } = await this.#client.sign(url, { method });
     const late = new AbortController();
-    const timer = setTimeout(() => late.abort(new Error(`${this.location} does not answer`)), CALL_DEADLINE_MS);
+    const cancel = systemClock.timer(CALL_DEADLINE_MS, () => late.abort(new Error(`${this.location} does not answer`)));
     try {
-      const response = await fetchFor(url)(url, { method, headers, body, redirect: "manual", signal: late.signal });
-      const reply = await response.bytes();
-      if (response.ok) return reply;
-      const code = /<Code>(\w{1,100})</.exec(new TextDecoder().decode(reply))?.[1];
-      if (code === "NoSuchKey" && method !== "PUT") return undefined;
-      throw new Error(`${this.location} answered ${response.status} ${code ?? ""}`.trim());
+      const response = await this.#fetch(url, { method, headers, body, redirect: "manual", signal: late.signal });
+      return { status: response.status, reply: await response.bytes() };
     } finally {
-      clearTimeout(timer);
+      cancel();
     }
   }
 }

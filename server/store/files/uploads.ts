@@ -51,7 +51,7 @@ export class FileTooLarge extends Refusal {
 }
 
 function uploadGone(): Refusal {
-  return new Refusal("conflict", "Cannot store the file: its upload has been idle for too long; send it again");
+  return new Refusal("conflict", "Cannot store the file: its upload has been given up; send it again");
 }
 
 /** Stores files and outputs, whole or not at all. */
@@ -115,13 +115,7 @@ export class Uploads {
   async putPart(open: OpenUpload, index: number, bytes: Uint8Array, checksum: string): Promise<void> {
     if (bytes.length === 0) throw invalid(`part ${index} is empty`);
     if (await partChecksum(bytes) !== checksum) throw invalid(`part ${index} does not match its checksum`);
-    try {
-      await this.#putBytes(open.upload, index, bytes);
-    } catch (error) {
-      // What can never be finished must not take the room that others need.
-      if (error instanceof Refusal) await this.#discard(open.upload, open).catch(() => {});
-      throw error;
-    }
+    await this.#putBytes(open.upload, index, bytes);
     await this.#notePart(open, index, checksum, bytes.length);
   }
 
@@ -141,6 +135,10 @@ export class Uploads {
     }
     if (await fileChecksum(checksums) !== checksum) throw invalid("its checksum is not that of its parts");
     return await this.#publish(open.upload, open, { sizeBytes, checksum });
+  }
+
+  abort(open: OpenUpload): Promise<void> {
+    return this.#discard(open.upload, open);
   }
 
   /** The file that makes storing this one needless. An upload's lifetime begins again. */

@@ -3,9 +3,13 @@ import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { Task } from "../../sdk/task.ts";
 import { backupLines } from "../../server/store/backup/write.ts";
 import { archiveIndex, openKv, openStorage, Store } from "../../server/store/mod.ts";
 import { checkBackup, restore } from "../../server/store/backup/restore.ts";
+import { FOLDER } from "../results/back_ends.ts";
+import { ResultsPool } from "../results/pool.ts";
+import { addNode as addProtocolNode } from "../sdk/stage.ts";
 import { addNode, noise, submit, submitAndKill } from "./pool.ts";
 
 const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -106,4 +110,86 @@ Deno.test("an application that leaves the archive during a backup is left out of
   assert.deepEqual((await store.archive.summaries([first, second, 3])).map(({ record }) => record.id), [second]);
   await store.close();
   kv.close();
+});
+
+Deno.test("a backup goes on past damage, names it and fails, and the restored pool knows what is lost", async () => {
+  await using source = new ResultsPool(FOLDER.make());
+  await source.serve();
+  const node = await addProtocolNode({ url: source.url, token: source.token }, "n1");
+  const ids = [];
+  for (const seed of [1, 2]) {
+    ids.push((await source.client.submit({ asks: [{ launch: { command: ["true"] } }] })).id);
+    const [container] = await node.start();
+    await node.log(container, "stdout", 0, noise(200_000, seed));
+    await new Task({ url: source.url, token: source.token, container: container.id }).save("out", noise(99, seed));
+    await node.end(container);
+  }
+  const storage = `${source.folder}/server/storage`;
+  for (const kind of ["file", "sealed"]) {
+    const folder = `${storage}/${[...Deno.readDirSync(storage)][0].name}/1/${kind}`;
+    const path = `${folder}/${[...Deno.readDirSync(folder)][0].name}/0`;
+    Deno.writeFileSync(path, Deno.readFileSync(path).map((byte, at) => at === 50 ? ~byte : byte));
+  }
+  const made = await source.heddle("backup", ...source.storeArgs, "backup");
+  assert.match(made.stderr, new RegExp(`${ids[0]}: .*/file/.*checksum.*\\n.*${ids[0]}: .*/sealed/.*checksum`));
+  assert.equal(made.code, 1);
+
+  await using target = new ResultsPool(FOLDER.make());
+  assert.equal((await target.heddle("restore", ...target.storeArgs, `${source.folder}/backup`)).code, 0);
+  await target.serve();
+  const { client } = target;
+  const logOf = async (id) => Buffer.concat(await Array.fromAsync(client.logs(id), ({ data }) => data));
+  const outputOf = async (id) => Buffer.from(await client.download((await client.outputs(id))[0].id));
+  assert.ok((await logOf(ids[1])).equals(noise(200_000, 2)) && (await outputOf(ids[1])).equals(noise(99, 2)));
+  await assert.rejects(logOf(ids[0]), { code: "damaged" });
+  await assert.rejects(outputOf(ids[0]), { code: "damaged" });
+});
+
+Deno.test("a server whose database has been emptied or deleted does not start as a new pool", async () => {
+  await using pool = new ResultsPool(FOLDER.make());
+  await pool.serve();
+  await pool.server.kill();
+  const refusal = async (...words) => {
+    const { code, stderr } = await pool.heddle(...words, ...pool.storeArgs);
+    assert.equal(code, 1);
+    return stderr;
+  };
+  await Deno.truncate(`${pool.folder}/server/heddle.db`);
+  assert.match(await refusal("serve", "--port", "0"), /heddle\.db: it has 0 bytes/);
+  assert.match(await refusal("backup", "copy"), /heddle\.db: it has 0 bytes/);
+  await Deno.remove(`${pool.folder}/server/heddle.db`);
+  assert.match(await refusal("serve", "--port", "0"), /heddle\.db is gone/);
+});
+
+Deno.test("a backup of format 1 restores with all its logs and files, which a new backup carries on", async () => {
+  let backup = inRepo("tests/store/fixtures/format_1.backup");
+  await using first = new ResultsPool(FOLDER.make());
+  await using second = new ResultsPool(FOLDER.make());
+  for (const pool of [first, second]) {
+    assert.equal((await pool.heddle("restore", ...pool.storeArgs, backup)).code, 0);
+    await pool.serve(["--keep-results", "36500d"]);
+    const { client } = pool;
+    const [recent, results] = await client.applications();
+    const printed = async (id, options) =>
+      String(Buffer.concat(await Array.fromAsync(client.logs(id, options), ({ data }) => data)));
+    const read = async ({ id }) => String(Buffer.from(await client.download(id)));
+    const repeated = (line, length) => line.repeat(length).slice(0, length);
+    for (const task of [0, 1]) {
+      assert.equal(await printed(results.id, { task, stream: "stdout" }), `line of ${task}\n`.repeat(20_000));
+      assert.equal(await printed(results.id, { task, stream: "stdout", tail: 2 }), `line of ${task}\n`.repeat(2));
+      assert.equal(await printed(results.id, { task, stream: "stderr" }), "done\n");
+      const outputs = (await client.outputs(results.id)).filter(({ index }) => index === task);
+      const contents = Object.fromEntries(
+        await Promise.all(outputs.map(async (each) => [each.path, await read(each)])),
+      );
+      assert.deepEqual(contents, { "out/empty": "", "out/large": repeated(`output ${task}\n`, 1_100_000) });
+    }
+    assert.equal(await printed(recent.id), "1000000 input\n");
+    assert.equal(
+      await read((await client.application(recent.id)).asks[0].launch.files[0]),
+      repeated("the input\n", 1e6),
+    );
+    backup = `${pool.folder}/backup`;
+    assert.equal((await pool.heddle("backup", ...pool.storeArgs, backup)).code, 0);
+  }
 });

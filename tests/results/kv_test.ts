@@ -1,0 +1,4 @@
+import { KV } from "./back_ends.ts";
+import { backEndSuite } from "./suite.ts";
+
+backEndSuite(KV);

@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { partCount } from "../../protocol/parts.ts";
+import { sha256Of, writeNoise } from "./pool.ts";
+
+/**
+ * Sends a file to a task, which leaves it as its output. The server is killed half-way through each of the four
+ * transfers: to it and from it, by the client and by the agent. `watch` is given each process as it starts.
+ */
+export async function roundTrip(pool, sizeBytes, watch = (_role, _child) => {}) {
+  const sent = await writeNoise(`${pool.folder}/model`, sizeBytes);
+  const halfWay = Math.floor(partCount(sizeBytes) / 2);
+  const transfers = new Map();
+  const begunAgain = [];
+  let kills = 0;
+  pool.onRequest = async ({ method, path, search }) => {
+    const part = /\/parts$|\/files\/[^/]+$/.test(path) && /(?:index|offset)=(\d+)/.exec(search)?.[1];
+    if (!part) return;
+    const transfer = `${method} ${path}`;
+    const parts = transfers.get(transfer) ?? transfers.set(transfer, new Set()).get(transfer);
+    if (part === "0" && parts.size >= halfWay) begunAgain.push(transfer);
+    if (parts.has(part) || parts.add(part).size !== halfWay) return;
+    kills++;
+    await pool.server.kill();
+    await pool.serve();
+    watch("server", pool.server);
+  };
+  const client = pool.start(["run", "--send", "model", "--output", "back", "--", "mv", "model", "back"]);
+  watch("client", client);
+  const { code, stderr } = await client.result(3_600_000);
+  assert.equal(code, 0, stderr);
+  assert.equal(await sha256Of(`${pool.folder}/back`), sent);
+  assert.deepEqual({ kills, begunAgain }, { kills: 4, begunAgain: [] });
+  pool.onRequest = () => {};
+  return sent;
+}

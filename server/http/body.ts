@@ -5,12 +5,23 @@ import { SMALL_BODY_BYTES, type Ticket } from "./throttle.ts";
 
 /** What the store keeps in memory of a file that is passing through. */
 export const STREAM_BUFFER_BYTES = 2 ** 20;
+/** A body has this long, and each byte earns it more, up to the longest silence. So a trickle does not last. */
+const START_MS = 15_000;
+const EARNED_MS_PER_BYTE = 1;
 const SILENCE_MS = 60_000;
 const DRAIN_MS = 1000;
 const DRAIN_BYTES = 128 * 2 ** 20;
 
 const decoder = new TextDecoder("utf-8", { fatal: true });
 const cutShort = (): Failure => new Failure("invalid-request", "Cannot read the body: it was cut short");
+const tooSlow = (): Failure => new Failure("unavailable", "Cannot read the body: it arrives too slowly");
+
+const awaitedSinceMs = new WeakMap<Request, number>();
+
+/** Since when the server has waited for more of a request's body. Infinity unless it waits, or gave up. */
+export function bodyAwaitedSinceMs(request: Request): number {
+  return awaitedSinceMs.get(request) ?? Infinity;
+}
 
 /** A request's body, counted as it arrives, since its declared length may be missing. */
 export class Body {
@@ -28,9 +39,11 @@ export class Body {
 
   async *chunks(ticket: Ticket, mostBufferedBytes = STREAM_BUFFER_BYTES): AsyncGenerator<Uint8Array> {
     this.#requireWithinLimit(this.#declaredBytes());
-    for (let total = 0;;) {
-      const chunk = await this.#next(SILENCE_MS);
+    for (let total = 0, leftMs = START_MS;;) {
+      const untilMs = this.#clock.nowMs() + leftMs;
+      const chunk = await this.#next(leftMs);
       if (!chunk) return;
+      leftMs = Math.min(Math.max(untilMs - this.#clock.nowMs(), 0) + chunk.length * EARNED_MS_PER_BYTE, SILENCE_MS);
       this.#requireWithinLimit(total += chunk.length);
       ticket.buffer(Math.min(total, mostBufferedBytes));
       yield chunk;
@@ -43,7 +56,7 @@ export class Body {
     if (declaredBytes <= Math.min(SMALL_BODY_BYTES, this.#limitBytes)) {
       ticket.buffer(declaredBytes);
       this.#finished = true;
-      bytes = await this.#request.arrayBuffer().catch(() => Promise.reject(cutShort()));
+      bytes = await this.#awaitClient(this.#request.arrayBuffer(), START_MS);
     } else bytes = Buffer.concat(await Array.fromAsync(this.chunks(ticket, Infinity)));
     try {
       return decoder.decode(bytes);
@@ -78,12 +91,23 @@ export class Body {
     if (this.#finished) return undefined;
     const reader = this.#reader ??= this.#request.body?.getReader();
     if (!reader) return undefined;
-    const next = Promise.withResolvers<ReadableStreamReadResult<Uint8Array>>();
-    const cancel = this.#clock.timer(timeoutMs, next.reject);
-    reader.read().then(next.resolve, next.reject);
     this.#finished = true;
-    const { done, value } = await next.promise.catch(() => Promise.reject(cutShort())).finally(cancel);
+    const { done, value } = await this.#awaitClient(reader.read(), timeoutMs);
     this.#finished = done;
     return value;
+  }
+
+  async #awaitClient<T>(reading: Promise<T>, timeoutMs: number): Promise<T> {
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    const cancel = this.#clock.timer(timeoutMs, () => reject(tooSlow()));
+    reading.then(resolve, () => reject(cutShort()));
+    awaitedSinceMs.set(this.#request, this.#clock.nowMs());
+    try {
+      const value = await promise;
+      awaitedSinceMs.delete(this.#request);
+      return value;
+    } finally {
+      cancel();
+    }
   }
 }

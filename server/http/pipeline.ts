@@ -8,7 +8,7 @@ import { authenticate } from "../auth/authenticate.ts";
 import type { Caller } from "../auth/caller.ts";
 import { cookieFor, credentialOf } from "../auth/credential.ts";
 import type { Services } from "../services.ts";
-import { Body } from "./body.ts";
+import { Body, bodyAwaitedSinceMs } from "./body.ts";
 import { GuardedCall, type Incoming } from "./call.ts";
 import { Failure, nativeErrorResponse, toFailure } from "./failure.ts";
 import { checkHostAndOrigin } from "./origin.ts";
@@ -57,6 +57,7 @@ export async function answer(site: Site, match: Match, request: Request, url: UR
   const { headers } = response;
   for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
   headers.set(VERSION_HEADER, VERSION);
+  if (bodyAwaitedSinceMs(request) < Infinity) headers.set("connection", "close");
   if (cookie) headers.append("set-cookie", cookie);
   services.counters.countReply(route, response.status);
   return response;

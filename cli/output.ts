@@ -1,12 +1,34 @@
 import type { ReportOptions } from "./command.ts";
 import { plainLines } from "./text.ts";
+import { type Stream, WriteQueue } from "./write_queue.ts";
 
 const encoder = new TextEncoder();
+let queue: WriteQueue | undefined;
 
 /** Writes all of `data`. It throws `BrokenPipe` once the reader has gone, which ends the command quietly. */
-export function write(stream: typeof Deno.stdout, data: Uint8Array | string): void {
+export function write(stream: Stream, data: Uint8Array | string): void {
   const bytes = typeof data === "string" ? encoder.encode(data) : data;
+  if (queue) return queue.add(stream, bytes);
   for (let written = 0; written < bytes.length;) written += stream.writeSync(bytes.subarray(written));
+}
+
+/**
+ * While `work` runs, all that is written goes through a queue, and `work` waits for room in it. A reader may then
+ * sleep while the process goes on telling the server to keep what is unread.
+ */
+export async function withQueuedWrites<T>(work: (queue: WriteQueue) => Promise<T>): Promise<T> {
+  const own = queue = new WriteQueue();
+  try {
+    return await work(own);
+  } finally {
+    await own.room(0).finally(() => queue = undefined);
+  }
+}
+
+/** Exits once what is queued has been written. */
+export async function exitWhenWritten(status: number): Promise<never> {
+  await queue?.room(0).catch(() => {});
+  Deno.exit(status);
 }
 
 /** A result, on standard output. Control characters are shown, not obeyed. */
@@ -16,7 +38,11 @@ export function print(text: string): void {
 
 /** A remark or a warning, on standard error, so that it stays out of pipes. */
 export function note(text: string): void {
-  write(Deno.stderr, `${plainLines(text)}\n`);
+  try {
+    write(Deno.stderr, `${plainLines(text)}\n`);
+  } catch {
+    // That nobody hears a remark must neither stop the work nor change its status.
+  }
 }
 
 /** JSON, indented unless it is one line of many. `print` writes what it escapes as JSON does, so the value is kept. */

@@ -6,7 +6,7 @@ import { configCommand } from "./commands/config.ts";
 import { auditCommand, eventsCommand, preemptionsCommand } from "./commands/history.ts";
 import { labelsCommand } from "./commands/labels.ts";
 import { logsCommand } from "./commands/logs.ts";
-import { killCommand, moveCommand, priorityCommand } from "./commands/manage.ts";
+import { killCommand, moveCommand, priorityCommand, purgeCommand } from "./commands/manage.ts";
 import { nodesCommand } from "./commands/nodes.ts";
 import { outputsCommand } from "./commands/outputs.ts";
 import { queuesCommand } from "./commands/queues.ts";
@@ -33,6 +33,7 @@ export function program(): Command {
       killCommand(),
       moveCommand(),
       priorityCommand(),
+      purgeCommand(),
     ],
     "Operate a pool:": [
       statusCommand(),

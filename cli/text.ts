@@ -1,3 +1,5 @@
+import { counted } from "../server/dashboard/format.ts";
+
 // The dashboard and the terminal word amounts and times alike.
 export {
   counted,
@@ -28,4 +30,24 @@ export function plainLines(text: string): string {
 /** Text that a POSIX shell reads back as one word. */
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+const BYTE_UNITS = ["KiB", "MiB", "GiB", "TiB"];
+
+/** Such as `900 bytes` or `1.5 GiB`. */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), BYTE_UNITS.length);
+  if (power < 1) return counted(Math.round(bytes), "byte");
+  return `${(bytes / 1024 ** power).toFixed(1)} ${BYTE_UNITS[power - 1]}`;
+}
+
+/** Numbers as runs in rising order: `[9, 3, 7, 8]` gives `["3", "7-9"]`. */
+export function ranges(numbers: readonly number[]): string[] {
+  const runs: { first: number; last: number }[] = [];
+  for (const number of numbers.toSorted((a, b) => a - b)) {
+    const run = runs.at(-1);
+    if (run && number <= run.last + 1) run.last = number;
+    else runs.push({ first: number, last: number });
+  }
+  return runs.map(({ first, last }) => first === last ? `${first}` : `${first}-${last}`);
 }

@@ -15,7 +15,7 @@ export interface Attributes {
   readonly modifiedAt?: number;
 }
 
-const UNPACK_LIMITS: UnpackLimits = { bytes: 128 * 1024 ** 3, entries: 1_000_000 };
+export const UNPACK_LIMITS: UnpackLimits = { bytes: 128 * 1024 ** 3, entries: 1_000_000 };
 
 function inspect(place: string): Deno.FileInfo | undefined {
   try {

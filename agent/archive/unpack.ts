@@ -1,5 +1,6 @@
 import { createTarDecoder, type TarHeader } from "modern-tar";
 import type { Attributes, Destination } from "./destination.ts";
+import { decompress } from "./gzip.ts";
 import { pathParts } from "./paths.ts";
 
 function attributesOf({ mode, mtime, pax }: TarHeader): Attributes {
@@ -15,10 +16,7 @@ function attributesOf({ mode, mtime, pax }: TarHeader): Attributes {
  */
 export async function unpack(archive: ReadableStream<Uint8Array>, into: Destination, under = "."): Promise<void> {
   await into.addFolder(under);
-  const entries = (archive as ReadableStream<BufferSource>)
-    .pipeThrough(new DecompressionStream("gzip"))
-    .pipeThrough(into.meter())
-    .pipeThrough(createTarDecoder({ strict: true }));
+  const entries = decompress(archive).pipeThrough(into.meter()).pipeThrough(createTarDecoder({ strict: true }));
   const place = (name: string): string => [".", ...pathParts(under), ...pathParts(name)].join("/");
   for await (const { header, body } of entries) {
     const path = place(header.name);

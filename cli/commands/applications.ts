@@ -14,6 +14,7 @@ import { formatPercent, plain } from "../text.ts";
 import { applicationDetails, applicationTable, containerCounts, outcomeOf } from "../views/applications.ts";
 import { explanationText } from "../views/explanation.ts";
 
+const LISTED = 100;
 const ACTIVE = APPLICATION_STATES.filter((state) => !isOver(state));
 
 function states(text: string, earlier: readonly ApplicationState[] = []): ApplicationState[] {
@@ -39,7 +40,7 @@ export function appsCommand(): Command {
     .option("--type <type>", "only of this type")
     .option("--tag <tag>", "only with this tag")
     .option("--search <text>", "only with this in the name or id")
-    .option("--limit <count>", "the most to list", integer(1), 100)
+    .option("--limit <count>", "the most to list", integer(1), LISTED)
     .action(async ({ json, state, limit, ...filter }: ListOptions) => {
       const found = await (await connect()).applications({ ...filter, states: state, limit: limit + 1 });
       await report({ json }, found.slice(0, limit), applicationTable);
@@ -50,18 +51,21 @@ export function appsCommand(): Command {
 export function inspectCommand(): Command {
   return reportCommand("inspect <app>", "Show an application with its asks and containers. APP is its id or number.", [
     "heddle inspect application_1700000000000_0007",
-    "heddle inspect 7 --json",
+    "heddle inspect 7 --failed",
+    "heddle inspect 7 --limit 20000 --json",
   ])
-    .option("--limit <count>", "the most containers to list", integer(0), 100)
-    .action(async (app: string, options: ReportOptions & { limit: number }) => {
+    .option("--failed", "list only the containers that ended in any way but with status 0")
+    .option("--limit <count>", `the most containers to list (default: ${LISTED}, and all with --failed)`, integer(0))
+    .action(async (app: string, options: ReportOptions & { failed?: boolean; limit?: number }) => {
+      const { failed, limit = failed ? Infinity : LISTED } = options;
       const client = await connect();
       const application = await client.application(await applicationId(client, app));
-      const found = await client.containers(application.id, { limit: options.limit + 1 });
-      const containers = found.slice(0, options.limit);
+      const found = await client.containers(application.id, { failed, limit: limit + 1 });
+      const containers = found.slice(0, limit);
       await report(options, { application, containers }, () => applicationDetails(application, containers));
-      if (found.length > options.limit) {
-        note(`These are the oldest ${options.limit} containers; raise --limit for more.`);
-      }
+      if (found.length <= limit) return;
+      const hint = failed || application.containers.failed === 0 ? "" : ", or give --failed";
+      note(`These are the oldest ${limit} containers; raise --limit for more${hint}.`);
     });
 }
 

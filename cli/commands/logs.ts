@@ -1,76 +1,86 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { formatApplicationId, parseContainerId } from "../../engine/ids.ts";
-import type { ApplicationInfo } from "../../protocol/applications.ts";
-import type { LogStream } from "../../protocol/logs.ts";
+import type { ApplicationInfo, LogStream } from "../../protocol/mod.ts";
 import type { LogPiece } from "../../sdk/logs.ts";
 import { applicationId } from "../application_id.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
-import { oneOf } from "../options.ts";
-import { note, printJson } from "../output.ts";
-import { counted, plainLines } from "../text.ts";
-import { TaskOutput } from "./run_output.ts";
+import { FAILURE } from "../exit.ts";
+import { integer, oneOf } from "../options.ts";
+import { printJson, withQueuedWrites, write } from "../output.ts";
+import { LogPrinter, type PieceOutput } from "../results/log_printer.ts";
+import { TaskOutput } from "../results/task_output.ts";
+import { terminalDecoder } from "../results/terminal_text.ts";
+import { counted } from "../text.ts";
 
 interface LogsOptions extends ReportOptions {
   readonly follow?: boolean;
   readonly stream?: LogStream;
+  readonly task?: number;
+  readonly tail?: number;
   readonly prefix?: boolean;
 }
 
-/** A piece can end within a character, so each stream keeps a decoder of its own. */
-function pieceDecoder(): (piece: LogPiece) => string {
+/** One object a piece. A piece can end within a character, so each stream keeps a decoder of its own. */
+function jsonOutput(): PieceOutput {
   const decoders = new Map<string, TextDecoder>();
-  return ({ container, stream, data }) => {
-    const key = `${container} ${stream}`;
+  function add({ data, ...piece }: LogPiece): void {
+    const key = `${piece.container} ${piece.stream}`;
     if (!decoders.has(key)) decoders.set(key, new TextDecoder());
-    return decoders.get(key)!.decode(data, { stream: true });
+    printJson({ ...piece, text: decoders.get(key)!.decode(data, { stream: true }) }, { oneLine: true });
+  }
+  return { add, cut: () => {}, makeWayForRemark: () => {}, flush: () => {} };
+}
+
+function textOutput(shared: boolean, prefix: boolean): PieceOutput {
+  const decoders = {
+    stdout: Deno.stdout.isTerminal() ? terminalDecoder() : undefined,
+    stderr: Deno.stderr.isTerminal() ? terminalDecoder() : undefined,
   };
+  return new TaskOutput({
+    shared,
+    prefix,
+    terminal: Deno.stdout.isTerminal() && Deno.stderr.isTerminal(),
+    write: (stream, bytes) => write(Deno[stream], decoders[stream]?.(bytes) ?? bytes),
+  });
 }
 
-/** Only an application without a master says beforehand how many tasks it has. */
-function taskCount({ kind, asks }: ApplicationInfo): number {
-  return kind === "masterless" ? asks.reduce((sum, { count }) => sum + count, 0) : Infinity;
-}
-
-/** Says where the server has dropped part of a log to keep within its limit. */
-function gapNotice(): (piece: LogPiece) => void {
-  const ends = new Map<string, number>();
-  return ({ container, stream, offset, data }) => {
-    const key = `${stream} of ${container}`;
-    const missing = offset - (ends.get(key) ?? 0);
-    if (missing > 0) note(`heddle: ${counted(missing, "byte")} of the ${key} are not kept.`);
-    ends.set(key, offset + data.length);
-  };
-}
-
-/** An administrator reads other people's logs, which must not steer the terminal. */
-export function forTerminal(text: string): string {
-  return plainLines(stripVTControlCharacters(text).replace(/\r\n?/g, "\n"));
+/** Whether several tasks are selected. Only an application without a master says beforehand how many it has. */
+function selectsSeveral({ id, kind, asks }: ApplicationInfo, task: number | undefined): boolean {
+  if (kind !== "masterless") return true;
+  const count = asks.reduce((sum, ask) => sum + ask.count, 0);
+  if (task === undefined) return count > 1;
+  const having = asks.filter((ask) => task < ask.count).length;
+  if (having === 0) throw new Error(`Cannot read task ${task}: ${id} has ${counted(count, "task")}, counted from 0.`);
+  return having > 1;
 }
 
 export function logsCommand(): Command {
   return reportCommand(
     "logs <app>",
-    "Print what an application, or one container, has written. A pipe gets the bytes as they are, a terminal plain text.",
-    ["heddle logs 7 --follow", "heddle logs container_1700000000000_0007_01_000042 --stream stderr"],
+    "Print what an application, or one container, has written. A pipe gets the bytes as they are, a terminal plain " +
+      "text. If any is missing, it says so and exits with 1.",
+    [
+      "heddle logs 7 --follow",
+      "heddle logs 7 --task 507 --tail 20",
+      "heddle logs container_1700000000000_0007_01_000042 --stream stderr",
+    ],
   )
     .option("-f, --follow", "go on until it has ended")
+    .option("--task <index>", "only this task's, in all its runs", integer(0))
     .option("--stream <stream>", "only stdout or stderr", oneOf(["stdout", "stderr"]))
+    .option("--tail <lines>", "begin this many lines before the end", integer(0))
     .option("--prefix", "start each line with its task's index")
-    .action(async (target: string, { json, follow, stream, prefix = false }: LogsOptions) => {
+    .action(async (target: string, { json, follow, stream, task, tail, prefix = false }: LogsOptions) => {
       const client = await connect();
       const parsed = parseContainerId(target);
       const id = parsed ? formatApplicationId(parsed.cluster, parsed.app) : await applicationId(client, target);
-      const output = new TaskOutput({ count: parsed ? 1 : taskCount(await client.application(id)), prefix });
-      const noteGap = gapNotice();
-      const [decode, encoder] = [pieceDecoder(), new TextEncoder()];
-      for await (const piece of client.logs(id, { follow, stream, container: parsed && target })) {
-        noteGap(piece);
-        if (json) printJson({ ...piece, data: undefined, text: decode(piece) }, { oneLine: true });
-        else if (!Deno[piece.stream].isTerminal()) output.add(piece);
-        else output.add({ ...piece, data: encoder.encode(forTerminal(decode(piece))) });
-      }
-      output.flush();
+      const shared = !parsed && selectsSeveral(await client.application(id), task);
+      const selection = { follow, stream, task, tail, container: parsed && target };
+      await withQueuedWrites(async (queue) => {
+        const printer = new LogPrinter(json ? jsonOutput() : textOutput(shared, prefix), queue);
+        await printer.print(client.logs(id, { ...selection, signal: queue.failed }));
+        if (!printer.whole) Deno.exitCode = FAILURE;
+      });
     });
 }

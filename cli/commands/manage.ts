@@ -11,6 +11,28 @@ import { integer } from "../options.ts";
 import { note, print, printJson, report } from "../output.ts";
 import { outcomeOf } from "../views/applications.ts";
 
+/** Changes each target and reports on it. One refusal does not spare the others. */
+async function forEachTarget<T>(
+  targets: readonly string[],
+  { json }: ReportOptions,
+  change: (target: string) => Promise<T>,
+  render: (result: T) => string,
+): Promise<void> {
+  const results: T[] = [];
+  for (const target of targets) {
+    try {
+      const result = await change(target);
+      results.push(result);
+      if (!json) print(render(result));
+    } catch (error) {
+      if (!(error instanceof HeddleError) || error.code === "unreachable") throw error;
+      note(`heddle: ${error.message}`);
+      Deno.exitCode = FAILURE;
+    }
+  }
+  if (json) printJson(results);
+}
+
 async function kill(client: Client, target: string, reason?: string): Promise<{ id: string; state: string }> {
   if (parseContainerId(target)) {
     await client.killContainer(target, { reason });
@@ -29,21 +51,26 @@ export function killCommand(): Command {
     .option("--reason <text>", "why, for the diagnostics and the audit trail")
     .action(async (targets: string[], options: ReportOptions & { reason?: string }) => {
       const client = await connect();
-      const results = [];
-      for (const target of targets) {
-        try {
-          const { id, state } = await kill(client, target, options.reason);
-          results.push({ id, state });
-          if (!options.json) print(state.startsWith("KILL") ? `Killed ${id}.` : `${id} had already ended: ${state}.`);
-        } catch (error) {
-          // One refusal must not spare the others.
-          if (!(error instanceof HeddleError) || error.code === "unreachable") throw error;
-          note(`heddle: ${error.message}`);
-          Deno.exitCode = FAILURE;
-        }
-      }
-      if (options.json) printJson(results);
+      await forEachTarget(targets, options, (target) => kill(client, target, options.reason), ({ id, state }) => (
+        state.startsWith("KILL") ? `Killed ${id}.` : `${id} had already ended: ${state}.`
+      ));
     });
+}
+
+export function purgeCommand(): Command {
+  return reportCommand(
+    "purge <app...>",
+    "Delete the logs and outputs of applications that have ended, to free their space. It cannot be undone.",
+    ["heddle purge application_1700000000000_0007", "heddle purge 7 8"],
+  ).action(async (targets: string[], options: ReportOptions) => {
+    const client = await connect();
+    async function purge(target: string): Promise<{ id: string }> {
+      const id = await applicationId(client, target);
+      await client.deleteResults(id);
+      return { id };
+    }
+    await forEachTarget(targets, options, purge, ({ id }) => `Deleted the logs and outputs of ${id}.`);
+  });
 }
 
 export function moveCommand(): Command {

@@ -1,39 +1,43 @@
 import type { Command } from "commander";
 import type { OutputInfo } from "../../protocol/files.ts";
-import type { Client } from "../../sdk/client.ts";
+import { hasEnded } from "../../sdk/client.ts";
 import { applicationId } from "../application_id.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
-import { report } from "../output.ts";
-import { Progress } from "../progress.ts";
+import { FAILURE } from "../exit.ts";
+import { note, report } from "../output.ts";
+import { storedOutputs } from "../results/stored_outputs.ts";
 import { tableOr } from "../table.ts";
-import { counted } from "../text.ts";
+import { counted, plain } from "../text.ts";
 
-async function save(client: Client, outputs: readonly OutputInfo[], folder: string): Promise<void> {
-  const { Destination } = await import("../../agent/archive/destination.ts");
-  await Deno.mkdir(folder, { recursive: true });
-  const destination = new Destination(folder);
-  using progress = new Progress();
-  for (const [done, { id, container, path }] of outputs.entries()) {
-    if (Deno.stderr.isTerminal()) progress.show(`Saving outputs: ${done} of ${outputs.length}`);
-    await destination.addFile(`${container}/${path}`, ReadableStream.from([await client.download(id)]));
-  }
+function outputTable(files: readonly OutputInfo[]): string | Promise<string> {
+  const rows = files.map((
+    { container, ask, index, sizeBytes, path, link },
+  ) => [container, `${ask}:${index}`, sizeBytes, link === undefined ? path : `${path} -> ${link}`]);
+  return tableOr("No outputs.", ["CONTAINER", "TASK", "BYTES", "PATH"], rows);
 }
 
 export function outputsCommand(): Command {
-  return reportCommand("outputs <app>", "List or fetch the files that an application's containers left.", [
-    "heddle outputs 7",
-    "heddle outputs 7 --to results",
-  ])
+  return reportCommand(
+    "outputs <app>",
+    "List or fetch the files that an application's containers left. If any is missing, it says so and exits with 1.",
+    ["heddle outputs 7", "heddle outputs 7 --to results"],
+  )
     .option("--to <folder>", "save them as FOLDER/CONTAINER/PATH")
     .action(async (app: string, options: ReportOptions & { to?: string }) => {
       const client = await connect();
-      const outputs = await client.outputs(await applicationId(client, app));
-      if (options.to !== undefined) await save(client, outputs, options.to);
-      await report(options, outputs, () => {
-        if (options.to !== undefined) return `Saved ${counted(outputs.length, "file")} in ${options.to}.`;
-        const rows = outputs.map((file) => [file.container, `${file.ask}:${file.index}`, file.sizeBytes, file.path]);
-        return tableOr("No outputs.", ["CONTAINER", "TASK", "BYTES", "PATH"], rows);
-      });
+      const application = await client.application(await applicationId(client, app));
+      const { all, missing } = await storedOutputs(client, application);
+      const files = all.filter(({ folder }) => !folder);
+      if (options.to === undefined) await report(options, files, outputTable);
+      else {
+        const { save } = await import("../results/save.ts");
+        const { saved, failed } = await save(client, all, options.to, ({ container, path }) => `${container}/${path}`);
+        await report(options, files, () => `Saved ${counted(saved, "file")} in ${options.to}.`);
+        if (failed > 0) Deno.exitCode = FAILURE;
+      }
+      for (const sentence of missing) note(`heddle: ${plain(sentence)}`);
+      if (missing.length > 0) Deno.exitCode = FAILURE;
+      if (!hasEnded(application)) note(`heddle: ${application.id} has not ended, so more may come.`);
     });
 }

@@ -2,16 +2,14 @@ import { type Command, InvalidArgumentError } from "commander";
 import { pathParts } from "../../agent/archive/paths.ts";
 import type { FileReference } from "../../engine/inputs.ts";
 import { GPU_TYPE } from "../../engine/resources.ts";
-import type { ApplicationInfo, SubmitRequest } from "../../protocol/mod.ts";
+import type { SubmitRequest } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import { command } from "../command.ts";
 import { connect } from "../connection.ts";
-import { FAILURE, SUCCESS } from "../exit.ts";
 import { amounts, duration, integer, names, pairs, repeated } from "../options.ts";
 import { note, print } from "../output.ts";
-import { plain, shellWord } from "../text.ts";
-import { follow } from "./run_follow.ts";
-import { TaskOutput } from "./run_output.ts";
+import { plain } from "../text.ts";
+import { attend } from "./run_attend.ts";
 
 interface RunFlags {
   readonly queue?: string;
@@ -39,11 +37,6 @@ interface RunFlags {
 }
 
 const NAME_LENGTH = 60;
-const NOT_FOUND = 127;
-/** What a line for a shell has, and a program's name hardly ever. */
-const SHELL_SYNTAX = /[\s|&;<>$=]/;
-/** As a shell reports a command that the signal ended. */
-const STATUS_AFTER = { SIGINT: 130, SIGTERM: 143 } as const;
 
 /** `NAME=VALUE`, or `NAME` for its value here. */
 function variables(text: string, earlier: Record<string, string> = {}): Record<string, string> {
@@ -73,31 +66,6 @@ function submissionOf(words: readonly string[], flags: RunFlags, files: readonly
   return { name, queue, priority, tags, lifetimeMs: flags.timeLimit, asks: [ask] };
 }
 
-/** Kills the application at the first signal, and leaves at the second. Gives the status to exit with after one. */
-function killOnSignal(client: Client, submitted: Promise<{ id: string }>): () => number | undefined {
-  let status: number | undefined;
-  for (const signal of ["SIGINT", "SIGTERM"] as const) {
-    Deno.addSignalListener(signal, async () => {
-      if (status !== undefined) Deno.exit(status);
-      status = STATUS_AFTER[signal];
-      try {
-        const { id } = await submitted;
-        note(`heddle: Killing ${id}. Interrupt again to leave without waiting.`);
-        await client.kill(id, { reason: `heddle run got ${signal}.` });
-      } catch (error) {
-        note(`heddle: ${(error as Error).message}`);
-        Deno.exit(status);
-      }
-    });
-  }
-  return () => status;
-}
-
-function statusOf({ finalStatus, exitCode = FAILURE }: ApplicationInfo): number {
-  if (finalStatus === "SUCCEEDED") return SUCCESS;
-  return exitCode >= 1 && exitCode <= 255 ? exitCode : FAILURE;
-}
-
 /** The job runs all the same, so a failure to read it back is no failure of the command. */
 async function notePriority(client: Client, id: string, wanted: number): Promise<void> {
   const { priority } = await client.application(id).catch(() => ({ priority: wanted }));
@@ -106,36 +74,21 @@ async function notePriority(client: Client, id: string, wanted: number): Promise
 }
 
 async function run(words: string[], flags: RunFlags): Promise<void> {
-  const { count, output: wanted, outputDir = ".", prefix = count > 1 && Deno.stdout.isTerminal() } = flags;
+  const { count, output: wanted, outputDir: folder = ".", prefix = count > 1 && Deno.stdout.isTerminal() } = flags;
   const client = await connect();
-  const files = [];
+  const files: FileReference[] = [];
   for (const path of flags.send ?? []) {
-    files.push(await (await import("./run_files.ts")).sendPath(client, path, [".git", ...flags.exclude ?? []]));
+    const { sendPath } = await import("../results/send.ts");
+    files.push(await sendPath(client, path, [".git", ...flags.exclude ?? []]));
   }
-  const submitted = client.submit(submissionOf(words, flags, files));
-  const interrupted = flags.detach ? () => undefined : killOnSignal(client, submitted);
-  const { id } = await submitted;
-  if (flags.detach) print(id);
-  if (flags.priority !== undefined) await notePriority(client, id, flags.priority);
-  if (flags.detach) return;
-
-  const application = await follow(client, id, new TaskOutput({ count, prefix })).catch(async (error) => {
-    if (error instanceof Deno.errors.BrokenPipe) await client.kill(id, { reason: "Nobody reads its output." });
-    else note(`heddle: ${id} may still be running.`);
-    throw error;
-  });
-  if (wanted && !interrupted()) {
-    await (await import("./run_files.ts")).saveOutputs(client, id, { wanted, folder: outputDir, count });
+  async function submit(): Promise<string> {
+    const { id } = await client.submit(submissionOf(words, flags, files));
+    if (flags.detach) print(id);
+    if (flags.priority !== undefined) await notePriority(client, id, flags.priority);
+    return id;
   }
-  if (application.finalStatus !== "SUCCEEDED" && application.exitCode === undefined && !interrupted()) {
-    note(`heddle: ${id} is ${application.state}. ${plain(application.diagnostics)}`);
-  }
-  if (application.exitCode === NOT_FOUND && SHELL_SYNTAX.test(words[0])) {
-    note(
-      `heddle: No shell reads the command. For one, write: heddle run -- sh -c ${plain(shellWord(words.join(" ")))}`,
-    );
-  }
-  Deno.exitCode = interrupted() ?? statusOf(application);
+  if (flags.detach) await submit();
+  else Deno.exitCode = await attend(client, submit(), { words, count, prefix, wanted, folder });
 }
 
 export function runCommand(): Command {

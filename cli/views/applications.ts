@@ -59,6 +59,11 @@ export function containerCounts({ containers }: ApplicationSummary): string {
     .join(", ");
 }
 
+function resultsKept({ resultsExpired, resultsUntil }: ApplicationInfo): string | undefined {
+  if (resultsExpired) return "expired or deleted";
+  return resultsUntil === undefined ? undefined : `kept until at least ${formatTime(resultsUntil)}`;
+}
+
 function summaryFacts(app: ApplicationInfo): Promise<string> {
   return facts([
     ["Application", app.id],
@@ -77,6 +82,7 @@ function summaryFacts(app: ApplicationInfo): Promise<string> {
     ["Submitted", formatTime(app.submittedAt)],
     ["Started", app.startedAt && formatTime(app.startedAt)],
     ["Ended", app.endedAt && formatTime(app.endedAt)],
+    ["Logs and outputs", resultsKept(app)],
     ["Tracking URL", app.attempts.at(-1)?.trackingUrl],
     ["Waiting", app.waiting?.text],
     ["Diagnostics", app.diagnostics],

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
 import { packTar } from "modern-tar";
 import { Destination } from "../../agent/archive/destination.ts";
+import { fingerprint, listFolder } from "../../agent/archive/listing.ts";
 import { pack } from "../../agent/archive/pack.ts";
 import { unpack } from "../../agent/archive/unpack.ts";
 import { temporaryFolder } from "./folder.ts";
@@ -9,6 +12,13 @@ const file = (name, text = "x", mode = 0o644) => ({ header: { name, size: text.l
 const link = (name, linkname, type = "symlink") => ({ header: { name, size: 0, type, linkname } });
 const gzip = (bytes) => new Blob([bytes]).stream().pipeThrough(new CompressionStream("gzip"));
 const namesIn = (folder) => Array.from(Deno.readDirSync(folder), ({ name }) => name).sort();
+
+function listed(folder, options = {}) {
+  const entries = [...listFolder(folder, { onLeftOut() {}, ...options })];
+  return { entries, key: fingerprint(folder, entries) };
+}
+
+const packed = (folder, options) => ReadableStream.from(pack(folder, listed(folder, options).entries));
 
 Deno.test("a folder arrives with its names, modes, links and empty folders", async () => {
   using from = temporaryFolder();
@@ -23,8 +33,8 @@ Deno.test("a folder arrives with its names, modes, links and empty folders", asy
   Deno.symlinkSync("../bin/go", `${from.path}/a/go`);
   Deno.symlinkSync(to.path, `${from.path}/away`);
   const leftOut = [];
-  const archive = await pack(from.path, { maxBytes: 1e6, exclude: [".git"], onLeftOut: (path) => leftOut.push(path) });
-  await unpack(archive.stream(), new Destination(to.path), "in/here");
+  const archive = packed(from.path, { exclude: [".git"], onLeftOut: (path) => leftOut.push(path) });
+  await unpack(archive, new Destination(to.path), "in/here");
 
   const root = `${to.path}/in/here`;
   assert.deepEqual(leftOut, ["away"]);
@@ -79,8 +89,10 @@ Deno.test("too many bytes, too many files and a damaged archive are refused", as
     /truncated/,
   );
   await assert.rejects(unpack(new Blob(["not an archive at all"]).stream(), into()));
-  Deno.writeFileSync(`${folder.path}/noise`, crypto.getRandomValues(new Uint8Array(60_000)));
-  await assert.rejects(pack(folder.path, { maxBytes: 1000, onLeftOut() {} }), /over the limit of 1000 bytes/);
+  const flipped = await new Response(gzip(await packTar([file("sum", "text")]))).bytes();
+  // The last eight bytes are the checksum and the length.
+  flipped[flipped.length - 6] ^= 1;
+  await assert.rejects(unpack(new Blob([flipped]).stream(), into()));
 });
 
 Deno.test("files and folders keep their modes, and their times to the millisecond", async () => {
@@ -97,7 +109,7 @@ Deno.test("files and folders keep their modes, and their times to the millisecon
   // The second time, the read-only folder is there already.
   for (let round = 0; round < 2; round++) {
     const destination = new Destination(to.path);
-    await unpack((await pack(from.path, { maxBytes: 1e6, onLeftOut() {} })).stream(), destination);
+    await unpack(packed(from.path), destination);
     await destination.finish();
   }
   const found = entries.map(([name]) => Deno.statSync(`${to.path}/${name}`));
@@ -129,4 +141,60 @@ Deno.test("a file whose body fails neither replaces the good one nor leaves a pa
   for (const name of ["model", "new"]) await assert.rejects(destination.addFile(name, broken()), /connection broke/);
   assert.deepEqual(namesIn(folder.path), ["model"]);
   assert.equal(Deno.readTextFileSync(`${folder.path}/model`), "good");
+});
+
+Deno.test("text is compressed, noise is not inflated, and both come back", async () => {
+  using from = temporaryFolder();
+  using to = temporaryFolder();
+  const contents = { noise: randomBytes(3e6), text: new TextEncoder().encode("a line of text\n".repeat(1e6)) };
+  for (const [name, bytes] of Object.entries(contents)) Deno.writeFileSync(`${from.path}/${name}`, bytes);
+  const archive = await new Response(packed(from.path)).blob();
+  assert.ok(archive.size < 3.5e6, `${archive.size} bytes`);
+  await unpack(archive.stream(), new Destination(to.path));
+  for (const [name, bytes] of Object.entries(contents)) {
+    assert.equal(Buffer.compare(Deno.readFileSync(`${to.path}/${name}`), bytes), 0, name);
+  }
+});
+
+Deno.test("a fingerprint changes with content, names, modes, times and links, and with nothing else", () => {
+  using folder = temporaryFolder();
+  const at = (name) => `${folder.path}/${name}`;
+  const write = (text, time = 1000) => {
+    Deno.writeTextFileSync(at("a"), text);
+    Deno.utimeSync(at("a"), new Date(), new Date(time));
+  };
+  const changes = [
+    () => write("one"),
+    () => write("two"),
+    () => write("two", 1001),
+    () => Deno.chmodSync(at("a"), 0o700),
+    () => Deno.renameSync(at("a"), at("b")),
+    () => Deno.symlinkSync("b", at("link")),
+  ];
+  const keys = changes.map((change) => (change(), listed(folder.path).key));
+  assert.equal(new Set(keys).size, changes.length);
+  Deno.mkdirSync(at(".git"));
+  assert.equal(listed(folder.path, { exclude: [".git"] }).key, keys.at(-1));
+});
+
+Deno.test("a file that changes after its fingerprint is named, and one that grows is sent as it was", async () => {
+  using from = temporaryFolder();
+  using to = temporaryFolder();
+  Deno.writeTextFileSync(`${from.path}/log`, "first");
+  const { entries } = listed(from.path);
+  for (const text of ["other", "cut"]) {
+    Deno.writeTextFileSync(`${from.path}/log`, text);
+    await assert.rejects(Array.fromAsync(pack(from.path, entries)), /"log" changed while/);
+  }
+  Deno.writeTextFileSync(`${from.path}/log`, "first and second");
+  await unpack(ReadableStream.from(pack(from.path, entries)), new Destination(to.path));
+  assert.equal(Deno.readTextFileSync(`${to.path}/log`), "first");
+});
+
+Deno.test("packing reads no further ahead than its reader, and ends when that leaves", async () => {
+  using folder = temporaryFolder();
+  Deno.writeFileSync(`${folder.path}/large`, new Uint8Array(40e6));
+  let read = 0;
+  for await (const _ of pack(folder.path, listed(folder.path).entries, (bytes) => read += bytes)) break;
+  assert.ok(read > 0 && read < 12e6, `${read} bytes`);
 });

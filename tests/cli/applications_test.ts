@@ -60,19 +60,6 @@ Deno.test("logs keep tasks' lines apart, outputs come down, and wait gives the t
   await Deno.remove(folder, { recursive: true });
 });
 
-Deno.test("a single task's log comes out byte for byte, with a word on what was dropped", async () => {
-  await using pool = await stage();
-  await pool.client.submit(job("one"));
-  const [container] = await pool.node.start();
-  await pool.node.log(container, "stdout", 0, bytes("\x1b[1mfirst"));
-  await pool.node.log(container, "stdout", 109, bytes(" last"));
-  assert.deepEqual(await shell(pool.connection)("logs", "1"), {
-    code: 0,
-    stdout: "\x1b[1mfirst last",
-    stderr: `heddle: 100 bytes of the stdout of ${container.id} are not kept.\n`,
-  });
-});
-
 Deno.test("a job's name, which every user sees, gives none of its arguments away", async () => {
   await using pool = await stage();
   const heddle = shell(pool.connection);

@@ -20,13 +20,19 @@ export function shell({ url, token }) {
     for (const name of ["stdout", "stderr"]) {
       const decoder = new TextDecoder();
       const writeSync = (bytes) => (printed[name] += decoder.decode(bytes, { stream: true }), bytes.length);
-      Object.assign(Deno[name], { writeSync, isTerminal: () => false });
+      Object.assign(Deno[name], {
+        writeSync,
+        write: (bytes) => Promise.resolve(writeSync(bytes)),
+        isTerminal: () => false,
+      });
     }
     try {
       const code = await withEnvironment({ HEDDLE_URL: url, HEDDLE_TOKEN: token }, () => main(args));
       return { code, ...printed };
     } finally {
-      for (const stream of [Deno.stdout, Deno.stderr]) delete stream.writeSync, delete stream.isTerminal;
+      for (const stream of [Deno.stdout, Deno.stderr]) {
+        delete stream.writeSync, delete stream.write, delete stream.isTerminal;
+      }
       Deno.exitCode = 0;
     }
   }

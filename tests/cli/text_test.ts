@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { forTerminal } from "../../cli/commands/logs.ts";
 import { amounts, duration, integer, names, oneOf, pairs } from "../../cli/options.ts";
+import { forTerminal, terminalDecoder } from "../../cli/results/terminal_text.ts";
 import { facts, table } from "../../cli/table.ts";
-import { formatDuration, formatMemory, plain, plainLines, shellWord } from "../../cli/text.ts";
+import { formatBytes, formatDuration, formatMemory, plain, plainLines, ranges, shellWord } from "../../cli/text.ts";
 
 Deno.test("columns line up around wide and combining characters, with numbers flush right", async () => {
   const rows = [["训练任务", 5, "a"], ["e\u0301", 120, undefined], ["🚀", undefined, "c"]];
@@ -22,6 +22,14 @@ Deno.test("users' text cannot steer a terminal or forge a row", async () => {
   assert.equal(forTerminal("\x1b[31mred\x1b[0m 1%\r2%\x1b"), "red 1%\n2%\\u001b");
 });
 
+Deno.test("a log in a terminal gets one line for each redraw, wherever its chunks end", () => {
+  const bytes = new TextEncoder().encode("\r1%\r2% 完\r\n\nend\n\r3%");
+  for (let cut = 0; cut <= bytes.length; cut++) {
+    const decode = terminalDecoder();
+    assert.equal(decode(bytes.subarray(0, cut)) + decode(bytes.subarray(cut)), "1%\n2% 完\n\nend\n3%");
+  }
+});
+
 Deno.test("JSON keeps its value when it is made safe to print", () => {
   const value = { name: "\x1b\x7f\x9b\u2028\u202e\n" };
   assert.deepEqual(JSON.parse(plainLines(JSON.stringify(value, undefined, 2))), value);
@@ -37,6 +45,14 @@ Deno.test("a shell reads a quoted word back unchanged", async () => {
 Deno.test("amounts and times are worded in their largest units", () => {
   assert.deepEqual([512, 1536, 3 * 2 ** 20].map(formatMemory), ["512 MiB", "1.5 GiB", "3 TiB"]);
   assert.deepEqual([-5, 59_600, 3_660_000, 90_000_000].map(formatDuration), ["0s", "1m 0s", "1h 1m", "1d 1h"]);
+  assert.deepEqual([0, 1, 1023, 1536, 5 * 2 ** 30].map(formatBytes), [
+    "0 bytes",
+    "1 byte",
+    "1023 bytes",
+    "1.5 KiB",
+    "5.0 GiB",
+  ]);
+  assert.deepEqual(ranges([100, 9, 3, 7, 8]), ["3", "7-9", "100"]);
 });
 
 Deno.test("option parsers take what people type and refuse the rest", () => {

@@ -52,7 +52,7 @@ export class Transport {
     name: Name,
     input: CallInput<Name> = {},
   ): Promise<Api[Name]["response"]> {
-    const read = (input as { read?: Reader<unknown> }).read ?? readerOf(name);
+    const read = input.read ?? readerOf(name);
     return this.#persist(name, input, read as Reader<Api[Name]["response"]>);
   }
 

@@ -7,6 +7,7 @@ import type { QueueSummary } from "../../protocol/cluster.ts";
 import type { Services } from "../services.ts";
 import { clusterInfo } from "../views/cluster.ts";
 import { visibleQueues } from "../views/queues.ts";
+import { whyNotReady } from "./readiness.ts";
 
 type Labels = Readonly<Record<string, string>>;
 type Series = readonly [labels: Labels, value: number];
@@ -82,13 +83,15 @@ export function poolMetrics(core: Core): string {
     queueFamilies(core);
 }
 
-export function instanceMetrics({ counters, store, startedAt }: Services): string {
+export function instanceMetrics(services: Services): string {
+  const { counters, store, startedAt } = services;
   const status = store.status();
   const replies = [...counters.replies].flatMap(([route, statuses]) => by("status", statuses, { route }));
   return family("applications_submitted_total", "Applications accepted.", counters.applicationsSubmitted) +
     family("applications_ended_total", "Applications ended, by outcome.", by("status", counters.applicationsEnded)) +
     family("containers_granted_total", "Containers granted.", counters.containersGranted) +
     family("containers_ended_total", "Containers ended, by cause.", by("cause", counters.containersEnded)) +
+    family("ready", "1 while this instance can store and schedule work.", whyNotReady(services) ? 0 : 1) +
     family("http_replies_total", "This instance's replies.", replies) +
     family("waiting_polls", "Long polls parked on this instance.", status.parked) +
     family("store_sequence", "The last commit that this instance has applied.", status.sequence) +

@@ -1,10 +1,11 @@
 import type { ConfigSource } from "../../engine/config/types.ts";
 import type { Core } from "../../engine/core.ts";
 import type { ChangeSet } from "../../engine/state/changes.ts";
-import { closedError, type Database } from "./database.ts";
+import { closedError, type Database, WriteFailed } from "./database.ts";
 import { type Logger, messageOf, StoreDamaged, StoreUnavailable } from "./errors.ts";
 import type { Replica } from "./replica.ts";
 import { resumeAfterRestore } from "./backup/restored.ts";
+import { WriteProbe } from "./write_probe.ts";
 
 /** One request's part in a batch. */
 export interface Job {
@@ -46,21 +47,38 @@ const AFTER_DAMAGE_MS = 10_000;
 export class BatchLoop {
   commits = 0;
   conflicts = 0;
-  /** Why the last batch failed, if it did. */
-  failure: Error | undefined;
   readonly #options: LoopOptions;
+  readonly #probe: WriteProbe;
   #waiting: Job[] = [];
   #running: Promise<void> | undefined;
   #wanted = false;
   #noticed = "";
   #moreToGrant = false;
-  #stepFailed = false;
+  /** Whether the head has been read since the batch's jobs arrived. */
+  #confirmed = false;
+  #commitRefused = false;
+  #batchFailure: Error | undefined;
+  #stepFailure: Error | undefined;
+  #loggedProblem: string | undefined;
   #failedAtMs = 0;
   #stopping = false;
   #cancelTimer: (() => void) | undefined;
 
   constructor(options: LoopOptions) {
     this.#options = options;
+    this.#probe = new WriteProbe(options.database);
+    options.database.onWritesChange = () => this.wake();
+  }
+
+  /** Why the pool's work is not getting done, or is about not to. It passes with its cause. */
+  get failure(): Error | undefined {
+    const known = this.#storeFailure ?? this.#stepFailure;
+    if (known || !this.#options.database.kv.isDiskFull?.()) return known;
+    return new StoreUnavailable("Cannot write to the database: its disk is full");
+  }
+
+  get #storeFailure(): Error | undefined {
+    return this.#batchFailure ?? this.#options.database.refusedWrite?.error;
   }
 
   add(job: Job): void {
@@ -104,6 +122,8 @@ export class BatchLoop {
       } catch (error) {
         this.#failAll(jobs, error);
         continue;
+      } finally {
+        this.#review();
       }
       const { replica, settled } = this.#options;
       for (const job of jobs) job.finish(replica.core);
@@ -116,25 +136,26 @@ export class BatchLoop {
 
   /** Resolves once the engine shows the jobs' effects, on a head that was current at some moment after they arrived. */
   async #settle(jobs: readonly Job[]): Promise<void> {
-    const { database: { clock }, replica, newId, settled, log } = this.#options;
+    const { database: { clock }, replica, newId, settled } = this.#options;
+    const last = this.#batchFailure;
+    this.#confirmed = false;
     // Damage is looked at again now and then, not for every request.
-    if (this.failure instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < AFTER_DAMAGE_MS) throw this.failure;
-    let confirmed = false;
+    if (last instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < AFTER_DAMAGE_MS) throw last;
     let tryMs = 0;
-    for (let losses = 0, look = this.#isBehind() || this.failure !== undefined;;) {
+    for (let losses = 0, look = this.#isBehind() || this.#storeFailure !== undefined;;) {
       if (look) {
         look = false;
         // Forgetting it keeps a watch that is wrong from costing more than one read.
         this.#noticed = "";
         if (await replica.catchUp(true)) settled();
-        confirmed = true;
+        this.#confirmed = true;
       }
       const startMs = clock.nowMs();
       const changes = this.#execute(jobs);
       if (changes.length === 0 && !this.#mustStoreClock()) {
-        const needsLook = !confirmed && (jobs.length > 0 || replica.clock.reserveMs === 0);
+        const needsLook = !this.#confirmed && (jobs.length > 0 || replica.clock.reserveMs === 0);
         if (!needsLook || !await replica.catchUp(false)) break;
-        confirmed = true;
+        this.#confirmed = true;
         settled();
         continue;
       }
@@ -145,12 +166,13 @@ export class BatchLoop {
         look = true;
       } else if (await replica.commit(newId(), changes)) {
         this.commits++;
+        this.#commitRefused = false;
         // A commit is over only when the database has answered, so this does not keep the event loop from requests.
         this.#wanted ||= this.#moreToGrant;
         break;
       } else {
         this.conflicts++;
-        confirmed = true;
+        this.#confirmed = true;
         tryMs = clock.nowMs() - startMs;
         settled();
       }
@@ -162,14 +184,13 @@ export class BatchLoop {
       }
     }
     if (replica.turn.held) await replica.turn.release();
-    if (this.failure) log("info", "The store works again");
-    this.failure = undefined;
+    this.#batchFailure = undefined;
   }
 
   #execute(jobs: readonly Job[]): ChangeSet {
-    const { database: { clock }, replica, seed, log } = this.#options;
+    const { database, replica, seed, log } = this.#options;
     const { core } = replica;
-    const wallMs = Math.floor(clock.wallMs());
+    const wallMs = Math.floor(database.clock.wallMs());
     core.setTime(replica.clock.nowMs, wallMs);
     if (!core.initialized) core.atomically(() => core.initialize(wallMs, seed, "first start"));
     resumeAfterRestore(core);
@@ -177,15 +198,17 @@ export class BatchLoop {
     const budget = Math.max(BATCH_GRANTS, Math.min(MOST_BATCH_GRANTS, Math.floor(GRANTS_PER_MS * replica.commitMs)));
     try {
       this.#moreToGrant = core.atomically(() => core.step(budget)).more;
-      this.#stepFailed = false;
+      if (this.#stepFailure) log("info", "Scheduling works again");
+      this.#stepFailure = undefined;
     } catch (error) {
       // The requests still go through, so that an operator can kill or reconfigure whatever trips the scheduler.
-      if (!this.#stepFailed) log("error", `Scheduling failed: ${error instanceof Error ? error.stack : error}`);
-      this.#stepFailed = true;
+      if (!this.#stepFailure) log("error", `Scheduling failed: ${error instanceof Error ? error.stack : error}`);
+      this.#stepFailure = new Error(`Cannot schedule: ${messageOf(error)}`, { cause: error });
       this.#moreToGrant = false;
     }
     for (const fault of core.takePluginFaults()) log("warn", fault);
-    replica.clock.fitTo(core.state.config);
+    this.#commitRefused &&= database.refusedWrite !== undefined;
+    if (!this.#commitRefused) replica.clock.fitTo(core.state.config);
     return core.takeChanges();
   }
 
@@ -204,20 +227,44 @@ export class BatchLoop {
   }
 
   #failAll(jobs: readonly Job[], thrown: unknown): void {
-    const { database, replica, log } = this.#options;
+    const { database, replica } = this.#options;
     const error = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
     if (!(error instanceof StoreUnavailable)) replica.discard();
-    if (error.message !== this.failure?.message && !database.closed) log("error", error.message);
-    if (error !== this.failure) this.#failedAtMs = database.clock.nowMs();
-    this.failure = error;
-    for (const job of jobs) job.fail(error);
+    if (error !== this.#batchFailure) this.#failedAtMs = database.clock.nowMs();
+    this.#batchFailure = error;
+    const refused = error instanceof WriteFailed;
+    if (refused) this.#stopServiceClock();
+    // The changes have been undone, so the engine shows what is committed, and that is all that a read needs.
+    const canRead = refused && this.#confirmed && replica.loaded && replica.core.initialized;
+    for (const job of jobs) {
+      if (canRead && !job.write) job.finish(replica.core);
+      else job.fail(error);
+    }
+  }
+
+  /** No heartbeat can be stored, and reads alone would keep the clock running until every node has expired. */
+  #stopServiceClock(): void {
+    const { clock } = this.#options.replica;
+    this.#commitRefused = true;
+    clock.confirm(0);
+    clock.capMs = 0;
+  }
+
+  #review(): void {
+    const { database, log } = this.#options;
+    this.#probe.start();
+    const problem = this.#storeFailure?.message;
+    if (problem === this.#loggedProblem || database.closed) return;
+    this.#loggedProblem = problem;
+    if (problem === undefined) log("info", "The store works again");
+    else log("error", problem);
   }
 
   /** Requests drive the engine's timers; this covers the time between them. */
   #setTimer(): void {
     const { database: { clock }, replica } = this.#options;
     let waitMs = AFTER_FAILURE_MS;
-    if (!this.failure && !this.#stepFailed) {
+    if (!this.#storeFailure && !this.#stepFailure) {
       const dueInMs = this.#moreToGrant ? 0 : this.#nextDueMs() - replica.clock.nowMs;
       if (dueInMs === Infinity) return;
       waitMs = Math.max(1, Math.ceil(Math.min(dueInMs, replica.clock.reserveMs)));

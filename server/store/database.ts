@@ -11,11 +11,17 @@ const CALL_DEADLINE_MS = 4_000;
 const PATIENCE_MS = 10_000;
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 1_000;
+/** A write that has failed for this long is reported, while it is still being tried. */
+const REPORT_AFTER_MS = 1_000;
+/** SQLite's words for a disk that is full, broken or read-only, which does not pass in seconds. */
+const DISK_FAULT = /disk is full|disk I\/O error|readonly database/i;
 
 /** KV allows 800 KiB, 90 KiB of keys and 1,000 mutations. The margin is for the caller's own few. */
 const OPERATION_BYTES = 720_000;
 const OPERATION_KEY_BYTES = 80_000;
 const OPERATION_MUTATIONS = 900;
+/** A write this large counts as large as any. */
+const LARGEST_REFUSAL_BYTES = 640_000;
 /** Full values make a page 13 MB. */
 const PAGE_ITEMS = 200;
 
@@ -44,6 +50,20 @@ export function inOperations(writes: readonly Write[]): Write[][] {
   return groups;
 }
 
+function valueBytes({ sets = [] }: Operation): number {
+  return sets.reduce((sum, [, value]) => sum + value.length, 0);
+}
+
+class Silence extends Error {}
+
+/** A commit failed, which says nothing about reads. */
+export class WriteFailed extends StoreUnavailable {}
+
+export interface RefusedWrite {
+  readonly error: WriteFailed;
+  readonly bytes: number;
+}
+
 /**
  * KV with a deadline on each call and patience through short failures. A commit may be sent more than once and may land
  * late, so a failed check can be the sender's own earlier success, and a write without a check must be harmless twice.
@@ -51,6 +71,10 @@ export function inOperations(writes: readonly Write[]): Write[][] {
 export class Database {
   reads = 0;
   writes = 0;
+  /** Stays until a write as large succeeds. Reads say nothing about it, as they work on a full disk. */
+  refusedWrite: RefusedWrite | undefined;
+  /** Called when `refusedWrite` comes or goes. */
+  onWritesChange: () => void = () => {};
   readonly kv: Kv;
   readonly clock: Clock;
   readonly #interrupts = new Set<(error: Error) => void>();
@@ -66,7 +90,7 @@ export class Database {
   }
 
   get(...keys: Key[]): Promise<(Item | undefined)[]> {
-    return this.#persist(() => (this.reads++, this.kv.get(keys)));
+    return this.#read(() => this.kv.get(keys));
   }
 
   async getAll(keys: readonly Key[]): Promise<(Item | undefined)[]> {
@@ -82,7 +106,7 @@ export class Database {
   }
 
   list(range: Range, limit = PAGE_ITEMS): Promise<Item[]> {
-    return this.#persist(() => (this.reads++, this.kv.list(range, limit)));
+    return this.#read(() => this.kv.list(range, limit));
   }
 
   async *pages({ start, end }: Range, limit = PAGE_ITEMS): AsyncGenerator<Item[]> {
@@ -94,8 +118,25 @@ export class Database {
     }
   }
 
-  commit(operation: Operation): Promise<string | null> {
-    return this.#persist(() => (this.writes++, this.kv.commit(operation)));
+  /** While writes are known to fail, each is tried once, so that the reads behind it do not wait. */
+  async commit(operation: Operation): Promise<string | null> {
+    const patienceMs = this.refusedWrite ? 0 : PATIENCE_MS;
+    const bytes = Math.min(valueBytes(operation), LARGEST_REFUSAL_BYTES);
+    const send = (): Promise<string | null> => {
+      this.writes++;
+      return this.kv.commit(operation);
+    };
+    const versionstamp = await this.#persist(send, (cause, failingMs) => {
+      const lasting = DISK_FAULT.test(messageOf(cause));
+      const verb = cause instanceof Silence ? "reach" : "write to";
+      const error = new WriteFailed(`Cannot ${verb} the database: ${messageOf(cause)}`, { cause });
+      if (lasting || failingMs >= REPORT_AFTER_MS) {
+        this.#noteWrites({ error, bytes: this.refusedWrite?.bytes ?? bytes });
+      }
+      if (lasting || failingMs >= patienceMs) throw error;
+    });
+    if (versionstamp !== null && this.refusedWrite && bytes >= this.refusedWrite.bytes) this.#noteWrites(undefined);
+    return versionstamp;
   }
 
   /** Replaces a value if it is as last seen. The new value must be unique, which is how an own success is recognised. */
@@ -136,16 +177,33 @@ export class Database {
     for (const interrupt of this.#interrupts) interrupt(closedError());
   }
 
-  async #persist<T>(call: () => Promise<T>): Promise<T> {
+  #noteWrites(refused: RefusedWrite | undefined): void {
+    const changed = (refused === undefined) !== (this.refusedWrite === undefined);
+    this.refusedWrite = refused;
+    if (changed) this.onWritesChange();
+  }
+
+  #read<T>(call: () => Promise<T>): Promise<T> {
+    const send = (): Promise<T> => {
+      this.reads++;
+      return call();
+    };
+    return this.#persist(send, (cause, failingMs) => {
+      if (failingMs >= PATIENCE_MS) {
+        throw new StoreUnavailable(`Cannot reach the database: ${messageOf(cause)}`, { cause });
+      }
+    });
+  }
+
+  /** Repeats `call` until it works, or `failed` throws. */
+  async #persist<T>(call: () => Promise<T>, failed: (cause: unknown, failingMs: number) => void): Promise<T> {
     const startMs = this.clock.nowMs();
     for (let pauseMs = FIRST_PAUSE_MS;; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
-        return await this.#race(call, CALL_DEADLINE_MS, (_, reject) => reject(new Error("it does not answer")));
+        return await this.#race(call, CALL_DEADLINE_MS, (_, reject) => reject(new Silence("it does not answer")));
       } catch (cause) {
         if (this.#closed) throw closedError();
-        if (this.clock.nowMs() - startMs >= PATIENCE_MS) {
-          throw new StoreUnavailable(`Cannot reach the database: ${messageOf(cause)}`, { cause });
-        }
+        failed(cause, this.clock.nowMs() - startMs);
       }
       await this.pause(pauseMs);
     }

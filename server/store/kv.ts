@@ -1,4 +1,5 @@
 /** The part of Deno KV that the store uses, narrow enough for a test to stand in for it. */
+import { statfsSync } from "node:fs";
 import { withoutLoopbackProxy } from "../../sdk/loopback.ts";
 
 /** A key, ordered part by part, with strings before numbers. */
@@ -42,6 +43,8 @@ export interface Kv {
   commit(operation: Operation): Promise<string | null>;
   /** Reports a key's versionstamps until the signal aborts. Absent where other processes' commits go unseen. */
   watch?(key: Key, signal: AbortSignal, changed: (versionstamp: string | null) => void): Promise<void>;
+  /** Whether the disk under it has no room, which is known before a commit fails. Absent unless it is a file. */
+  isDiskFull?(): boolean;
   /** Releases the database. */
   close(): void;
 }
@@ -51,6 +54,19 @@ const rooted = (key: Key): Deno.KvKey => [ROOT, ...key];
 
 function toItem({ key, value, versionstamp }: Deno.KvEntry<Uint8Array>): Item {
   return { key: key.slice(1) as Key, value, versionstamp };
+}
+
+/** Less than one large commit takes. */
+const LEAST_FREE_BYTES = 2 ** 20;
+
+function isDiskFull(path: string): boolean {
+  if (Deno.permissions.querySync({ name: "sys" }).state !== "granted") return false;
+  try {
+    const { blocks, bsize, bfree, bavail } = statfsSync(path);
+    return blocks > 0 && bsize * (Deno.uid() === 0 ? bfree : bavail) < LEAST_FREE_BYTES;
+  } catch {
+    return false;
+  }
 }
 
 /** Opens a database file, the URL of a `denokv` server or, with no location, the one that Deno Deploy provides. */
@@ -78,7 +94,7 @@ export async function openKv(location?: string): Promise<Kv> {
     close: () => database.close(),
   };
   const isFile = location !== undefined && !isServer;
-  if (isFile) return kv;
+  if (isFile) return location === ":memory:" ? kv : { ...kv, isDiskFull: () => isDiskFull(location) };
   return {
     ...kv,
     async watch(key: Key, signal: AbortSignal, changed: (versionstamp: string | null) => void): Promise<void> {

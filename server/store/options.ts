@@ -44,7 +44,7 @@ export interface Poll<W, T> {
 
 /** How an instance's store is doing. The counts are since it was opened. */
 export interface StoreStatus {
-  /** False while the database fails, and once shutdown has begun. */
+  /** False while the database, its writes or scheduling fail, and once shutdown has begun. */
   readonly ready: boolean;
   /** Why it is not ready. */
   readonly problem?: string;

@@ -4,10 +4,11 @@ import type { Queue } from "../../../engine/state/queue.ts";
 import type { VictimRecord } from "../../../engine/state/records.ts";
 import type { PreemptionInfo } from "../../../protocol/cluster.ts";
 import { VERSION } from "../../../protocol/version.ts";
-import { NO_ADMIN_TOKEN } from "../../auth/authenticate.ts";
 import { notFound } from "../../auth/ids.ts";
-import { Failure } from "../../http/failure.ts";
+import { Failure, toFailure } from "../../http/failure.ts";
+import type { Call } from "../../http/route.ts";
 import { instanceMetrics, poolMetrics } from "../../monitoring/metrics.ts";
+import { whyNotReady } from "../../monitoring/readiness.ts";
 import { clusterInfo } from "../../views/cluster.ts";
 import { queueInfo, visibleQueues } from "../../views/queues.ts";
 import { DONE, type NativeHandlers } from "./handler.ts";
@@ -27,6 +28,26 @@ function preemptionInfo(cluster: number, victim: VictimRecord): PreemptionInfo {
 const charted = (queue: Queue): Queue[] =>
   queue.config.leaf ? [queue] : queue.children.filter(({ config }) => !config.shadow);
 
+function requireReady({ services }: Call): void {
+  const problem = whyNotReady(services);
+  if (problem !== undefined) throw new Failure("unavailable", problem);
+}
+
+/** Well within the ten seconds that Prometheus gives a scrape. */
+const FRESH_METRICS_MS = 2000;
+
+/** Metrics matter most while the database fails. The state in memory then stands in, for the token's check too. */
+async function latestPoolMetrics(call: Call): Promise<string> {
+  const { store, clock } = call.services;
+  const fresh = call.read(poolMetrics);
+  const timeUp = Promise.withResolvers<undefined>();
+  const cancel = clock.timer(FRESH_METRICS_MS, () => timeUp.resolve(undefined));
+  const text = await Promise.race([fresh, timeUp.promise]).finally(cancel).catch((error) => {
+    if (toFailure(error).code !== "unavailable") throw error;
+  });
+  return text ?? store.peek((core) => call.isAllowed(core) ? poolMetrics(core) : undefined) ?? await fresh;
+}
+
 let openApiText: string | undefined;
 
 type Names =
@@ -44,10 +65,11 @@ export const clusterHandlers: Pick<NativeHandlers, Names> = {
   health: () => Promise.resolve(DONE),
 
   async ready(call) {
-    const { closing, adminHash, auth } = call.services;
-    if (closing.aborted) throw new Failure("unavailable", "Cannot take work: the server is shutting down");
-    if (auth === "token" && adminHash === undefined) throw new Failure("unavailable", NO_ADMIN_TOKEN);
-    return await call.read(() => DONE);
+    // A known problem is told at once, since a read may wait behind it. The read may also find one.
+    requireReady(call);
+    await call.read(() => {});
+    requireReady(call);
+    return DONE;
   },
 
   async openApi() {
@@ -59,7 +81,7 @@ export const clusterHandlers: Pick<NativeHandlers, Names> = {
   cluster: (call) => call.read(clusterInfo),
 
   async metrics(call) {
-    const text = await call.read(poolMetrics) + instanceMetrics(call.services);
+    const text = await latestPoolMetrics(call) + instanceMetrics(call.services);
     return new Response(text, { headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" } });
   },
 

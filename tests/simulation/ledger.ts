@@ -18,8 +18,8 @@ export class Ledger {
   /** Containers that were live when their node was lost, shut down, drained or found unhealthy. */
   abandoned = new Set<number>();
   lostNodes = 0;
+  clockMs = 0;
   #awaited = new Map<number, () => void>();
-  #clockMs = 0;
   #world: World;
 
   constructor(world: World) {
@@ -47,9 +47,9 @@ export class Ledger {
       RULES.kept,
       () => `entry ${sequence} was written after ${this.sequence}`,
     );
-    world.check(clockMs >= this.#clockMs, RULES.kept, () => `entry ${sequence} put the service clock back`);
+    world.check(clockMs >= this.clockMs, RULES.kept, () => `entry ${sequence} put the service clock back`);
     this.sequence = sequence;
-    this.#clockMs = clockMs;
+    this.clockMs = clockMs;
     let entry = decode(world.database.get(["log", sequence]));
     if (entry.parts) entry = decodeDocument(world.database.below("log", sequence, entry.batch));
     const shown = entry.entries.map(([kind, key, record]) => `${kind} ${key} ${record ? record.state ?? "" : "gone"}`);
@@ -61,6 +61,9 @@ export class Ledger {
     const granted = [];
     for (const [kind, key, record] of entry.entries) {
       if (!record) {
+        if (kind === "container" && !entry.entries.some(([other]) => other === "archived")) {
+          world.count("container stored early");
+        }
         this.records.delete(`${kind} ${key}`);
         continue;
       }

@@ -3,6 +3,7 @@ import { withRuntime } from "../../sdk/runtime.ts";
 import type { Life } from "../support/virtual_time.ts";
 import type { Ledger } from "./ledger.ts";
 import { checkReply } from "./reply_checks.ts";
+import type { Results } from "./results.ts";
 import type { Service } from "./service.ts";
 import { RULES, type World } from "./world.ts";
 
@@ -15,12 +16,14 @@ export class Network {
   #world: World;
   #service: Service;
   #ledger: Ledger;
+  #results: Results;
   #faults: number;
 
-  constructor(world: World, service: Service, ledger: Ledger, { networkFaults }) {
+  constructor(world: World, service: Service, ledger: Ledger, results: Results, { networkFaults }) {
     this.#world = world;
     this.#service = service;
     this.#ledger = ledger;
+    this.#results = results;
     this.#faults = networkFaults;
   }
 
@@ -74,6 +77,7 @@ export class Network {
       const arrivedAfter = this.#ledger.sequence;
       const shown = `${sender} -> ${instance.name} ${method} ${path} ${typeof body === "string" ? body : ""}`;
       world.note(shown);
+      this.#results.noteRequest(method, path, body);
       try {
         const response = await instance.handler.fetch(new Request(url, { method, headers, body, signal }), sender);
         const bytes = await response.arrayBuffer().catch(() => undefined);
@@ -81,9 +85,9 @@ export class Network {
         forget();
         if (!bytes) return answer();
         const { status, statusText } = response;
-        const reply = path.includes("/files/") && status === 200 ? "" : decoder.decode(bytes);
+        const reply = response.headers.get("content-type") === "application/octet-stream" ? "" : decoder.decode(bytes);
         world.note(`${sender} <- ${instance.name} ${path} ${status} ${reply}`);
-        checkReply(world, this.#ledger, { method, path, request: body, status, reply, arrivedAfter });
+        checkReply(world, this.#ledger, this.#results, { method, path, request: body, status, reply, arrivedAfter });
         // All that the SDK reads of a success, and much cheaper to make than a Response.
         const success = { status, statusText, headers: response.headers, text: () => reply, arrayBuffer: () => bytes };
         answer(status === 200 ? success : new Response(bytes, { status, headers: response.headers }));

@@ -38,6 +38,19 @@ function configFor({ chance, pick }: Random) {
   return { config, queues: scheduler === "fifo" ? ["default"] : ["default", "other"] };
 }
 
+/** Long enough for any submission to get through the storm, and for a run to see the sweep. */
+export const UPLOAD_LIFETIME_MS = 300_000;
+
+/** Megabytes of files and logs, under limits that they reach. */
+function resultLimits({ chance, pick }: Random) {
+  return {
+    uploadLifetimeMs: UPLOAD_LIFETIME_MS,
+    ...chance(0.6) && { logBytes: 400_000 },
+    ...chance(0.25) && { resultLifetimeMs: 0, archivedBlobBytes: 0 },
+    ...chance(0.2) && { totalFileBytes: pick([1_500_000, 4_000_000]) },
+  };
+}
+
 /** Overrides that make a run free of faults. */
 export const CALM = {
   kvFaults: 0,
@@ -75,8 +88,13 @@ export function makePlan(random: Random) {
         "master hangs",
       ]),
   );
+  const largeResults = chance(0.3);
   return {
     ...configFor(random),
+    largeResults,
+    bucket: chance(0.6),
+    // Ended containers then leave memory at once, as those of a wide job do.
+    endedKept: chance(0.2) ? 1 : undefined,
     gentle,
     instances,
     stormMs,
@@ -93,7 +111,11 @@ export function makePlan(random: Random) {
     networkFaults: rate(0.005, 0.1),
     deaths: rate(0.0005, 0.01),
     agentDeaths: rate(0.005, 0.05),
-    limits: { snapshotAfterBytes: pick([300, 600, 2000]), lingerMs: pick([10, 3000, 60_000]) },
+    limits: {
+      snapshotAfterBytes: pick([300, 600, 2000]),
+      lingerMs: pick([10, 3000, 60_000]),
+      ...largeResults && resultLimits(random),
+    },
     syncsPerSecond: chance(0.2) ? 3 : undefined,
   };
 }

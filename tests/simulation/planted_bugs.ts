@@ -20,6 +20,22 @@ export const PLANTED_BUGS = {
         kv.commit({ ...operation, checks: operation.checks?.filter(([key]) => key[0] !== "head") }),
     }),
   },
+  "reply-before-put": {
+    storage: (storage) => ({
+      ...storage,
+      put: (name, bytes) =>
+        name.endsWith("/pool")
+          ? storage.put(name, bytes)
+          : Promise.resolve(void storage.put(name, bytes).catch(() => {})),
+    }),
+  },
+  "tail-not-stored": {
+    kv: (kv) => ({
+      ...kv,
+      commit: (operation) =>
+        kv.commit({ ...operation, sets: operation.sets?.filter(([key]) => key[2] !== "log" || key[3] !== 1) }),
+    }),
+  },
   "no-agent-journal": {
     host: (host) => ({ ...host, journal: { ...host.journal, entries: () => [] } }),
   },

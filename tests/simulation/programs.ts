@@ -6,7 +6,13 @@ import { checkStart } from "./launch_checks.ts";
 import { RULES } from "./world.ts";
 
 export const INPUT = "the input of a task";
-export const outputOf = (container: string) => `the result of ${container}`;
+/** The pattern's length shares no factor with that of a part, so parts cannot stand in for each other. */
+export const inputOf = (sizeBytes = INPUT.length) => Buffer.alloc(sizeBytes, INPUT);
+
+export function outputOf(container: string, sizeBytes = undefined) {
+  const text = `the result of ${container}`;
+  return Buffer.alloc(sizeBytes ?? text.length, text);
+}
 
 export function runProgram(run, process): void {
   run.world.note(`${process.machine.name}: process ${process.serial} starts`);
@@ -32,17 +38,26 @@ export function checkMasterError({ world }, error): void {
   world.check(expected, RULES.quiet, () => `a master failed with ${error.code}: ${error.stack}`);
 }
 
-async function task({ world }, process, connection, { ms, prints, reports, fails }): Promise<number> {
+async function task(
+  { world },
+  process,
+  connection,
+  { ms, prints, reports, fails, floodBytes, outputBytes },
+): Promise<number> {
   const print = (text) => prints && (process.stdout += `${process.id} ${text}\n`);
   for (const bytes of process.files.values()) {
-    world.check(String(Buffer.from(bytes)) === INPUT, RULES.kept, () => `${process.id} got another file`);
+    world.check(inputOf(bytes.length).equals(bytes), RULES.kept, () => `${process.id} got another file`);
   }
   print("begins");
   await process.life.clock.sleep(ms / 2);
   if (reports) new Task({ ...connection, container: process.id }).report(0.5, "half");
-  await process.life.clock.sleep(ms / 2);
+  const steps = floodBytes ? 8 : 1;
+  for (let step = 0; step < steps; step++) {
+    await process.life.clock.sleep(ms / 2 / steps);
+    if (floodBytes) print(`step ${step} `.repeat(floodBytes / 7));
+  }
   print("ends");
-  process.outputs.set("result", Buffer.from(outputOf(process.id)));
+  process.outputs.set("result", outputOf(process.id, outputBytes));
   return fails && world.random.chance(0.3) ? 3 : 0;
 }
 
@@ -61,7 +76,10 @@ export async function runTasks(master: ApplicationMaster, { count, memoryMb, lau
     for (;; request.add()) {
       const container = await request.take();
       const { cause, exitCode } = await (inAsk ? container.wait() : container.run(launch));
-      if (cause === "exited" && exitCode === 0) return master.reportProgress(++done / count);
+      // Running a task again would not make room for its outputs.
+      if ((cause === "exited" && exitCode === 0) || cause === "output-lost") {
+        return master.reportProgress(++done / count);
+      }
     }
   }));
   await master.finish("SUCCEEDED");

@@ -1,6 +1,7 @@
 /** Holds each reply, at the moment that an instance sends it, against the ledger. */
 import { parseApplicationId } from "../../engine/ids.ts";
 import { isLive, type Ledger } from "./ledger.ts";
+import type { Results } from "./results.ts";
 import { RULES, type World } from "./world.ts";
 
 export interface Exchange {
@@ -15,16 +16,18 @@ export interface Exchange {
 
 const numberOf = (id: string) => parseApplicationId(id).app;
 
-export function checkReply(world: World, ledger: Ledger, exchange: Exchange): void {
+export function checkReply(world: World, ledger: Ledger, results: Results, exchange: Exchange): void {
   const { method, path, status, arrivedAfter } = exchange;
   const shows = (holds, what) => world.check(holds, RULES.committed, () => `${method} ${path} shows ${what}`);
   const keeps = (holds, what) => world.check(holds, RULES.kept, () => `${method} ${path} ${what}`);
-  world.check(status !== 500, RULES.quiet, () => `${method} ${path} answered ${exchange.reply}`);
+  const rule = exchange.reply.includes('"damaged"') ? RULES.readable : RULES.quiet;
+  world.check(status !== 500, rule, () => `${method} ${path} answered ${exchange.reply}`);
   const [, , , family, id, ...rest] = path.split("?")[0].split("/");
   const route = `${method} ${family}${id ? "/:id" : ""}${rest.map((part) => `/${part}`).join("")}`;
   if (route === "GET applications/:id") keeps(status !== 404, "has forgotten an application");
-  if (status !== 200 || family === "files") return;
+  if (status !== 200 || exchange.reply === "") return;
   const reply = JSON.parse(exchange.reply);
+  results.noteSuccess(world, route, id, exchange.request, reply);
   const request = typeof exchange.request === "string" ? JSON.parse(exchange.request) : undefined;
 
   switch (route) {

@@ -5,7 +5,8 @@ import { BLOWS } from "./blows.ts";
 import { isLive, Ledger } from "./ledger.ts";
 import { Machine } from "./machine.ts";
 import { Network } from "./network.ts";
-import { makePlan } from "./plan.ts";
+import { makePlan, UPLOAD_LIFETIME_MS } from "./plan.ts";
+import { checkNothingLeft, checkResults, Results } from "./results.ts";
 import { Service } from "./service.ts";
 import { actAsUser, drainNode, reconfigure } from "./users.ts";
 import { RULES, World } from "./world.ts";
@@ -34,8 +35,9 @@ export async function startRun(seed: number, changes = {}, { bug = undefined, tr
   world.note(`plan ${JSON.stringify({ ...plan, config: undefined })}`);
   const ledger = new Ledger(world);
   const service = new Service(world, plan, bug);
-  const network = new Network(world, service, ledger, plan);
-  const run = { world, plan, bug, ledger, service, network, machines: [], started: [] };
+  const results = new Results();
+  const network = new Network(world, service, ledger, results, plan);
+  const run = { world, plan, bug, ledger, service, network, results, machines: [], started: [] };
   for (let at = 0; at < plan.machines; at++) {
     run.machines.push(new Machine(run, `node${at}`, random.pick([2048, 3072])));
   }
@@ -69,12 +71,33 @@ export async function runSeed(seed: number, options = {}) {
     () => `${waiting} people wait, processes [${running()}] run, containers [${held()}] live`,
   );
   world.check(!plan.gentle || ledger.lostNodes === 0, RULES.blameless, () => "a node was declared lost");
+  await auditResults(run, until);
   await checkAgreement(run, until);
   world.check(world.database.breaches.length === 0, RULES.quiet, () => `KV refused ${world.database.breaches}`);
 
   for (const { life } of service.instances) life.die();
   const { violation, digest, counts } = world;
   return { violation, digest, counts, commits: ledger.sequence, events: timeline.events };
+}
+
+/** Reads all results back. Large ones are read again after a storm over the archiving, the expiry and the sweep. */
+async function auditResults(run, until): Promise<void> {
+  const { world, plan } = run;
+  async function readBack(options) {
+    let done = false;
+    const fail = (error) => world.check(false, RULES.readable, () => `the auditor got ${error.code}: ${error.stack}`);
+    if (!world.violation) checkResults(run, options).then(() => done = true, fail);
+    world.check(await until(() => done, CALM_MS), RULES.ends, () => "the results cannot be read");
+  }
+  // A run with a long outage may have taken longer than an upload lasts.
+  await readBack({ uploadsLast: !plan.largeResults || run.ledger.clockMs < UPLOAD_LIFETIME_MS });
+  if (!plan.largeResults) return;
+  world.stormy = true;
+  await until(() => false, 1.6 * UPLOAD_LIFETIME_MS);
+  world.stormy = false;
+  await until(() => false, UPLOAD_LIFETIME_MS);
+  await readBack({ uploadsLast: false });
+  checkNothingLeft(run);
 }
 
 /** Every instance, and one that starts cold, holds exactly the ledger's records, with sound indexes. */

@@ -2,6 +2,7 @@
 import { createHandler } from "../../server/handler.ts";
 import { Store, StoreUnavailable } from "../../server/store/mod.ts";
 import { connect } from "../support/memory_kv.ts";
+import { connectBucket } from "../support/memory_storage.ts";
 import { RULES, type World } from "./world.ts";
 
 export const ADMIN_TOKEN = "simulated-admin-token-0123456789";
@@ -49,8 +50,9 @@ export class Service {
 
   openStore(life, link, name = `i${++this.#started}`) {
     const { database } = this.#world;
-    const { watches, limits, config } = this.#plan;
+    const { watches, limits, config, bucket, endedKept } = this.#plan;
     const kv = connect(database, life, link, watches);
+    const storage = bucket ? connectBucket(this.#world.bucket, life, link) : undefined;
     const log = (level, message) => {
       this.#world.note(`${name} ${level}: ${message}`);
       this.#world.check(
@@ -61,6 +63,8 @@ export class Service {
     };
     return Store.open({
       kv: this.#bug?.kv?.(kv) ?? kv,
+      storage: storage && (this.#bug?.storage?.(storage) ?? storage),
+      plugins: { endedKept },
       clock: life.clock,
       instanceId: name,
       seed: config,

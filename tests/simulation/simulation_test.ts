@@ -19,6 +19,8 @@ Deno.test("the quick seeds break no rule, and every fault strikes in them", asyn
     ...["call fails", "call lands late", "commit succeeds and reports failure", "commit is sent twice"],
     ...["request lost", "request repeated", "reply lost", "message delayed", "agent dies between two steps"],
     ...["commit race lost", "snapshot written", "application archived", "container adopted", "node declared lost"],
+    ...["file sent in parts", "log cut at its limit", "log held for room", "log held for a follower"],
+    ...["results reported as expired", "container stored early"],
   ];
   assert.deepEqual(wanted.filter((what) => !struck.has(what)), []);
 });
@@ -37,6 +39,8 @@ Deno.test("a seed replays exactly, whatever ran before it", async () => {
 const brokenRules = {
   "reply-before-commit": RULES.committed,
   "no-head-check": RULES.kept,
+  "reply-before-put": RULES.readable,
+  "tail-not-stored": RULES.readable,
   "no-agent-journal": RULES.launchedOnce,
 };
 for (const [name, rule] of Object.entries(brokenRules)) {

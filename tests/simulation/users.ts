@@ -4,7 +4,8 @@ import { parseApplicationId } from "../../engine/ids.ts";
 import { Client } from "../../sdk/client.ts";
 import { ApplicationMaster } from "../../sdk/master.ts";
 import { checkSuccess } from "./launch_checks.ts";
-import { checkMasterError, INPUT, outputOf, runTasks } from "./programs.ts";
+import { checkMasterError, inputOf, outputOf, runTasks } from "./programs.ts";
+import { checkPieces, isRightlyGone } from "./results.ts";
 import { ADMIN_TOKEN } from "./service.ts";
 import { Random, RULES } from "./world.ts";
 
@@ -21,12 +22,20 @@ export async function actAsUser(run, name: string): Promise<void> {
 
   const task = { ms: Math.round(spread(50, 10_000)), prints: chance(0.3), reports: chance(0.2), fails: chance(0.15) };
   if (hog) task.ms = 15_000;
+  const { largeResults, limits: { totalFileBytes } } = plan;
+  if (largeResults) {
+    Object.assign(task, { prints: true, floodBytes: pick([0, 20_000, 150_000]), outputBytes: pick([100, 2_000_000]) });
+  }
+  const unlessFull = (error) => totalFileBytes && error.code === "limit-exceeded" ? [] : Promise.reject(error);
+  const input = inputOf(largeResults && chance(0.5) ? 1_200_000 : undefined);
   const launch = {
     command: ["task", JSON.stringify(task)],
-    files: chance(0.15) ? [await client.upload("input", INPUT)] : [],
+    files: chance(largeResults ? 0.4 : 0.15)
+      ? await client.upload("input", input).then((file) => [file], unlessFull)
+      : [],
     // Too large for one value of the log.
     ...chance(0.01) && { env: { LARGE } },
-    outputs: chance(0.15) ? ["result"] : [],
+    outputs: chance(largeResults ? 0.6 : 0.15) ? ["result"] : [],
   };
   const work = { count: hog ? 5 : integer(1, 3), memoryMb: hog ? 1024 : pick([512, 1024]), launch, inAsk: chance(0.5) };
   const queue = plan.crowded ? plan.queues.at(hog ? 0 : -1) : pick(plan.queues);
@@ -56,11 +65,20 @@ export async function actAsUser(run, name: string): Promise<void> {
   const { app } = parseApplicationId(id);
   // Watching takes a request for each change, so most users only ask once it is over.
   const ending = (chance(0.35) ? Promise.resolve() : run.ledger.endOf(app)).then(() => client.wait(id));
-  const following = task.prints && Array.fromAsync(client.logs(id, { follow: true }));
+  const unlessGone = (error) => isRightlyGone(run, app, error) ? undefined : Promise.reject(error);
+  async function follow(dawdleMs) {
+    const pieces = [];
+    for await (const piece of client.logs(id, { follow: true })) {
+      if (pieces.push(piece) === 1) await life.clock.sleep(dawdleMs);
+    }
+    return pieces;
+  }
+  const following = task.prints && follow(largeResults ? pick([0, 20_000]) : 0).catch(unlessGone);
   const [ended, pieces] = await Promise.all([ending, following, killing, managing]);
 
   // Nobody starts an unmanaged master again once it has been silent for too long.
-  const expected = ["SUCCEEDED", killing && "KILLED", kind === "unmanaged" && !plan.gentle && "FAILED"];
+  const mayFail = (kind === "unmanaged" && !plan.gentle) || (totalFileBytes && /Cannot store/.test(ended.diagnostics));
+  const expected = ["SUCCEEDED", killing && "KILLED", mayFail && "FAILED"];
   world.check(expected.includes(ended.finalStatus), RULES.ends, () => `${id} is ${ended.state}: ${ended.diagnostics}`);
   const { failures } = run.ledger.applications.get(app);
   world.check(!plan.gentle || failures === 0, RULES.blameless, () => `the master of ${id} has failed`);
@@ -70,15 +88,24 @@ export async function actAsUser(run, name: string): Promise<void> {
     const container = run.ledger.containers.get(serial);
     return container.app === app && container.end?.cause === "exited" && program.command[0] === "task";
   });
-  for (const { id: container, stdout } of pieces ? exited : []) {
-    const got = String(Buffer.concat(pieces.filter((each) => each.container === container).map(({ data }) => data)));
-    world.check(got === stdout, RULES.kept, () => `${container} printed ${JSON.stringify(stdout)}, not ${got}`);
+  for (const process of pieces ? exited : []) {
+    const missing = checkPieces(run, process, pieces);
+    // A follower's hold may come too late, or lapse, in a storm.
+    const mayHaveGaps = totalFileBytes || plan.limits.logBytes;
+    const whole = missing.at(-1)[0] === process.stdout.length && (mayHaveGaps || missing.length === 1);
+    world.check(whole, RULES.kept, () => `the follower of ${process.id} missed ${missing.join("; ")}`);
+  }
+  async function checkOutput(container) {
+    const [output] = await client.outputs(id, { container });
+    const whole = output && outputOf(container, task.outputBytes).equals(await client.download(output.id));
+    world.check(whole, RULES.kept, () => `the output of ${container} is missing or wrong`);
   }
   for (const { id: container } of launch.outputs.length > 0 ? exited.filter((each) => each.exitCode === 0) : []) {
-    const [output] = await client.outputs(id, { container });
-    const got = output && String(Buffer.from(await client.download(output.id)));
-    world.check(got === outputOf(container), RULES.kept, () => `the output of ${container} is ${got}`);
+    await checkOutput(container).catch(unlessGone);
   }
+  if (!largeResults || !chance(0.2)) return;
+  run.results.purged.add(app);
+  await client.deleteResults(id).catch(unlessEnded);
 }
 
 /** Drains a node under the running work, and puts it back. */

@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { MemoryDatabase } from "../support/memory_kv.ts";
+import { MemoryBucket } from "../support/memory_storage.ts";
 import { Life, Timeline } from "../support/virtual_time.ts";
 
 /** The one source of chance (sfc32). */
@@ -32,6 +33,7 @@ const HOUR_MS = 3_600_000;
 export class World {
   timeline = new Timeline();
   database = new MemoryDatabase();
+  bucket = new MemoryBucket();
   random: Random;
   /** Faults strike only while this holds. */
   stormy = true;
@@ -89,6 +91,8 @@ export class World {
 
 export const RULES = {
   kept: "Nothing acknowledged is lost",
+  readable: "Every acknowledged byte is readable, or reported as expired",
+  freed: "What is deleted takes no space",
   grantedOnce: "Nothing is granted twice",
   launchedOnce: "Nothing is launched twice",
   committed: "No reply shows uncommitted state",

@@ -39,25 +39,25 @@ class ObjectBytes implements ByteStore {
   }
 
   put(key: BytesKey, bytes: Uint8Array): Promise<void> {
-    return this.#attempt(this.#storage.put(this.#objectOf(key), frame(bytes)));
+    return attempt(this.#storage.put(this.#objectOf(key), frame(bytes)));
   }
 
   async get(key: BytesKey): Promise<Uint8Array | undefined> {
-    const value = await this.#attempt(this.#storage.get(this.#objectOf(key)));
+    const value = await attempt(this.#storage.get(this.#objectOf(key)));
     return value && unframe({ key: [this.#objectOf(key)], value, versionstamp: "" });
   }
 
   delete(prefix: BytesPrefix): Promise<void> {
-    return this.#attempt(this.#storage.delete([this.#pool, ...prefix].join("/")));
+    return attempt(this.#storage.delete([this.#pool, ...prefix].join("/")));
   }
 
   async applications(known: ReadonlySet<number>): Promise<number[]> {
-    const names = await this.#attempt(this.#storage.list(this.#pool));
+    const names = await attempt(this.#storage.list(this.#pool));
     return names.filter((name) => /^\d+$/.test(name)).map(Number).filter((app) => !known.has(app));
   }
 
   uploads(): Promise<string[]> {
-    return this.#attempt(this.#storage.list(`${this.#pool}/0/file`));
+    return attempt(this.#storage.list(`${this.#pool}/0/file`));
   }
 
   roomBytes(): number {
@@ -67,14 +67,14 @@ class ObjectBytes implements ByteStore {
   #objectOf([app, kind, name, part = 0]: BytesKey): string {
     return [this.#pool, app, kind, name, part].join("/");
   }
+}
 
-  /** Callers repeat what is unavailable. */
-  #attempt<T>(call: Promise<T>): Promise<T> {
-    return call.catch((cause) => {
-      if (cause instanceof Refusal) throw cause;
-      throw new StoreUnavailable(`Cannot reach the storage: ${messageOf(cause)}`, { cause });
-    });
-  }
+/** Callers repeat what is unavailable. */
+function attempt<T>(call: Promise<T>): Promise<T> {
+  return call.catch((cause) => {
+    if (cause instanceof Refusal) throw cause;
+    throw new StoreUnavailable(`Cannot reach the storage: ${messageOf(cause)}`, { cause });
+  });
 }
 
 async function readRecord(database: Database): Promise<StorageRecord | undefined> {
@@ -85,9 +85,9 @@ async function readRecord(database: Database): Promise<StorageRecord | undefined
 /** From here on the pool's new bytes go to this storage. Another instance may get there first. */
 async function adopt(database: Database, storage: ObjectStorage, pool: string): Promise<StorageRecord> {
   const record: StorageRecord = { pool, location: storage.location };
-  await storage.put(`${pool}/${MARK}`, encode(record));
+  await attempt(storage.put(`${pool}/${MARK}`, encode(record)));
   if (await database.swap(STORAGE, null, encode(record)) !== null) return record;
-  await storage.delete(pool);
+  await attempt(storage.delete(pool));
   return (await readRecord(database))!;
 }
 
@@ -99,7 +99,7 @@ export async function openBytes(database: Database, storage?: ObjectStorage, new
   const record = await readRecord(database) ??
     (storage && newName ? await adopt(database, storage, newName) : undefined);
   if (!record) return new KvBytes(database);
-  if (!storage || !await storage.get(`${record.pool}/${MARK}`)) {
+  if (!storage || !await attempt(storage.get(`${record.pool}/${MARK}`))) {
     const found = storage ? `${storage.location} does not hold them` : "no storage is named";
     const fix = "name it with --storage or HEDDLE_STORAGE";
     throw new Error(`Cannot open the pool's files and logs: they were put in ${record.location}, and ${found}; ${fix}`);

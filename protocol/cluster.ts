@@ -177,6 +177,8 @@ export interface NodeInfo {
   readonly containers: number;
   /** When its state last changed. */
   readonly changedAt: number;
+  /** When the containers that a draining node still has are stopped. Absent where the drain waits for them. */
+  readonly drainDeadlineAt?: number;
 }
 
 /** The pool's machines, by name. */

@@ -6,6 +6,7 @@ import type { SubmitRequest } from "../protocol/applications.ts";
 import { forbidden } from "./auth/access.ts";
 import { recordAudit } from "./auth/audit.ts";
 import type { Caller } from "./auth/caller.ts";
+import { Failure } from "./http/failure.ts";
 import { submitOnce } from "./store/mod.ts";
 import { RECORD_BYTES, requireRoom } from "./stored_bytes.ts";
 
@@ -25,9 +26,27 @@ export function accountFor(caller: Caller, { user = caller.name, groups }: Parti
 
 const idOf = (core: Core, id: number): string => formatApplicationId(core.state.clusterId, id);
 
+/** Nobody else could start these containers, so they would hold their space, expire and be granted again for ever. */
+function requireLaunches({ master, unmanaged, asks = [] }: Omit<SubmitRequest, "key">): void {
+  const idle = master || unmanaged ? -1 : asks.findIndex(({ launch }) => !launch);
+  if (idle >= 0) {
+    throw new Failure(
+      "invalid-request",
+      `Cannot submit an application: asks[${idle}] has no launch, and there is no master to give it one`,
+    );
+  }
+  if (master && !master.launch) {
+    throw new Failure(
+      "invalid-request",
+      "Cannot submit an application: its master has no launch; one that runs elsewhere is unmanaged",
+    );
+  }
+}
+
 export function submitAs(core: Core, caller: Caller, { key, ...request }: SubmitRequest, id?: number): number {
   const account = accountFor(caller, request);
   return submitOnce(core, account.user, key, () => {
+    requireLaunches(request);
     const records = 2 + (request.asks?.length ?? 0);
     requireRoom(core, account.user, JSON.stringify(request).length + records * RECORD_BYTES);
     const app = submitApplication(core.state, { ...request, ...account, id });

@@ -6,17 +6,18 @@ import { group, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { UsageError } from "../exit.ts";
 import { duration, names, pairs } from "../options.ts";
-import { report } from "../output.ts";
+import { note, report } from "../output.ts";
 import { Progress } from "../progress.ts";
 import { counted } from "../text.ts";
-import { attributesOf, nodeDetails, nodeTable } from "../views/nodes.ts";
+import { attributesOf, deadlineOf, nodeDetails, nodeTable } from "../views/nodes.ts";
 import { addNodeCommand } from "./nodes_add.ts";
 
 /** A node's containers come and go without an event that names it, so a drain is followed by asking. */
 const DRAIN_POLL_MS = 500;
 
-const stateOf = ({ id, state, containers }: NodeInfo): string =>
-  `${id} is ${state}, with ${counted(containers, "container")}.`;
+function stateOf(node: NodeInfo): string {
+  return `${node.id} is ${node.state}, with ${counted(node.containers, "container")}. ${deadlineOf(node)}`.trimEnd();
+}
 
 function listCommand(): Command {
   return reportCommand("list", "List the nodes.", ["heddle nodes list --json"])
@@ -52,6 +53,8 @@ function drainCommand(): Command {
     .action(async (id: string, options: ReportOptions & { timeout?: number; wait?: boolean }) => {
       const client = await connect();
       const node = await client.nodes.drain(id, { timeoutMs: options.timeout });
+      // The progress line shows only in a terminal.
+      if (options.wait && node.drainDeadlineAt !== undefined) note(deadlineOf(node));
       await report(options, options.wait ? await untilDrained(client, node) : node, stateOf);
     });
 }

@@ -8,6 +8,17 @@ export function attributesOf({ attributes }: NodeInfo): string {
   return Object.entries(attributes).map(([name, value]) => `${name}=${value}`).join(", ");
 }
 
+/** Empty unless the node is draining with a deadline. */
+export function deadlineOf({ drainDeadlineAt }: NodeInfo): string {
+  return drainDeadlineAt === undefined
+    ? ""
+    : `Containers that still run at ${formatTime(drainDeadlineAt)} are stopped.`;
+}
+
+function stateOf({ state, drainDeadlineAt }: NodeInfo): string {
+  return drainDeadlineAt === undefined ? state : `${state} until ${formatTime(drainDeadlineAt)}`;
+}
+
 function otherResources({ size, used }: NodeInfo): string {
   const inUse = new Map(Object.entries(used.resources ?? {}));
   return Object.entries(size.resources ?? {}).map(([type, total]) => `${inUse.get(type) ?? 0} / ${total} ${type}`)
@@ -20,7 +31,7 @@ export function nodeTable(nodes: readonly NodeInfo[]): string | Promise<string> 
     ["NODE", "STATE", "LABEL", "RACK", "CONTAINERS", "MEMORY", "VCORES", "OTHER", "HEALTH"],
     nodes.map((node) => [
       node.id,
-      node.state,
+      stateOf(node),
       node.label,
       node.rack,
       node.containers,
@@ -38,6 +49,7 @@ export function nodeDetails(node: NodeInfo, containers: readonly ContainerInfo[]
     facts([
       ["Node", node.id],
       ["State", `${node.state} since ${formatTime(node.changedAt)}`],
+      ["Deadline", deadlineOf(node)],
       ["Health", node.healthReport],
       ["Host", node.host],
       ["Rack", node.rack],

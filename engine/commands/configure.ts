@@ -1,6 +1,7 @@
 import { transitionProblems } from "../config/transition.ts";
 import type { ClusterConfig, ConfigSource, Problem, QueueConfig } from "../config/types.ts";
 import { Refusal } from "../errors.ts";
+import { expiryLoweredMs } from "../lifecycle/expiries.ts";
 import { releaseHolds } from "../lifecycle/holds.ts";
 import type { Queue } from "../state/queue.ts";
 import type { ConfigVersionRecord } from "../state/records.ts";
@@ -57,7 +58,14 @@ export function configure(
   if (current) prepareQueues(state, listed);
   const { fairAllocations: _, ...kept } = current ?? {};
   const { properties, fairAllocations } = source;
-  state.configs.put(0, { ...kept, version, properties, ...(fairAllocations !== undefined && { fairAllocations }) });
+  const lowered = current && expiryLoweredMs(state, config);
+  state.configs.put(0, {
+    ...kept,
+    version,
+    properties,
+    ...(fairAllocations !== undefined && { fairAllocations }),
+    ...(lowered && { expiryLoweredMs: lowered }),
+  });
   for (const { path } of [...state.queueRecords.values()]) if (listed.has(path)) state.queueRecords.delete(path);
   state.configVersions.put(version, { version, changedAt: state.wallMs, author, note, ...wayBack });
   for (const old of [...state.configVersions.values()]) {

@@ -1,6 +1,7 @@
 import { advanceApplication, advanceAttempt } from "../lifecycle/applications.ts";
 import { reconcile } from "../lifecycle/causes.ts";
 import { amendContainer, end, isCurrentMaster, stop } from "../lifecycle/containers.ts";
+import { blameForNodeLoss, hasBegun } from "../lifecycle/node_losses.ts";
 import { advance, CONTAINER } from "../lifecycle/states.ts";
 import type { Container } from "../state/entities.ts";
 import type { ContainerEnd, ContainerRecord, EndCause } from "../state/records.ts";
@@ -26,7 +27,16 @@ export function containerStarted(state: State, nodeId: string, id: number): void
 
 export function containerEnded(state: State, nodeId: string, id: number, outcome: ContainerEnd): void {
   const container = liveOn(state, nodeId, id);
-  if (container) end(state, container, reconcile(outcome, container.record.stop));
+  if (!container) return;
+  const reconciled = reconcile(outcome, container.record.stop);
+  if (mayHaveHarmedNode(container, reconciled)) blameForNodeLoss(state, [container]);
+  end(state, container, reconciled);
+}
+
+/** A negative status means that no process gave one: it never started, or it vanished when its node restarted. */
+function mayHaveHarmedNode(container: Container, { cause, exitCode }: ContainerEnd): boolean {
+  if (cause === "node-failed") return exitCode >= 0 || hasBegun(container);
+  return cause === "node-lost" && exitCode < 0 && !container.record.stop;
 }
 
 export function reportTask(state: State, id: number, report: NonNullable<ContainerRecord["report"]>): void {

@@ -5,7 +5,7 @@ import { advanceApplication, advanceAttempt, amend, amendAttempt, unregister } f
 import { amendContainer, stop } from "../lifecycle/containers.ts";
 import { abandonHold } from "../lifecycle/holds.ts";
 import { advance, CONTAINER } from "../lifecycle/states.ts";
-import { isBlacklisted } from "../scheduling/placement/eligibility.ts";
+import { isBlacklisted } from "../scheduling/placement/rules.ts";
 import type { Application, Attempt, Container } from "../state/entities.ts";
 import type { FinalStatus } from "../state/records.ts";
 import type { State } from "../state/state.ts";

@@ -1,6 +1,8 @@
 import { Refusal } from "../errors.ts";
 import type { NodeInput } from "../inputs.ts";
 import { abort } from "../lifecycle/containers.ts";
+import { expiresAtMs } from "../lifecycle/expiries.ts";
+import { blameForNodeLoss, excuse, hasBegun } from "../lifecycle/node_losses.ts";
 import { advanceNode, amendNode, evict, finishDraining, loseNode } from "../lifecycle/nodes.ts";
 import { advance, isPresent, NODE } from "../lifecycle/states.ts";
 import type { Node } from "../state/entities.ts";
@@ -82,6 +84,7 @@ function rejoin(state: State, node: Node, input: Registration): void {
   const facts = describe(state, input, before);
   if (takesReports(node.record)) amendNode(state, node, facts);
   else advanceNode(state, node, "register", { ...facts, healthReport: "" });
+  blameForNodeLoss(state, lost);
   for (const container of lost) abort(state, container, "node-lost", `Node ${input.id} restarted without it`);
 }
 
@@ -99,6 +102,7 @@ export function hearNode(state: State, id: string, incarnation: number, report: 
   const news = { healthReport, healthRevision: Math.max(known, revision), lastSeenMs: state.nowMs };
   if (healthReport !== "" && record.state === "RUNNING") {
     advanceNode(state, node, "sicken", news);
+    blameForNodeLoss(state, node.containers.filter((container) => !container.record.stop && hasBegun(container)));
     evict(state, node, `Node ${id} is unhealthy: ${healthReport}`);
   } else if (healthReport === "" && record.state === "UNHEALTHY") {
     advanceNode(state, node, "recover", news);
@@ -110,11 +114,16 @@ export function hearNode(state: State, id: string, incarnation: number, report: 
   }
 }
 
-/** The node takes no new containers, and those that outlast the timeout are stopped. */
+/** Its agent is shutting down in good order, which is not the doing of what it runs. */
+export function nodeLeaving(state: State, id: string): void {
+  excuse(state, requireNode(state, id).containers);
+}
+
+/** The node takes no new containers, and those that outlast the timeout are stopped. A later drain sets the timeout anew. */
 export function drainNode(state: State, id: string, timeoutMs: number = state.config.drainTimeoutMs): void {
   const node = requireNode(state, id);
   if (!(timeoutMs >= 0)) throw new Refusal("invalid-request", `Cannot drain ${id}: the timeout is ${timeoutMs}`);
-  const deadline = timeoutMs < Infinity ? { drainByMs: state.nowMs + timeoutMs } : {};
+  const deadline = { drainByMs: timeoutMs < Infinity ? state.nowMs + timeoutMs : undefined };
   if (node.record.state === "DECOMMISSIONING") amendNode(state, node, deadline);
   else if (node.record.state !== "DECOMMISSIONED") advanceNode(state, node, "drain", deadline);
   finishDraining(state, node);
@@ -124,7 +133,7 @@ export function recommissionNode(state: State, id: string): void {
   const node = requireNode(state, id);
   const { state: current, lastSeenMs, healthReport } = node.record;
   if (current !== "DECOMMISSIONING" && current !== "DECOMMISSIONED") return;
-  const silent = !state.embedded && state.nowMs - lastSeenMs >= state.config.nodeExpiryMs;
+  const silent = !state.embedded && state.nowMs >= expiresAtMs(state, "nodeExpiryMs", lastSeenMs);
   if (current === "DECOMMISSIONED" && silent) return advanceNode(state, node, "shut-down");
   advanceNode(state, node, "recommission");
   if (healthReport !== "") advanceNode(state, node, "sicken");

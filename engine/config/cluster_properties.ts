@@ -83,6 +83,7 @@ export const CLUSTER = {
     whole(-1),
     3600,
     "How long a draining node's containers may run on; -1 is for ever.",
+    { shownDefault: "`3600`; `-1` on a new server's defaults" },
   ),
   versionsKept: property(
     "yarn.scheduler.configuration.max.version",

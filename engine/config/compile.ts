@@ -1,6 +1,7 @@
 import { capacityModel } from "./capacity_model.ts";
 import { CLUSTER, MODE } from "./cluster_properties.ts";
 import { readFairSettings, readMode, readNodeOrder, readPreemption, readScheduler } from "./cluster_settings.ts";
+import { hasPoolDefaults } from "./defaults.ts";
 import { fairModel } from "./fair_model.ts";
 import { fifoModel } from "./fifo_model.ts";
 import { LIMITS } from "./limits.ts";
@@ -69,7 +70,8 @@ export function draftConfig(
     : scheduler === "fifo"
     ? fifoModel(bounds.maximumAllocation)
     : capacityModel(index, global, bounds.maximumAllocation, preemption);
-  const drainSeconds = global.get(CLUSTER.drainTimeout);
+  const drainSeconds = global.find(CLUSTER.drainTimeout) ??
+    (hasPoolDefaults(source) ? -1 : CLUSTER.drainTimeout.fallback);
   const settings = {
     source,
     scheduler,

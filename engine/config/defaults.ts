@@ -27,3 +27,9 @@ export const SMALL_POOL: ConfigSource = {
     [PREEMPTION.naturalTermination.name]: "1",
   },
 };
+
+/** Whether a configuration began as `SMALL_POOL`: it has most of those settings, whatever its owner has changed since. */
+export function hasPoolDefaults({ properties }: ConfigSource): boolean {
+  const settings = Object.entries(SMALL_POOL.properties);
+  return settings.filter(([name, value]) => properties[name] === value).length > settings.length / 2;
+}

@@ -2,11 +2,13 @@
 import type { Core } from "../core.ts";
 import { fits } from "../resources.ts";
 import { impossibility, needOf, queueMaximum, runningLimit } from "../scheduling/limits.ts";
-import { isChoosy, isEligible } from "../scheduling/placement/eligibility.ts";
+import { whyAvoided } from "../scheduling/placement/avoidance.ts";
+import { isChoosy } from "../scheduling/placement/eligibility.ts";
 import { placeGang } from "../scheduling/placement/gangs.ts";
 import { findNode, reachOf } from "../scheduling/placement/locality.ts";
+import { hasRules, passesRules } from "../scheduling/placement/rules.ts";
 import type { Reason } from "../scheduling/reasons.ts";
-import type { Application, Ask } from "../state/entities.ts";
+import type { Application, Ask, Node } from "../state/entities.ts";
 import type { Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 
@@ -16,6 +18,8 @@ export type Cause =
   | { readonly code: "no-room" | "preempting" | "locality" | "plug-in" | "next-turn" | "unacknowledged-ends" }
   /** `eligible` counts the nodes that are large enough and that it would take, full or not. */
   | { readonly code: "constraint"; readonly eligible: number }
+  /** The nodes that it would be given, had it not failed there or been suspected of taking nodes down. */
+  | { readonly code: "avoided-nodes"; readonly nodes: readonly Node[] }
   | { readonly code: "behind"; readonly first: Ask };
 
 export interface Blocker {
@@ -63,7 +67,11 @@ function placementCause(state: State, ask: Ask, { partition }: Share): Cause | u
   }
   if (!isChoosy(ask)) return { code: "no-room" };
   const large = [...partition.tree.nodes()].filter(({ capacity }) => fits(ask.size, capacity, state.counted));
-  const eligible = large.filter((node) => isEligible(state, ask, node)).length;
+  const allowed = large.filter((node) => passesRules(state, ask, node));
+  const avoided = allowed.filter((node) => fits(ask.size, node.free, state.counted) && whyAvoided(state, ask, node));
+  if (avoided.length > 0) return { code: "avoided-nodes", nodes: avoided };
+  if (!hasRules(ask)) return { code: "no-room" };
+  const eligible = allowed.length;
   const { used } = partition.share(state.queues.root);
   const unused = partition.total.map((total, type) => total - used[type]);
   const roomElsewhere = partition.tree.find(ask.size) !== undefined && fits(needOf(ask), unused, state.counted);

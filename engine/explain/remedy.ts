@@ -19,6 +19,7 @@ const NEEDS_NODES = [
   "too-large",
   "no-room",
   "constraint",
+  "avoided-nodes",
   "behind",
   "user-limit",
   "master-share",

@@ -2,6 +2,7 @@
 import { formatApplicationId } from "../ids.ts";
 import { GPU_TYPE, MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
 import { needOf } from "../scheduling/limits.ts";
+import { whyAvoided } from "../scheduling/placement/avoidance.ts";
 import { tagKeysOf } from "../scheduling/placement/constraint_syntax.ts";
 import { placesToHold } from "../scheduling/placement/gangs.ts";
 import type { Ask } from "../state/entities.ts";
@@ -87,6 +88,8 @@ function factsOf(state: State, blocker: Blocker): Facts {
       return noRoom(state, blocker);
     case "constraint":
       return constraint(state, cause, blocker);
+    case "avoided-nodes":
+      return avoidedNodes(state, cause, blocker);
     case "label-access":
       return {
         text: `The queue ${leaf.queue.path} may not use the label "${cause.label}".`,
@@ -253,6 +256,22 @@ function noRoom(state: State, { ask, leaf: { partition } }: Blocker): Facts {
       `${taken} of their ${amountText(state, type, total[type])} is in use.${reserved || others}`,
     ...numbers(state, { type, limit: total[type], used: taken, needed: need[type] }),
     holders: holdersIn(state, { queue: state.queues.root, label, type }),
+  };
+}
+
+const AVOIDED_SINCE = {
+  job: "keeps failing this job",
+  task: "has failed it before",
+  suspect: "runs another task that, like this one, has lost its node twice and may be the cause",
+};
+
+function avoidedNodes(state: State, { nodes }: CauseOf<"avoided-nodes">, { ask, leaf }: Blocker): Facts {
+  const named = nodes.slice(0, NODES_NAMED).map((node) =>
+    `${node.record.id} ${AVOIDED_SINCE[whyAvoided(state, ask, node)!]}`
+  );
+  return {
+    text: `It avoids ${counted(nodes.length, "node")} with room, and waits for room elsewhere: ${named.join("; ")}.`,
+    holders: holdersIn(state, { queue: state.queues.root, label: leaf.partition.label }),
   };
 }
 

@@ -1,7 +1,8 @@
 /** An end stays in memory until its master has acknowledged it. This bounds what masters that never do can leave. */
-import type { Application } from "../state/entities.ts";
+import type { Application, Container } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { amend, completeFinishing, failAttempt } from "./applications.ts";
+import { amendContainer } from "./containers.ts";
 import { releaseHolds } from "./holds.ts";
 
 /** A master with this many unacknowledged ends gets no more containers. */
@@ -23,10 +24,15 @@ export function reviewPause(state: State, app: Application): void {
   amend(state, app, { paused });
 }
 
+export function awaitAcknowledgement(state: State, container: Container): void {
+  amendContainer(state, container, { endedMs: state.nowMs });
+  reviewPause(state, container.app);
+}
+
 /** News that no master will come for would keep its containers for ever. */
 export function dropNews(state: State, app: Application): void {
   for (const container of [...app.news]) {
-    state.containers.update(container.record.id, container, { ...container.record, seen: container.record.revision });
+    amendContainer(state, container, { seen: container.record.revision });
   }
   reviewPause(state, app);
 }

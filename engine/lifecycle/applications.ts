@@ -1,9 +1,10 @@
 import { type Application, type Attempt, attemptKey, type Container } from "../state/entities.ts";
-import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus } from "../state/records.ts";
+import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus, RunHistory } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { dropNews } from "./acknowledgements.ts";
-import { isBlameless } from "./causes.ts";
+import { isBlameless, mayBeTheNodes } from "./causes.ts";
 import { isCurrentMaster, stop } from "./containers.ts";
+import { noteSetback } from "./failed_nodes.ts";
 import { releaseHolds } from "./holds.ts";
 import { tidyQueue } from "./queues.ts";
 import {
@@ -68,7 +69,7 @@ export function advanceAttempt(
 }
 
 /** Starts the attempt that the application's record names, and asks for its master. */
-export function startAttempt(state: State, app: Application): void {
+export function startAttempt(state: State, app: Application, history?: RunHistory): void {
   const { id, attempt: number, kind, master } = app.record;
   state.attempts.add(attemptKey(id, number), {
     app: id,
@@ -97,11 +98,18 @@ export function startAttempt(state: State, app: Application): void {
     retries: 0,
     createdMs: state.nowMs,
     ...(master.launch && { launch: master.launch }),
+    ...(history && { history }),
   });
 }
 
 /** Restarts the master, or fails the application once it has failed too often. */
-export function failAttempt(state: State, app: Application, diagnostics: string, counts: boolean): void {
+export function failAttempt(
+  state: State,
+  app: Application,
+  diagnostics: string,
+  counts: boolean,
+  history?: RunHistory,
+): void {
   const { record } = app;
   advanceAttempt(state, app.attempt!, "fail", { diagnostics });
   const failures = record.failures + (counts ? 1 : 0);
@@ -115,14 +123,14 @@ export function failAttempt(state: State, app: Application, diagnostics: string,
     if (container.ask.record.master || !record.keepContainers) stop(state, container, "killed", "Its master has ended");
   }
   if (!record.keepContainers) dropNews(state, app);
-  startAttempt(state, app);
+  startAttempt(state, app, history);
 }
 
 export function masterEnded(state: State, master: Container, outcome: ContainerEnd): void {
   const { app } = master;
   const { cause, exitCode, diagnostics } = outcome;
   if (app.record.state === "FINISHING") return finishingMasterEnded(state, master, outcome);
-  if (cause === "output-lost") {
+  if (cause === "output-lost" || master.record.nodeLoss === "fatal") {
     advanceAttempt(state, app.attempt!, "fail", { diagnostics });
     return conclude(state, app, "fail", "FAILED", `The master failed: ${diagnostics}`);
   }
@@ -132,7 +140,7 @@ export function masterEnded(state: State, master: Container, outcome: ContainerE
   }
   const early = plain ? "" : " before it finished the application";
   const words = cause === "exited" ? `It exited with status ${exitCode}${early}` : diagnostics;
-  failAttempt(state, app, words, !isBlameless(cause));
+  failAttempt(state, app, words, !isBlameless(cause), noteSetback(state, master, mayBeTheNodes(cause)));
 }
 
 const hasOutputs = ({ launch }: Container): boolean => !!launch?.outputs?.length;

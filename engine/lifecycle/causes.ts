@@ -10,6 +10,11 @@ export const ranToCompletion = (end: ContainerEnd): boolean => succeeded(end) ||
 export const isBlameless = (cause: EndCause): boolean =>
   cause === "preempted" || cause === "node-lost" || cause === "node-failed" || cause === "expired";
 
+/** Whether another node might have done better. */
+export const mayBeTheNodes = (cause: EndCause): boolean =>
+  cause === "exited" || cause === "out-of-memory" || cause === "launch-failed" || cause === "node-failed" ||
+  cause === "expired";
+
 /** How a container has ended, given its node's report and the order to stop it, which may have crossed the report. */
 export function reconcile(reported: ContainerEnd, order: ContainerRecord["stop"]): ContainerEnd {
   if (order === undefined || ranToCompletion(reported)) return reported;

@@ -1,9 +1,10 @@
 import type { Ask, Container, Node } from "../state/entities.ts";
-import type { ContainerEnd, ContainerRecord, EndCause } from "../state/records.ts";
+import type { ContainerEnd, ContainerRecord, EndCause, RerunRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { reviewPause } from "./acknowledgements.ts";
+import { awaitAcknowledgement } from "./acknowledgements.ts";
 import { advanceApplication, advanceAttempt, masterEnded } from "./applications.ts";
 import { forgetOldest } from "./forgetting.ts";
+import { givingUp, isolationMs, isSuspect } from "./node_losses.ts";
 import { finishDraining } from "./nodes.ts";
 import { tidyQueue } from "./queues.ts";
 import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "./states.ts";
@@ -23,10 +24,9 @@ const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: numb
   "expired": { event: "expire", exitCode: -100 },
 };
 
-/** Writes a grant. Only the committer calls this, after its checks. */
-export function grant(state: State, ask: Ask, node: Node): Container {
+/** Writes a grant. Only the committer calls this, after its checks. Without `again`, it is for the next index. */
+export function grant(state: State, ask: Ask, node: Node, again: RerunRecord | undefined): Container {
   const { record, tally, app } = ask;
-  const again = ask.reruns?.top()?.item.record;
   const id = state.takeId();
   const container = state.containers.add(id, {
     id,
@@ -43,6 +43,11 @@ export function grant(state: State, ask: Ask, node: Node): Container {
     revision: 1,
     seen: 0,
   });
+  const history = again === undefined ? record.history : again.history;
+  if (history !== undefined) {
+    const isolation = isSuspect(history) && { isolatedUntilMs: state.nowMs + isolationMs(state, history) };
+    amendContainer(state, container, { history, ...isolation });
+  }
   if (again === undefined) {
     const counted = { ...tally };
     counted.granted++;
@@ -75,7 +80,10 @@ export function abort(state: State, container: Container, cause: EndCause, diagn
   if (container.live) end(state, container, { ...why, exitCode: ENDINGS[why.cause].exitCode });
 }
 
-export function end(state: State, container: Container, outcome: ContainerEnd): void {
+export function end(state: State, container: Container, reported: ContainerEnd): void {
+  const final = givingUp(state, container, reported);
+  if (final) amendContainer(state, container, { nodeLoss: "fatal" });
+  const outcome = final ?? reported;
   const { record, ask, app, node } = container;
   state.options.onContainerEnd?.(container, outcome);
   if (state.options.endedKept === 0) {
@@ -86,12 +94,11 @@ export function end(state: State, container: Container, outcome: ContainerEnd): 
     amendContainer(state, container, {
       state: advance(CONTAINER, record.state, ENDINGS[outcome.cause].event),
       end: outcome,
-      endedMs: state.nowMs,
       endedAt: state.wallMs,
       revision,
       seen: unheard ? revision : record.seen,
     });
-    reviewPause(state, app);
+    if (state.unacknowledgedEnds.has(container)) awaitAcknowledgement(state, container);
     forgetOldest(state);
   }
   if (app.record.kind === "masterless" && !app.over) {

@@ -2,8 +2,10 @@ import { enforceWarnings } from "../preemption/warnings.ts";
 import { Application, Attempt, Container, Hold, Node, type Timed } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { completeFinishing, conclude, expireFinishing, failAttempt } from "./applications.ts";
-import { stop } from "./containers.ts";
+import { amendContainer, isCurrentMaster, stop } from "./containers.ts";
+import { noteSetback, reviewFailedNodes } from "./failed_nodes.ts";
 import { abandonHold } from "./holds.ts";
+import { blameForNodeLoss } from "./node_losses.ts";
 import { amendNode, evict, loseNode } from "./nodes.ts";
 import { expireQueue } from "./queues.ts";
 
@@ -29,6 +31,7 @@ function fire(state: State, due: Timed): void {
 function expireNode(state: State, node: Node): void {
   const { id, drainByMs } = node.record;
   if (drainByMs === undefined || drainByMs > state.nowMs) {
+    blameForNodeLoss(state, node.containers.filter(({ record }) => !record.stop));
     return loseNode(state, node, "expire", `Node ${id} was silent for ${seconds(state.config.nodeExpiryMs)}`);
   }
   amendNode(state, node, { drainByMs: undefined });
@@ -36,19 +39,23 @@ function expireNode(state: State, node: Node): void {
 }
 
 function expireApplication(state: State, app: Application): void {
-  const { state: current, killAtMs, submittedMs } = app.record;
+  const { state: current, killAtMs, submittedMs, failedNodes } = app.record;
+  if (failedNodes && failedNodes.reviewAtMs <= state.nowMs) return reviewFailedNodes(state, app);
   if (current === "FINISHING") return completeFinishing(state, app);
   conclude(state, app, "kill", "KILLED", `It exceeded its lifetime of ${seconds(killAtMs! - submittedMs)}`);
 }
 
 function expireAttempt(state: State, attempt: Attempt): void {
-  if (attempt.record.state === "FINISHING") expireFinishing(state, attempt);
-  else failAttempt(state, attempt.app, `It was silent for ${seconds(state.config.masterExpiryMs)}`, true);
+  if (attempt.record.state === "FINISHING") return expireFinishing(state, attempt);
+  const master = attempt.app.containers.find(isCurrentMaster);
+  const history = master && noteSetback(state, master, true);
+  failAttempt(state, attempt.app, `It was silent for ${seconds(state.config.masterExpiryMs)}`, true, history);
 }
 
 function expireContainer(state: State, container: Container): void {
-  const { preemption } = container.record;
-  if (preemption && preemption.killAtMs <= state.nowMs) return enforceWarnings(state);
+  const { preemption, isolatedUntilMs = Infinity } = container.record;
+  if (preemption && preemption.killAtMs <= state.nowMs && state.warned.has(container)) return enforceWarnings(state);
+  if (isolatedUntilMs <= state.nowMs) return amendContainer(state, container, { isolatedUntilMs: undefined });
   stop(state, container, "expired", `It was not launched within ${seconds(state.config.launchExpiryMs)}`);
 }
 

@@ -23,10 +23,11 @@ function surplusOfPool(state: State): number {
   return surplus(state.ended.size, state.unacknowledgedEnds.size, KEPT_IN_ALL);
 }
 
+const hasSurplus = (state: State): boolean => state.withSurplusEnded.size > 0 || surplusOfPool(state) > 0;
+
 /** The oldest containers past the bounds. It changes nothing, and costs nothing while there are none. */
 export function endedToForget(state: State): Container[] {
-  const inAll = surplusOfPool(state);
-  if (inAll === 0 && state.withSurplusEnded.size === 0) return [];
+  if (!hasSurplus(state)) return [];
   const chosen = new Set<Container>();
   const chooseUpTo = (size: number, ended: ReadonlySet<Container>): void => {
     for (const container of ended) {
@@ -35,7 +36,7 @@ export function endedToForget(state: State): Container[] {
     }
   };
   for (const app of state.withSurplusEnded) chooseUpTo(chosen.size + surplusOf(state, app), app.ended);
-  chooseUpTo(inAll, state.ended);
+  chooseUpTo(surplusOfPool(state), state.ended);
   return [...chosen];
 }
 
@@ -48,6 +49,6 @@ export function forgetEnded(state: State, ids: Iterable<number>): void {
 }
 
 export function forgetOldest(state: State): void {
-  if (state.options.hostForgetsEnded) return;
+  if (state.options.hostForgetsEnded || !hasSurplus(state)) return;
   for (const { record } of endedToForget(state)) state.containers.delete(record.id);
 }

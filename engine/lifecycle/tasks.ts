@@ -1,11 +1,12 @@
 /** What a master would do for its tasks, done by the engine for an application that has none. */
 import { MEMORY, VCORES } from "../resources.ts";
 import type { Application, Ask, Container } from "../state/entities.ts";
-import type { ContainerEnd, TallyRecord } from "../state/records.ts";
+import type { ContainerEnd, RunHistory, TallyRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";
-import { isBlameless, succeeded } from "./causes.ts";
+import { isBlameless, mayBeTheNodes, succeeded } from "./causes.ts";
 import { stop } from "./containers.ts";
+import { noteSetback, noteSuccess } from "./failed_nodes.ts";
 
 type Draft = { -readonly [Field in keyof TallyRecord]: TallyRecord[Field] };
 
@@ -29,6 +30,7 @@ export function settleTask(state: State, container: Container, outcome: Containe
   const { gang, count, retries } = ask.record;
   const tally = tallyEnd(state, container, outcome);
   const gangAlreadyBroken = gang && (!!ask.reruns?.size || tally.failed > (tally.outputLost ?? 0));
+  if (succeeded(outcome)) noteSuccess(state, container);
   if (gangAlreadyBroken) tally.succeeded = ask.tally.succeeded;
   if (succeeded(outcome) || gangAlreadyBroken) {
     putTally(state, ask, tally);
@@ -37,14 +39,17 @@ export function settleTask(state: State, container: Container, outcome: Containe
   const failures = record.failures + (isBlameless(outcome.cause) ? 0 : 1);
   const outputLost = outcome.cause === "output-lost";
   if (outputLost) tally.outputLost = (tally.outputLost ?? 0) + 1;
-  if (failures > retries || outputLost || (gang && tally.failed > 0)) {
+  const givenUp = record.nodeLoss === "fatal";
+  if (givenUp) tally.givenUp = (tally.givenUp ?? 0) + 1;
+  const history = noteSetback(state, container, mayBeTheNodes(outcome.cause));
+  if (failures > retries || outputLost || givenUp || (gang && tally.failed > 0)) {
     tally.failed++;
     if (app.record.exitCode === undefined) amend(state, app, failureOf(record.index, outcome));
   } else if (gang) {
     tally.succeeded = 0;
-    for (let rank = 0; rank < count; rank++) addRerun(state, ask, rank, failures);
+    for (let rank = 0; rank < count; rank++) addRerun(state, ask, rank, failures, history);
   } else {
-    addRerun(state, ask, record.index, failures);
+    addRerun(state, ask, record.index, failures, history);
   }
   putTally(state, ask, tally);
   // A member that has only lost an output has done its part, so the others can finish.
@@ -56,9 +61,9 @@ export function settleTask(state: State, container: Container, outcome: Containe
   finishIfDone(state, app);
 }
 
-function addRerun(state: State, ask: Ask, index: number, failures: number): void {
+function addRerun(state: State, ask: Ask, index: number, failures: number, history: RunHistory | undefined): void {
   const id = state.takeId();
-  state.reruns.add(id, { id, ask: ask.record.id, index, failures });
+  state.reruns.add(id, { id, ask: ask.record.id, index, failures, ...(history && { history }) });
 }
 
 function failureOf(index: number, { exitCode, diagnostics }: ContainerEnd): { exitCode: number; diagnostics: string } {

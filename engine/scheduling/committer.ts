@@ -11,8 +11,10 @@ import type { HoldRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { Allocation } from "./allocation.ts";
 import { queueMaximum } from "./limits.ts";
-import { isChoosy, isEligible, mayBorrow } from "./placement/eligibility.ts";
+import { rerunFor } from "./placement/avoidance.ts";
+import { isChoosy, isEligible } from "./placement/eligibility.ts";
 import { roomFor } from "./placement/held_space.ts";
+import { mayBorrow } from "./placement/rules.ts";
 import type { Proposal } from "./plugin.ts";
 
 /** Unwinds a proposal of several parts when a later part fails its checks. */
@@ -84,7 +86,7 @@ function allocate(state: State, ask: Ask, node: Node | undefined, granted: Conta
   const spent = own ??
     (ask.held > 0 && !ask.record.gang ? ask.holds.findLast(isHopeful) ?? ask.holds.at(-1) : undefined);
   if (spent) shrinkHold(state, spent);
-  granted.push(grant(state, ask, node));
+  granted.push(grant(state, ask, node, rerunFor(state, ask, node)?.record));
   if (ask.held > 0 && !ask.record.gang) trimHolds(state, ask);
   return true;
 }

@@ -2,7 +2,7 @@ import type { Ask, Node } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { Agenda } from "./agenda/agenda.ts";
 import { Walk } from "./agenda/walk.ts";
-import { mayBorrow } from "./placement/eligibility.ts";
+import { mayBorrow } from "./placement/rules.ts";
 import type { Planner, Proposal } from "./plugin.ts";
 import type { Policy } from "./policy.ts";
 

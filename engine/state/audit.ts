@@ -45,8 +45,8 @@ function describeIndexes(state: State): Map<string, string> {
     ];
     note(`application ${record.id}`, used, held, wanted, pending, over, members, due(app), attempt && due(attempt));
   }
-  for (const { record, pending, demand, held, live, member } of state.asks.values()) {
-    note(`ask ${record.id}`, pending, demand, held, live, member?.share.queue.path);
+  for (const { record, pending, demand, held, live, member, histories, suspects } of state.asks.values()) {
+    note(`ask ${record.id}`, pending, demand, held, live, member?.share.queue.path, histories, suspects);
   }
   for (const container of state.containers.values()) {
     note(`container ${container.record.id}`, container.member?.share.queue.path, due(container));

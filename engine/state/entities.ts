@@ -73,6 +73,8 @@ export class Application {
   /** Containers that it still asks for. */
   pending = 0;
   blacklist: ReadonlySet<string> | undefined = undefined;
+  /** The nodes that keep failing it. */
+  failingNodes: ReadonlySet<string> | undefined = undefined;
   /** Where it is counted, and where its master's share is. */
   countedIn: QueueUser | undefined = undefined;
   masterChargedTo: Member | undefined = undefined;
@@ -129,6 +131,9 @@ export class Ask {
   constraint: Constraint | undefined = undefined;
   /** Lowest index first. Undefined until a task has to run again. */
   reruns: Heap<Rerun> | undefined = undefined;
+  /** How many of its reruns, or of its one master, have a history, and how many are suspected of taking nodes down. */
+  histories = 0;
+  suspects = 0;
   /** Containers still to grant. */
   pending = 0;
   /** The part of `pending` that its queue counts as demand: none until the application is admitted, or while it is paused. */

@@ -80,6 +80,8 @@ export interface ClusterRecord {
 /** Kind `config`, key 0. */
 export interface ConfigRecord extends ConfigSource {
   readonly version: number;
+  /** When each expiry was last lowered. */
+  readonly expiryLoweredMs?: Readonly<Record<string, number>>;
 }
 
 /** Kind `configVersion`, keyed by version. It holds the way back, so that a version costs only what it changed. */
@@ -144,6 +146,32 @@ export interface PastReason {
   readonly text: string;
 }
 
+/** How one node has served a job. */
+export interface NodeFailures {
+  readonly node: string;
+  readonly inARow: number;
+  /** Whether a task has succeeded there since the first failure. */
+  readonly recovered?: boolean;
+}
+
+/** Where a job has failed. */
+export interface FailedNodes {
+  /** The latest to fail come last. */
+  readonly nodes: readonly NodeFailures[];
+  readonly lastEndMs: number;
+  /** When to see whether it has waited long enough for other nodes. */
+  readonly reviewAtMs: number;
+}
+
+/** What the earlier runs of a task, a gang or a master have met with. */
+export interface RunHistory {
+  /** The latest node comes last. */
+  readonly failedOn: readonly string[];
+  /** How often its node went down while it ran, and the longest of those runs. */
+  readonly lostNodes: number;
+  readonly longestLostRunMs: number;
+}
+
 /** Kind `application`, keyed by id. */
 export interface ApplicationRecord {
   readonly id: number;
@@ -172,6 +200,8 @@ export interface ApplicationRecord {
   /** It gets no containers until its master has acknowledged more of their ends. */
   readonly paused?: boolean;
   readonly blacklist: readonly string[];
+  /** Without it, its tasks avoid no node, whatever their histories say. */
+  readonly failedNodes?: FailedNodes;
   /** From 0 to 1, as its master reported. Without a master, use `progressOf`. */
   readonly progress: number;
   readonly finalStatus: FinalStatus;
@@ -224,6 +254,8 @@ export interface AskRecord {
   readonly tags?: readonly string[];
   readonly constraint?: string;
   readonly launch?: Launch;
+  /** A master's. */
+  readonly history?: RunHistory;
 }
 
 /** Kind `tally`, keyed by ask: what changes with each container, kept apart so that the launch is written once. */
@@ -236,6 +268,8 @@ export interface TallyRecord {
   readonly failed: number;
   /** Those of `failed` that only lost an output. */
   readonly outputLost?: number;
+  /** Those of `failed` that lost too many nodes. */
+  readonly givenUp?: number;
   readonly preempted: number;
   /** Resources times seconds of the containers that have ended. */
   readonly memorySeconds: number;
@@ -250,6 +284,7 @@ export interface RerunRecord {
   readonly ask: number;
   readonly index: number;
   readonly failures: number;
+  readonly history?: RunHistory;
 }
 
 /** How a container ended. */
@@ -277,6 +312,11 @@ export interface ContainerRecord {
   readonly index: number;
   /** Earlier failures of the same task. */
   readonly failures: number;
+  readonly history?: RunHistory;
+  /** Until then, no other task that is suspected of taking nodes down joins it on its node. */
+  readonly isolatedUntilMs?: number;
+  /** Whether the loss of its node counts against it; `fatal` once it has been given up for that. */
+  readonly nodeLoss?: "counted" | "excused" | "fatal";
   readonly state: ContainerState;
   readonly grantedMs: number;
   readonly grantedAt: number;
@@ -294,6 +334,7 @@ export interface ContainerRecord {
   /** Why its node has been told to stop it. */
   readonly stop?: { readonly cause: EndCause; readonly diagnostics: string };
   readonly end?: ContainerEnd;
+  /** Only where a master has to acknowledge the end. */
   readonly endedMs?: number;
   readonly endedAt?: number;
 }

@@ -89,6 +89,7 @@ export const nodeInfo = object<api.NodeInfo>({
   usage: nodeUsage.optional(),
   containers: integer,
   changedAt: number,
+  drainDeadlineAt: number.optional(),
 });
 export const nodeList = object<api.NodeList>({ nodes: z.array(nodeInfo) });
 export const labelList = object<api.LabelList>({

@@ -1,6 +1,7 @@
 /** Checks that work from the records, apart from the planner and the committer. */
 import assert from "node:assert/strict";
 import { runningLimit } from "../../engine/scheduling/limits.ts";
+import { whyAvoided } from "../../engine/scheduling/placement/avoidance.ts";
 import { toVector } from "../../engine/resources.ts";
 
 export const recordsOf = (core) =>
@@ -102,6 +103,8 @@ export function grantableAsks(core) {
       if (node.record.label !== label || !mayUse(state, ask, node) || !meetsConstraint(state, ask, node, live)) {
         continue;
       }
+      // Judged afresh, so that an ask which was not woken is still found.
+      if (whyAvoided(state, ask, node)) continue;
       const onNode = taken.filter((each) => each.node === node.record.id).map((each) => each.ask);
       for (let times = 1; isWithin(state, onNode, counted(state, node.record.size), size, times); times++) places++;
     }

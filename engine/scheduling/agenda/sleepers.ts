@@ -4,7 +4,7 @@ import { fits, type ReadonlyVector } from "../../resources.ts";
 import type { Node } from "../../state/entities.ts";
 import type { Member } from "../../state/queue.ts";
 import { tagKeysOf } from "../placement/constraint_syntax.ts";
-import { isEligible } from "../placement/eligibility.ts";
+import { passesRules } from "../placement/rules.ts";
 import { shortage } from "../reasons.ts";
 import type { Agenda } from "./agenda.ts";
 import type { Branch, Entry, Lane } from "./parts.ts";
@@ -60,7 +60,7 @@ export class Sleepers {
     const { ask } = entry;
     const nodes: Node[] = [];
     for (const node of partition.tree.nodes()) {
-      if (fits(ask.size, node.capacity, state.counted) && isEligible(state, ask, node)) nodes.push(node);
+      if (fits(ask.size, node.capacity, state.counted) && passesRules(state, ask, node)) nodes.push(node);
       if (nodes.length > LISTED_NODES) break;
     }
     const anywhere = nodes.length > LISTED_NODES || ask.record.gang;

@@ -1,62 +1,14 @@
-/** The hard rules on where a container may go, whatever the space. The planners and the committer both use them. */
-import type { Application, Ask, Node } from "../../state/entities.ts";
+/** Where a container may go, whatever the space. The planners and the committer both ask here. */
+import type { Ask, Node } from "../../state/entities.ts";
 import type { State } from "../../state/state.ts";
-import { tagKey } from "../../state/tag_index.ts";
-import type { Constraint, TagTarget } from "./constraint_syntax.ts";
+import { mayAvoidNodes, whyAvoided } from "./avoidance.ts";
+import { hasRules, passesRules } from "./rules.ts";
 
 /** Whether the ask cares which node it gets. */
-export function isChoosy({ record, constraint, app }: Ask): boolean {
-  return constraint !== undefined || record.nodes !== undefined || record.racks !== undefined ||
-    app.blacklist !== undefined;
+export function isChoosy(ask: Ask): boolean {
+  return hasRules(ask) || mayAvoidNodes(ask);
 }
 
 export function isEligible(state: State, ask: Ask, node: Node): boolean {
-  if (isBlacklisted(ask.app, node)) return false;
-  if (ask.record.strict && !isNamed(ask, node) && !ask.record.racks?.includes(node.record.rack)) return false;
-  return ask.constraint === undefined || satisfies(state, ask, ask.constraint, node);
-}
-
-export function isNamed({ record: { nodes } }: Ask, { record: { id, host } }: Node): boolean {
-  return nodes !== undefined && (nodes.includes(id) || nodes.includes(host));
-}
-
-export function isBlacklisted({ blacklist }: Application, { record }: Node): boolean {
-  return blacklist !== undefined &&
-    (blacklist.has(record.id) || blacklist.has(record.host) || blacklist.has(record.rack));
-}
-
-/** Idle nodes of a shared label also take the tasks that name no label, but never a master. */
-export function mayBorrow(state: State, { record }: Ask, label: string): boolean {
-  return record.label === "" && !record.master && state.labels.get(label)?.exclusive === false;
-}
-
-export function satisfies(state: State, ask: Ask, constraint: Constraint, node: Node): boolean {
-  switch (constraint.kind) {
-    case "and":
-      return constraint.parts.every((part) => satisfies(state, ask, part, node));
-    case "or":
-      return constraint.parts.some((part) => satisfies(state, ask, part, node));
-    case "attribute": {
-      const { attributes } = node.record;
-      const value = Object.hasOwn(attributes, constraint.name) ? attributes[constraint.name] : undefined;
-      return (value !== undefined && constraint.values.includes(value)) === constraint.equal;
-    }
-    case "cardinality": {
-      const place = constraint.scope === "node" ? node : node.record.rack;
-      for (const target of constraint.targets) {
-        const count = state.tags.count(target.key, place) -
-          (target.except ? state.tags.count(target.except, place) : 0);
-        if (count > constraint.most || (count < constraint.least && !isFirstOfItsKind(state, ask, target))) {
-          return false;
-        }
-      }
-      return true;
-    }
-  }
-}
-
-/** Containers that want to be near each other could never start if the first needed another. */
-function isFirstOfItsKind(state: State, { record }: Ask, { tag, key, except }: TagTarget): boolean {
-  const counts = key === tagKey(tag, record.app) || (key === tagKey(tag) && !except);
-  return counts && !!record.tags?.includes(tag) && !state.tags.counts.has(key);
+  return passesRules(state, ask, node) && whyAvoided(state, ask, node) === undefined;
 }

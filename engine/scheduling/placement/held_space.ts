@@ -6,9 +6,10 @@ import type { Partition } from "../../state/partition.ts";
 import type { State } from "../../state/state.ts";
 import { needOf, queueMaximum } from "../limits.ts";
 import type { Proposal } from "../plugin.ts";
-import { isChoosy, isEligible } from "./eligibility.ts";
+import { isChoosy } from "./eligibility.ts";
 import { placeGang } from "./gangs.ts";
 import { findNode } from "./locality.ts";
+import { passesRules } from "./rules.ts";
 
 /** The space that a hold can draw on: older holds on its node come first, and younger ones wait. */
 export function roomFor(hold: Hold): ReadonlyVector {
@@ -68,10 +69,11 @@ export class HeldSpace {
     return undefined;
   }
 
+  /** On a node that the ask has come to avoid, the committer drops the grant, which frees the space for others. */
   private isReady(hold: Hold): boolean {
     const { ask, node } = hold;
     return fits(ask.size, roomFor(hold), this.state.counted) && this.isWithinMaximum(ask, node.partition) &&
-      isEligible(this.state, ask, node);
+      passesRules(this.state, ask, node);
   }
 
   private isWithinMaximum(ask: Ask, { label }: Partition): boolean {

@@ -3,7 +3,8 @@ import { fits } from "../../resources.ts";
 import type { Ask, Node } from "../../state/entities.ts";
 import type { Partition } from "../../state/partition.ts";
 import type { State } from "../../state/state.ts";
-import { isChoosy, isEligible, isNamed } from "./eligibility.ts";
+import { isChoosy, isEligible } from "./eligibility.ts";
+import { isNamed } from "./rules.ts";
 
 export type Locality = "node" | "rack" | "any";
 

@@ -1,4 +1,6 @@
 import { countInto } from "../../collections/lists.ts";
+import { expiresAtMs } from "../../lifecycle/expiries.ts";
+import { failingNodesOf } from "../../lifecycle/failed_nodes.ts";
 import { isAttemptOver, isOver } from "../../lifecycle/states.ts";
 import { addTimes } from "../../resources.ts";
 import { Application, Attempt, attemptKey } from "../entities.ts";
@@ -26,8 +28,11 @@ export function applicationIndexer(state: State): Indexer<ApplicationRecord, App
       const { record } = app;
       const wasOver = app.over;
       const moved = before.queue !== record.queue;
+      const { failingNodes } = app;
       derive(state, app);
-      if (before.blacklist !== record.blacklist) app.allAsks.forEach((ask) => state.dirt.ask(ask));
+      const avoidsOthers = before.blacklist !== record.blacklist || !before.failedNodes !== !record.failedNodes ||
+        !haveSameMembers(failingNodes, app.failingNodes);
+      if (avoidsOthers) app.allAsks.forEach((ask) => state.dirt.ask(ask));
       if (before.priority !== record.priority) {
         state.dirt.app(app);
         state.dirt.restaged.add(app);
@@ -76,7 +81,7 @@ function attemptDeadlineMs(state: State, { record, app }: Attempt): number {
   if (app.record.plainMaster && record.session === undefined) return Infinity;
   // Until the master is launched, its container's own deadline applies.
   const launched = record.state === "LAUNCHED" || record.state === "RUNNING";
-  return launched ? record.lastSeenMs + state.config.masterExpiryMs : Infinity;
+  return launched ? expiresAtMs(state, "masterExpiryMs", record.lastSeenMs) : Infinity;
 }
 
 function derive(state: State, app: Application): void {
@@ -84,7 +89,13 @@ function derive(state: State, app: Application): void {
   app.over = isOver(record.state);
   app.blacklist = record.blacklist.length > 0 ? new Set(record.blacklist) : undefined;
   app.masterSize ??= record.master && state.vectorOf(record.master.size);
-  state.timers.set(app, app.over ? Infinity : record.killAtMs ?? Infinity);
+  app.failingNodes = record.failedNodes && failingNodesOf(record.failedNodes);
+  const dueMs = Math.min(record.killAtMs ?? Infinity, record.failedNodes?.reviewAtMs ?? Infinity);
+  state.timers.set(app, app.over ? Infinity : dueMs);
+}
+
+function haveSameMembers(a: ReadonlySet<string> | undefined, b: ReadonlySet<string> | undefined): boolean {
+  return a && b ? a.size === b.size && [...a].every((member) => b.has(member)) : a === b;
 }
 
 function switchAttempt(state: State, app: Application): void {

@@ -1,10 +1,11 @@
 import { Heap } from "../../collections/heap.ts";
 import { addToGroup, removeFrom, removeFromGroup } from "../../collections/lists.ts";
+import { isSuspect } from "../../lifecycle/node_losses.ts";
 import { addTimes } from "../../resources.ts";
 import { parseConstraint } from "../../scheduling/placement/constraint_syntax.ts";
 import { Ask, emptyTally, Hold, Rerun, Tally } from "../entities.ts";
 import type { Share } from "../queue.ts";
-import type { AskRecord, HoldRecord, RerunRecord, TallyRecord } from "../records.ts";
+import type { AskRecord, HoldRecord, RerunRecord, RunHistory, TallyRecord } from "../records.ts";
 import type { State } from "../state.ts";
 import type { Indexer } from "../table.ts";
 import { chargeUse, memberOf, recountAsk, setPending, takeSpace } from "./charges.ts";
@@ -16,6 +17,7 @@ export function askIndexer(state: State): Indexer<AskRecord, Ask> {
       const app = state.applications.get(record.app)!;
       const ask = new Ask(record, app, state.vectorOf(record.size));
       if (record.constraint) ask.constraint = parseConstraint(record.constraint, record.app);
+      countHistory(state, ask, record.history, 1);
       app.allAsks.push(ask);
       if (record.attempt === app.record.attempt && !record.master) app.asks.set(record.name, ask);
       recountAsk(state, ask);
@@ -62,15 +64,24 @@ export function rerunIndexer(state: State): Indexer<RerunRecord, Rerun> {
     add(record: RerunRecord): Rerun {
       const rerun = new Rerun(record, state.asks.get(record.ask)!);
       (rerun.ask.reruns ??= new Heap()).set(rerun.place);
+      countHistory(state, rerun.ask, record.history, 1);
       recountAsk(state, rerun.ask);
       return rerun;
     },
     update(): void {},
-    remove({ ask, place }: Rerun): void {
+    remove({ ask, place, record }: Rerun): void {
+      countHistory(state, ask, record.history, -1);
       ask.reruns!.remove(place);
       recountAsk(state, ask);
     },
   };
+}
+
+function countHistory(state: State, ask: Ask, history: RunHistory | undefined, sign: 1 | -1): void {
+  if (history === undefined) return;
+  ask.histories += sign;
+  if (isSuspect(history)) ask.suspects += sign;
+  state.dirt.ask(ask);
 }
 
 export function holdIndexer(state: State): Indexer<HoldRecord, Hold> {

@@ -1,3 +1,4 @@
+import { expiresAtMs } from "../../lifecycle/expiries.ts";
 import { surplusOf } from "../../lifecycle/forgetting.ts";
 import { isLive } from "../../lifecycle/states.ts";
 import { addTimes } from "../../resources.ts";
@@ -30,6 +31,7 @@ export function containerIndexer(state: State): Indexer<ContainerRecord, Contain
         chargeContainer(state, container, -1);
         chargeContainer(state, container, 1);
       }
+      if (before.isolatedUntilMs !== record.isolatedUntilMs && container.node.usable) state.dirt.node(container.node);
       track(state, container);
     },
     remove(container: Container): void {
@@ -119,9 +121,10 @@ function track(state: State, container: Container): void {
   const warned = record.preemption !== undefined && container.live && record.state !== "STOPPING";
   if (warned || state.warned.size > 0) include(state.warned, container, warned);
   let dueMs = warned ? record.preemption!.killAtMs : Infinity;
+  if (record.isolatedUntilMs !== undefined && container.live) dueMs = Math.min(dueMs, record.isolatedUntilMs);
   if (!state.embedded) {
     const unstarted = record.state === "ALLOCATED" || record.state === "ACQUIRED";
-    if (unstarted) dueMs = Math.min(dueMs, (record.orderedMs ?? record.grantedMs) + state.config.launchExpiryMs);
+    if (unstarted) dueMs = Math.min(dueMs, expiresAtMs(state, "launchExpiryMs", record.orderedMs ?? record.grantedMs));
     include(container.node.orders, container, record.state === "STOPPING" || (unstarted && !!container.launch));
     if (app.record.kind !== "masterless") include(app.news, container, hasNews(state, container));
   }

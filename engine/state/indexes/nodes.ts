@@ -1,4 +1,5 @@
 import { addToGroup, countInto, removeFromGroup } from "../../collections/lists.ts";
+import { expiresAtMs } from "../../lifecycle/expiries.ts";
 import { isPresent } from "../../lifecycle/states.ts";
 import { addTimes } from "../../resources.ts";
 import { Node } from "../entities.ts";
@@ -66,6 +67,6 @@ function contribute(state: State, node: Node, record: NodeRecord, sign: number):
 
 function schedule(state: State, node: Node): void {
   const { record } = node;
-  const silentAtMs = state.embedded ? Infinity : record.lastSeenMs + state.config.nodeExpiryMs;
+  const silentAtMs = state.embedded ? Infinity : expiresAtMs(state, "nodeExpiryMs", record.lastSeenMs);
   state.timers.set(node, isPresent(record.state) ? Math.min(silentAtMs, record.drainByMs ?? Infinity) : Infinity);
 }

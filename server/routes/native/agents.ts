@@ -1,5 +1,5 @@
 import { containerEnded, containerStarted } from "../../../engine/commands/containers.ts";
-import { hearNode, registerNode, shutdownNode } from "../../../engine/commands/nodes.ts";
+import { hearNode, nodeLeaving, registerNode, shutdownNode } from "../../../engine/commands/nodes.ts";
 import type { ClusterConfig } from "../../../engine/config/types.ts";
 import type { Core } from "../../../engine/core.ts";
 import { formatApplicationId, formatContainerId } from "../../../engine/ids.ts";
@@ -111,8 +111,10 @@ function hear(core: Core, id: string, request: SyncRequest): void {
   const { state } = core;
   requireCluster(core, request);
   currentNode(core, id, request);
-  hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
+  // Starts come first: a container that has run may be why its node is unhealthy.
   for (const serial of request.started ?? []) containerStarted(state, id, serial);
+  if (request.leaving) nodeLeaving(state, id);
+  hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
   for (const { serial, diagnostics = "", ...end } of request.ended ?? []) {
     containerEnded(state, id, serial, { ...end, diagnostics });
   }
@@ -139,15 +141,18 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
     const id = call.params.node;
     const inHand = { launching: new Set(body.launching), stopping: new Set(body.stopping) };
     let reply: SyncResponse | undefined;
+    const waitMs = Math.min(body.waitMs ?? 0, longestMs);
     await call.poll({
       key: `node ${id} ${body.incarnation}`,
-      topics: [{ node: id }],
-      waitMs: Math.min(body.waitMs ?? 0, longestMs),
+      topics: [{ node: id }, { kind: "config" }],
+      waitMs,
       write: (core) => hear(core, id, body),
       view(core): true | undefined {
         const stateBefore = reply?.state;
         if (!reply && body.usage) usageOf.set(id, body.usage);
         reply = ordersFor(core.state.clusterId, currentNode(core, id, body), inHand);
+        // The expiry may have been lowered since, here or by another instance.
+        if (waitMs > longestWaitMs(core.state.config)) return true;
         return reply.launch.length + reply.stop.length > 0 || (stateBefore ?? reply.state) !== reply.state || undefined;
       },
     });

@@ -24,6 +24,8 @@ import { DONE, type NativeHandlers } from "./handler.ts";
 /** Task reports and diagnostics in one reply, in characters. */
 const TEXT_PER_REPLY = 2 ** 20;
 
+const longestWaitMs = ({ state }: Core): number => state.config.masterExpiryMs / 3;
+
 /** The application, unless the caller speaks for an attempt that is no longer its current one. */
 function applicationOf(core: Core, caller: Caller, id: string, attempt = caller.attempt): Application {
   const app = findApplication(core, id);
@@ -124,13 +126,13 @@ export const masterHandlers: Pick<NativeHandlers, "registerMaster" | "heartbeat"
     const moreBytes = call.metered(() => addedBytes(body));
     const { application } = call.params;
     const id = parseApplicationId(application)?.app ?? 0;
-    const longestWaitMs = call.services.store.peek(({ state }) => state.config.masterExpiryMs / 3) ?? 1000;
+    const waitMs = Math.min(body.waitMs ?? 0, call.services.store.peek(longestWaitMs) ?? 1000);
     let refused: RefusedPart[] = [];
     let reply: HeartbeatResponse | undefined;
     await call.poll({
       key: `master ${id} ${body.session}`,
-      topics: [{ application: id }],
-      waitMs: Math.min(body.waitMs ?? 0, longestWaitMs),
+      topics: [{ application: id }, { kind: "config" }],
+      waitMs,
       write(core, caller): void {
         const app = applicationOf(core, caller, application, body.attempt);
         requireRoom(core, app.record.user, moreBytes);
@@ -142,6 +144,8 @@ export const masterHandlers: Pick<NativeHandlers, "registerMaster" | "heartbeat"
         if (!reply || news.length > 0) {
           reply = { news, headroom: headroom(core, app), refused: refused.length > 0 ? refused : undefined };
         }
+        // The expiry may have been lowered since, here or by another instance.
+        if (waitMs > longestWaitMs(core)) return true;
         // Once the application has ended the next heartbeat is refused, which tells the master.
         return news.length > 0 || refused.length > 0 || app.over || undefined;
       },

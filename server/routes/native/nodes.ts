@@ -23,10 +23,11 @@ import { DONE, type NativeHandlers } from "./handler.ts";
 const compare = (a: string, b: string): number => a < b ? -1 : a > b ? 1 : 0;
 
 function nodeInfo({ state: pool }: Core, call: Call, { record, used, containers }: Node): NodeInfo {
-  const { id, host, rack, label, attributes, state, healthReport, size, changedAt } = record;
+  const { id, host, rack, label, attributes, state, healthReport, size, changedAt, drainByMs } = record;
   const usage = isPresent(state) ? call.services.usageOf.get(id) : undefined;
   const held = { used: pool.toSize(used), usage, containers: containers.length };
-  return { id, host, rack, label, attributes, state, healthReport, size, ...held, changedAt };
+  const drainDeadlineAt = drainByMs === undefined ? undefined : pool.wallMs + drainByMs - pool.nowMs;
+  return { id, host, rack, label, attributes, state, healthReport, size, ...held, changedAt, drainDeadlineAt };
 }
 
 /** Runs a command on the node that the path names, audits it if it changed anything, and describes the result. */

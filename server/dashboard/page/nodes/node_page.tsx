@@ -83,6 +83,9 @@ export function NodePage({ id }: { id: string }): JSX.Element {
             {signedInAs("admin") && <NodeActions node={node} />}
           </Heading>
           {node.healthReport && <Notice tone="bad">{node.healthReport}</Notice>}
+          {node.drainDeadlineAt !== undefined && (
+            <Notice tone="warn">Containers that still run at {formatTime(node.drainDeadlineAt)} are stopped.</Notice>
+          )}
           <NodeFacts node={node} />
           <Card title="Containers">
             <Table

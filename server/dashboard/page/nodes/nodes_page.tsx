@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { NodeInfo } from "../../../../protocol/cluster.ts";
-import { formatMemory } from "../../format.ts";
+import { formatMemory, formatTime } from "../../format.ts";
 import { linkTo, type Query } from "../address.ts";
 import { Tabs, TextFilter } from "../components/filters.tsx";
 import { Empty, Heading, Loaded } from "../components/page.tsx";
@@ -42,6 +42,7 @@ const COLUMNS: readonly Column<NodeInfo>[] = [
     cell: (node) => (
       <>
         <NodeStatus node={node} />
+        {node.drainDeadlineAt !== undefined && <small class="muted">until {formatTime(node.drainDeadlineAt)}</small>}
         {node.healthReport && <small class="muted" title={node.healthReport}>{node.healthReport}</small>}
       </>
     ),

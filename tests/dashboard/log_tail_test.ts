@@ -19,8 +19,12 @@ Deno.test("it keeps the last lines, cuts long ones, and says where bytes are mis
   const tail = new LogTail();
   const many = encode("line\n".repeat(5 * MOST_LINES));
   tail.add(piece(0, 0, many));
-  tail.add(piece(0, many.length + 42, encode("x".repeat(3 * LONGEST_LINE))));
+  const gap = { bytes: 42, cause: "no room" };
+  tail.add({ ...piece(0, many.length + 42, encode("x".repeat(3 * LONGEST_LINE))), gap });
   assert.equal(tail.lines.length, MOST_LINES);
   assert.equal(tail.dropped, 4 * MOST_LINES + 2);
-  assert.deepEqual(tail.lines.slice(-2).map(displayed), ["[42 bytes were not kept]", `${"x".repeat(LONGEST_LINE)} …`]);
+  assert.deepEqual(tail.lines.slice(-2).map(displayed), [
+    "[42 bytes are missing: no room]",
+    `${"x".repeat(LONGEST_LINE)} …`,
+  ]);
 });

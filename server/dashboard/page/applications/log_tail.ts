@@ -15,7 +15,6 @@ export interface LogLine {
 
 interface Source {
   readonly decoder: TextDecoder;
-  nextOffset: number;
   /** The line that has no end yet. */
   open?: LogLine;
 }
@@ -43,18 +42,17 @@ export class LogTail {
     return Math.max(0, this.#count - MOST_LINES);
   }
 
-  add({ container, ask, index, stream, offset, data }: LogPiece): void {
+  add({ container, ask, index, stream, gap, data }: LogPiece): void {
     const key = `${container} ${stream}`;
-    const source = this.#sources.get(key) ?? { decoder: new TextDecoder(), nextOffset: 0 };
+    const source = this.#sources.get(key) ?? { decoder: new TextDecoder() };
     this.#sources.set(key, source);
     const begin = (text: string): LogLine => {
       const line = { serial: this.#count++, task: `${ask}:${index}`, stream, text };
       if (this.#lines.push(line) > 2 * MOST_LINES) this.#lines = this.#lines.slice(-MOST_LINES);
       return line;
     };
-    if (offset > source.nextOffset) begin(`[${offset - source.nextOffset} bytes were not kept]`);
-    if (offset > source.nextOffset || (source.open?.serial ?? Infinity) < this.dropped) source.open = undefined;
-    source.nextOffset = offset + data.length;
+    if (gap) begin(`[${gap.bytes || "Some"} bytes are missing: ${gap.cause}]`);
+    if (gap || (source.open?.serial ?? Infinity) < this.dropped) source.open = undefined;
     const parts = source.decoder.decode(data, { stream: true }).split("\n");
     parts.forEach((part, place) => {
       const ended = place < parts.length - 1;

@@ -29,7 +29,9 @@ function useLog(application: string, { container, stream: named }: Query): Follo
     });
     let drawing: ReturnType<typeof setTimeout> | undefined;
     try {
-      for await (const piece of readLogs(transport, application, { follow: true, container, stream, signal })) {
+      // One line more than is shown tells whether there are more.
+      const options = { follow: true, container, stream, tail: MOST_LINES + 1, signal };
+      for await (const piece of readLogs(transport, application, options)) {
         tail.add(piece);
         drawing ??= setTimeout(() => {
           drawing = undefined;

@@ -1,8 +1,9 @@
-/** What programs and scripts can depend on. As a script, adds what is new to `promised.txt`, and removes nothing. */
+/** What programs and scripts can depend on. As a script, at a release, writes what the user docs show to `promised.txt`. */
 import { program } from "../../cli/program.ts";
 import manifest from "../../deno.json" with { type: "json" };
 import { allRoutes } from "../../server/routes/mod.ts";
 import { ROOT } from "../support/pool.ts";
+import { documentedWords, isDocumented } from "./documented.ts";
 
 const PROMISED = new URL("promised.txt", import.meta.url);
 
@@ -23,7 +24,11 @@ async function exportsOf([entry, path]) {
     // The root passes on what the other entries export, so their lines cover the members.
     const members = entry === "." ? [] : [...def?.properties ?? [], ...def?.methods ?? []];
     const named = members.map((member) => member.name).filter((member) => /^\w+$/.test(member));
-    return [`export ${entry}: ${name}`, ...named.map((member) => `members of ${name}: ${member}`)];
+    // A program can use a member of a type whose name it never sees, so that type may be renamed.
+    return [
+      `export ${entry}: ${name}`,
+      ...named.flatMap((member) => [`members of ${name}: ${member}`, `members: ${member}`]),
+    ];
   });
 }
 
@@ -50,7 +55,9 @@ export function promised() {
 }
 
 if (import.meta.main) {
-  const items = [...promised().union(await offered())].sort().map((item) => item.split(": "));
+  const [before, words] = [promised(), documentedWords()];
+  const kept = [...await offered()].filter((item) => before.has(item) || isDocumented(item, words));
+  const items = kept.sort().map((item) => item.split(": "));
   const lines = Array.from(Map.groupBy(items, ([where]) => where), ([where, group]) => {
     return `${where}: ${group.map(([, name]) => name).join(" ")}\n`;
   });

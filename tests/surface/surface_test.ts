@@ -1,17 +1,35 @@
 import assert from "node:assert/strict";
 import manifest from "../../deno.json" with { type: "json" };
 import { VERSION } from "../../protocol/version.ts";
+import { ROOT } from "../support/pool.ts";
+import { isNamedIn } from "./documented.ts";
 import { offered, promised } from "./surface.ts";
 
-const surface = await offered();
-
-Deno.test("every promised export, member, route, command and flag is still there", () => {
-  assert.deepEqual([...promised().difference(surface)], []);
+Deno.test("every name that a release's user docs show is still there, or CHANGELOG.md names it", async () => {
+  const gone = [...promised().difference(await offered())];
+  const unannounced = gone.filter((item) => !isNamedIn(Deno.readTextFileSync(`${ROOT}CHANGELOG.md`), item));
+  assert.deepEqual(
+    unannounced,
+    [],
+    `Keep these, or give their upgrade step in CHANGELOG.md:\n${unannounced.join("\n")}`,
+  );
 });
 
-Deno.test("nothing is public without being promised", () => {
-  const added = [...surface.difference(promised())];
-  assert.deepEqual(added, [], `Hide these, or keep them for good with "deno task build:surface":\n${added.join("\n")}`);
+Deno.test("the changelog names a thing only in code, and with its owner in the same entry", () => {
+  const changelog = [
+    "- `Client.upload` and `heddle config plan --set` are gone. So is the Task class.",
+    "- `DELETE /api/v1/labels/NAME` is now `heddle run`.",
+  ].join("\n");
+  const expected = {
+    "members of Client: upload": true,
+    "members of Task: upload": false,
+    "export ./sdk: Task": false,
+    "heddle config plan: --set": true,
+    "heddle run: --set": false,
+    "route /api/v1/labels/:label: DELETE": true,
+    "route /api/v1/labels/:label: PUT": false,
+  };
+  for (const [item, named] of Object.entries(expected)) assert.equal(isNamedIn(changelog, item), named, item);
 });
 
 Deno.test("the version that Heddle reports is the package's", () => {

@@ -54,8 +54,6 @@ function valueBytes({ sets = [] }: Operation): number {
   return sets.reduce((sum, [, value]) => sum + value.length, 0);
 }
 
-class Silence extends Error {}
-
 /** A commit failed, which says nothing about reads. */
 export class WriteFailed extends StoreUnavailable {}
 
@@ -128,7 +126,7 @@ export class Database {
     };
     const versionstamp = await this.#persist(send, (cause, failingMs) => {
       const lasting = DISK_FAULT.test(messageOf(cause));
-      const verb = cause instanceof Silence ? "reach" : "write to";
+      const verb = lasting ? "write to" : "reach";
       const error = new WriteFailed(`Cannot ${verb} the database: ${messageOf(cause)}`, { cause });
       if (lasting || failingMs >= REPORT_AFTER_MS) {
         this.#noteWrites({ error, bytes: this.refusedWrite?.bytes ?? bytes });
@@ -200,7 +198,7 @@ export class Database {
     const startMs = this.clock.nowMs();
     for (let pauseMs = FIRST_PAUSE_MS;; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
-        return await this.#race(call, CALL_DEADLINE_MS, (_, reject) => reject(new Silence("it does not answer")));
+        return await this.#race(call, CALL_DEADLINE_MS, (_, reject) => reject(new Error("it does not answer")));
       } catch (cause) {
         if (this.#closed) throw closedError();
         failed(cause, this.clock.nowMs() - startMs);

@@ -43,7 +43,7 @@ async function startServer() {
 const throwing = (message) => () => Promise.reject(new Error(message));
 const FULL = "database or disk is full";
 
-for (const cause of [FULL, "quota exceeded"]) {
+for (const [cause, verb] of [[FULL, "write to"], ["connection reset", "reach"]]) {
   Deno.test(`while commits fail with "${cause}" the server is not ready, reads work, and it recovers unasked`, async () => {
     await using server = await startServer();
     await submit(server);
@@ -52,7 +52,7 @@ for (const cause of [FULL, "quota exceeded"]) {
     await refused(submit(server), "unavailable", new RegExp(cause));
     for (let minute = 0; minute < 3; minute++) {
       assert.equal((await server.call("listApplications")).applications.length, 1);
-      await refused(server.call("ready"), "unavailable", new RegExp(`Cannot write to the database: ${cause}`));
+      await refused(server.call("ready"), "unavailable", new RegExp(`Cannot ${verb} the database: ${cause}`));
       assert.equal(await server.readyMetric(), 0);
       await server.timeline.pass(60_000);
     }
@@ -61,7 +61,7 @@ for (const cause of [FULL, "quota exceeded"]) {
     assert.equal(server.store.status().ready, true);
     await server.call("ready");
     assert.equal(await server.readyMetric(), 1);
-    assert.deepEqual(server.logs, [`Cannot write to the database: ${cause}`, "The store works again"]);
+    assert.deepEqual(server.logs, [`Cannot ${verb} the database: ${cause}`, "The store works again"]);
     assert.deepEqual([server.database.below("probe"), server.database.breaches], [[], []]);
   });
 }

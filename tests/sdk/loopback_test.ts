@@ -17,6 +17,7 @@ function trap() {
 
 const NAMES = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"];
 const proxied = (proxy) => ({
+  DENO_NO_UPDATE_CHECK: "1",
   NO_PROXY: "",
   no_proxy: "",
   ...Object.fromEntries(NAMES.map((name) => [name, proxy.url])),

@@ -84,7 +84,7 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
     }
     const handler = createHandler({ store, adminToken, auth, hosts, quotas, log });
     cleanUps.push(handler.close);
-    const { url, stop } = listen(handler, host, port);
+    const { url, stop } = listen(handler, host, port, { log });
     cleanUps.push(stop);
     return { url, close, [Symbol.asyncDispose]: close };
   } catch (error) {

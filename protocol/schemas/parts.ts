@@ -13,7 +13,7 @@ export function object<T>(shape: Shape<T>): Schema<T> {
   return z.strictObject(shape as z.ZodRawShape) as unknown as Schema<T>;
 }
 
-/** Drops unknown fields, so that an agent may be newer than its server. */
+/** Drops unknown fields, so that an agent of another protocol gets as far as being told to upgrade. */
 export function tolerantObject<T>(shape: Shape<T>): Schema<T> {
   return z.object(shape as z.ZodRawShape) as unknown as Schema<T>;
 }

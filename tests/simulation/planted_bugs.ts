@@ -21,12 +21,13 @@ export const PLANTED_BUGS = {
     }),
   },
   "reply-before-put": {
-    storage: (storage) => ({
+    storage: (storage, life) => ({
       ...storage,
-      put: (name, bytes) =>
-        name.endsWith("/pool")
-          ? storage.put(name, bytes)
-          : Promise.resolve(void storage.put(name, bytes).catch(() => {})),
+      put(name, bytes) {
+        if (name.endsWith("/pool")) return storage.put(name, bytes);
+        life.after(1000, () => storage.put(name, bytes).catch(() => {}));
+        return Promise.resolve();
+      },
     }),
   },
   "tail-not-stored": {

@@ -6,7 +6,7 @@ import { connectBucket } from "../support/memory_storage.ts";
 import { RULES, type World } from "./world.ts";
 
 export const ADMIN_TOKEN = "simulated-admin-token-0123456789";
-const EXPECTED_ERRORS = /^Cannot (reach the database|tell whether the request took effect)/;
+const EXPECTED_ERRORS = /^Cannot ((reach|write to) the database|tell whether the request took effect)/;
 
 export class Service {
   /** One for each place in which an instance runs. */
@@ -63,7 +63,7 @@ export class Service {
     };
     return Store.open({
       kv: this.#bug?.kv?.(kv) ?? kv,
-      storage: storage && (this.#bug?.storage?.(storage) ?? storage),
+      storage: storage && (this.#bug?.storage?.(storage, life) ?? storage),
       plugins: { endedKept },
       clock: life.clock,
       instanceId: name,

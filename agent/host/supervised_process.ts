@@ -34,7 +34,7 @@ export class SupervisedProcess implements ContainerProcess {
   readonly #silent = Promise.withResolvers<void>();
   #hasExited = false;
   #isSilent = false;
-  #termOwed = false;
+  #owedSignal: "SIGTERM" | "SIGKILL" | undefined;
 
   constructor(supervision: Supervision) {
     const { folder, family, relayed, adopted } = this.#supervision = supervision;
@@ -58,14 +58,14 @@ export class SupervisedProcess implements ContainerProcess {
     for (const line of lines) status.hear(line);
     if (status.fault) this.#faulted.resolve(status.fault);
     if (status.exitCode !== undefined) this.#exit(status.exitCode);
-    else if (this.#termOwed) this.signal("SIGTERM");
+    else if (this.#owedSignal) this.signal(this.#owedSignal);
   }
 
   /** The supervisor has gone, and has said all that it will. */
   silenced(machineRestarted = false): void {
     const status = this.#status;
     const { relayed, adopted } = this.#supervision;
-    const neverRan = status.neverStarted || (!adopted && status.commandPid === undefined);
+    const neverRan = status.neverStarted || (!adopted && status.relayPids === undefined);
     if (relayed && !neverRan && !machineRestarted) {
       for (const stream of STREAMS) status.streams[stream] ??= { cut: "the process that copied it was killed" };
     }
@@ -77,11 +77,11 @@ export class SupervisedProcess implements ContainerProcess {
 
   signal(signal: "SIGTERM" | "SIGKILL"): void {
     const { relayed, adopted } = this.#supervision;
-    const starting = relayed && !this.#hasExited && this.#status.commandPid === undefined;
-    // The command's process still ignores SIGTERM, as the shell that it was forked from does.
-    this.#termOwed = starting && !adopted && signal === "SIGTERM";
-    if (this.#termOwed) return;
-    // Where a full disk has kept its pid from this agent, the command cannot be told from the relays.
+    const starting = relayed && !this.#hasExited && this.#status.relayPids === undefined;
+    // Until the command has started it ignores SIGTERM, and the relays' pids are not known.
+    this.#owedSignal = starting && !adopted ? signal : undefined;
+    if (this.#owedSignal) return;
+    // Where a full disk has kept their pids from this agent, the relays cannot be told from the command.
     if (signal === "SIGTERM" || !relayed || (starting && adopted)) return this.family.signal(signal);
     for (const { pid } of this.#members().command) signalIfThere(pid, signal);
   }
@@ -144,14 +144,16 @@ export class SupervisedProcess implements ContainerProcess {
     this.#exited.resolve(code);
   }
 
-  /** The helpers are the leader and its descendants, short of the command. What the command orphans is not among them. */
+  /** The helpers are the leader, and the relays with their children. */
   #members(): { command: ProcessInfo[]; helpers: ProcessInfo[] } {
     const members = this.family.members();
-    const commandPid = this.#hasExited ? undefined : this.#status.commandPid;
-    const helpers = new Set(members.filter(({ pid }) => this.#supervision.relayed && pid === this.family.leader.pid));
+    const leader = this.family.leader.pid;
+    const relays = members.filter(({ pid, parent }) => parent === leader && this.#status.relayPids?.includes(pid));
+    const helpers = new Set(relays);
     for (const helper of helpers) {
-      for (const member of members) if (member.parent === helper.pid && member.pid !== commandPid) helpers.add(member);
+      for (const member of members) if (member.parent === helper.pid) helpers.add(member);
     }
+    for (const member of members) if (member.pid === leader && this.#supervision.relayed) helpers.add(member);
     return { command: members.filter((member) => !helpers.has(member)), helpers: [...helpers] };
   }
 }

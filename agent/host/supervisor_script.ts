@@ -3,7 +3,8 @@
  *
  * It holds back until the agent has journaled its pid, so a command runs only if the journal knows of it. The command's
  * stdout and stderr are pipes, each read by a relay that copies it to the stream's spool (see `file_spool.ts`). What
- * happens is written to the agent's pipe and, for a later agent, to the file `status` (see `supervisor_status.ts`).
+ * happens is written to the agent's pipe (4) and, for a later agent, to the file `status` (5): see
+ * `supervisor_status.ts`. Every task pays for each fork here, so there are three: the command and its two relays.
  */
 import { RING_SLOTS, SEGMENT_BYTES } from "./file_spool.ts";
 
@@ -12,6 +13,29 @@ const SIGNALS = "HUP INT QUIT ALRM TERM USR1 USR2";
 /** `dd` counts reads, however short. Small blocks let it make many before it must be started again. */
 const BLOCK_BYTES = 8192;
 export const LONGEST_RELAY_PAUSE_MS = 250;
+
+/**
+ * Opens a pipe, to read on 6 and write on 7. A here-document is one in most shells, and Linux can open its other end.
+ * A pipeline would cost two more forks, and a named pipe, which serves elsewhere, two more programs.
+ */
+const OPEN_PIPE = `open_pipe() {
+  exec 6<<END
+
+END
+  [ -p /proc/self/fd/6 ] && read -r line <&6 && exec 7>/proc/self/fd/6 && return
+  mkfifo work/.heddle-pipe || exit
+  exec 7<>work/.heddle-pipe 6<work/.heddle-pipe 7>work/.heddle-pipe
+  rm work/.heddle-pipe
+}`;
+
+/** Runs `dd` and keeps what it says, through the pipe on 8 and 9. `$(dd)` would cost a fork, and a file needs room. */
+const COPY = `copy() {
+  dd "$@" 2>&9 >>$file
+  code=$? report=
+  printf '\\n.\\n' >&9
+  while read -r line <&8 && [ "$line" != . ]; do report="$report $line"; done
+  return $code
+}`;
 
 /** Waits until the agent has emptied the next segment. Meanwhile the pipe fills, and the command blocks. */
 const AWAIT_ROOM = `await_room() {
@@ -28,8 +52,9 @@ const AWAIT_ROOM = `await_room() {
  * "3+1 records in", and fewer records than were asked for mean the end of the pipe. Most also count the bytes.
  */
 const RELAY = `relay() {
+  exec <&6 3>&- 6<&- 7>&-
   stream=$1 file=$1 slot=0 start=0 header=0 size=0
-  while count=$(((${SEGMENT_BYTES} - size) / ${BLOCK_BYTES})); report=$(dd bs=${BLOCK_BYTES} count=$count 2>&1 >>$file); do
+  while count=$(((${SEGMENT_BYTES} - size) / ${BLOCK_BYTES})); copy bs=${BLOCK_BYTES} count=$count; do
     set -- \${report##*records out}
     if [ "$1" ]; then size=$((size + $1)); else size=$(($(wc -c <$file) - header)); fi
     records=\${report% records in*}
@@ -43,26 +68,36 @@ const RELAY = `relay() {
   tell $stream failed $report
 }`;
 
-/**
- * Becomes the command. The agent sends SIGTERM once it has the pid, and must not find it ignored then; SIGPIPE stays
- * ignored for as long as a dead agent's pipe is written to. A subshell's `$$` is its parent's, hence the detour.
- */
-const COMMAND = `command_process() (
+/** Leaves the relay's pipe open on 7. */
+const START_RELAY = `start_relay() {
+  open_pipe
+  exec 8<&6 9>&7
+  open_pipe
+  relay $1 &
+  relays="$relays $!"
+  exec 6<&- 8<&- 9>&-
+}`;
+
+/** The agent sends SIGTERM only after `started`, when it is no longer ignored. A dead agent's pipe raises SIGPIPE. */
+const RUN_COMMAND = `(
   trap - ${SIGNALS}
-  { read -r pid rest </proc/self/stat; } 2>/dev/null || pid=$(exec /bin/sh -c 'echo $PPID')
-  tell pid $pid
+  tell started $relays
   trap - PIPE
-  exec </dev/null 2>&3 3>&- 4>&- 5>&-
+  exec </dev/null >&3 2>&7 3>&- 4>&- 5>&- 7>&-
   . ./launch.sh
 )`;
 
 export const SUPERVISOR = `trap '' PIPE ${SIGNALS}
 exec 5>>status 4>&1 2>&1
 tell() { echo "$*" >&5; echo "$*" >&4; } 2>/dev/null
-read -r go || { tell never-started; exit 0; }
+read -r go || { tell never-started; exit; }
 set -f
-${AWAIT_ROOM}
-${RELAY}
-${COMMAND}
-{ { command_process; tell $?; } | relay stdout; } 3>&1 | relay stderr
-exit 0`;
+${[OPEN_PIPE, COPY, AWAIT_ROOM, RELAY, START_RELAY].join("\n")}
+start_relay stdout
+exec 3>&7
+start_relay stderr
+${RUN_COMMAND}
+code=$?
+exec 3>&- 7>&-
+tell $code
+wait`;

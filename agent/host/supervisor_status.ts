@@ -8,25 +8,27 @@ const MACHINE_FAULT =
 export type StreamEnd = { readonly lengthBytes: number } | { readonly cut: string };
 
 /**
- * What a supervisor has said so far, a line at a time: `pid 4711`, the exit status as a bare number, and `stdout 120`
- * or `stdout failed CAUSE` for each stream. The supervisor of release 0.1 wrote the exit status alone.
+ * What a supervisor has said so far, a line at a time: `started` with its relays' pids, the exit status as a bare number,
+ * and `stdout 120` or `stdout failed CAUSE` for each stream.
+ * The supervisor of release 0.1 wrote the exit status alone.
  */
 export class SupervisorStatus {
   neverStarted = false;
-  commandPid: number | undefined;
+  /** Known once the command has started. */
+  relayPids: number[] | undefined;
   exitCode: number | undefined;
   readonly streams: Partial<Record<LogStream, StreamEnd>> = {};
   fault: string | undefined;
 
   /** Hearing a line again changes nothing. */
   hear(line: string): void {
-    const [first, second] = line.split(" ", 2);
+    const [first, ...rest] = line.split(" ");
     const fault = MACHINE_FAULT.exec(line)?.[0];
     if (/^\d{1,3}$/.test(line)) this.exitCode ??= Number(line);
     else if (line === "never-started") this.neverStarted = true;
-    else if (first === "pid") this.commandPid ??= Number(second);
+    else if (first === "started") this.relayPids ??= rest.map(Number);
     else if (first !== "stdout" && first !== "stderr") this.fault ??= fault && `Cannot start a process: ${fault}`;
-    else if (/^\d{1,15}$/.test(second)) this.streams[first] ??= { lengthBytes: Number(second) };
+    else if (/^\d{1,15}$/.test(rest[0])) this.streams[first] ??= { lengthBytes: Number(rest[0]) };
     else {
       this.streams[first] ??= { cut: `the node could not write it to its disk${fault ? ` (${fault})` : ""}` };
       this.fault ??= fault && `Cannot write a container's log: ${fault}`;

@@ -46,7 +46,7 @@ export function spawnSupervised(
   }
   const family = new Family(table, leader, mark, true);
   const process = new SupervisedProcess({ folder, family, relayed: true, adopted: false, closed });
-  // Without their leader the relays cannot be told from the command, and the container is over.
+  // Nobody is left to give the command's status, so the container is over.
   const ended = child.status.then(({ signal }) => signal && process.destroy());
   Promise.allSettled([listen(child.stdout, process), ended]).then(() => process.silenced());
   const gate = child.stdin.getWriter();

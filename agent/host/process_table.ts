@@ -35,17 +35,26 @@ export function openProcessTable(): ProcessTable {
 }
 
 /** Empty where the process has gone or is not ours to look at. */
-function readProc(path: string): string {
+function readProc(path: string, read: (path: string) => string = Deno.readTextFileSync): string {
   try {
-    return Deno.readTextFileSync(`/proc/${path}`);
+    return read(`/proc/${path}`);
   } catch (error) {
     if (isShortage(error)) throw error;
     return "";
   }
 }
 
+const lineBuffer = new Uint8Array(1024);
+const decoder = new TextDecoder();
+
+/** A third of the system calls of `readTextFileSync`. Each container's end reads about every younger process. */
+function readLine(path: string): string {
+  using file = Deno.openSync(path);
+  return decoder.decode(lineBuffer.subarray(0, file.readSync(lineBuffer) ?? 0));
+}
+
 function output(program: string, ...args: string[]): string {
-  return new TextDecoder().decode(
+  return decoder.decode(
     new Deno.Command(program, { args, env: { LC_ALL: "C", TZ: "UTC" } }).outputSync().stdout,
   );
 }
@@ -55,7 +64,7 @@ const MS_PER_TICK = 10;
 function procTable(): ProcessTable {
   const pageKb = Number(/^KernelPageSize:\s+(\d+)/m.exec(readProc("self/smaps"))?.[1] ?? 4);
   function get(pid: number): ProcessInfo | undefined {
-    const stat = readProc(`${pid}/stat`);
+    const stat = readProc(`${pid}/stat`, readLine);
     // The program's name comes before the numbers and may hold anything, brackets too.
     const [state, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 22);
     const field = (number: number): number => Number(rest[number - 4]);
@@ -77,7 +86,7 @@ function procTable(): ProcessTable {
     get,
     list(youngPid = 0): ProcessInfo[] {
       const pids = Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name));
-      const wrapped = Number(readProc("sys/kernel/ns_last_pid")) < youngPid;
+      const wrapped = Number(readProc("sys/kernel/ns_last_pid", readLine)) < youngPid;
       return pids.flatMap((pid) => pid >= (wrapped ? 0 : youngPid) && get(pid) || []);
     },
     hasVariable: (pid, assignment) => readProc(`${pid}/environ`).split("\0").includes(assignment),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { startPool } from "../support/pool.ts";
 import { gatedTasks } from "./gated.ts";
+import { outputsOf } from "./results.ts";
 
 const ROOT = "yarn.scheduler.capacity.root";
 const PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption";
@@ -27,8 +28,8 @@ Deno.test("a queue borrows the pool, another gets its guarantee back, and the fi
     "4",
     "--retries",
     "0",
-    "--",
-    ...borrowed.command,
+    ...["--output", "checkpoint", "--output-dir", "fetched", "--"],
+    ...["sh", "-c", `trap 'echo saved >checkpoint; exit 143' TERM; "$@"`, "sh", ...borrowed.command],
   ]);
   await borrowed.started(4);
 
@@ -44,4 +45,8 @@ Deno.test("a queue borrows the pool, another gets its guarantee back, and the fi
   assert.deepEqual(stdout.match(/done \d/g).sort(), ["done 0", "done 1", "done 2", "done 3"]);
   assert.equal(stderr.match(/was preempted, and will run again/g).length, 2);
   assert.deepEqual((await pool.client.preemptions()).map(({ outcome }) => outcome), ["used", "used"]);
+  const { id } = (await pool.client.applications()).find(({ queue }) => queue.endsWith("borrower"));
+  const preempted = (await pool.client.containers(id)).filter(({ end }) => end.cause === "preempted");
+  const saved = await Promise.all(preempted.map((container) => outputsOf(pool.client, id, container.id)));
+  assert.deepEqual(saved, [{ checkpoint: "saved\n" }, { checkpoint: "saved\n" }]);
 });

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
 import { isGone, startPool, until } from "../support/pool.ts";
 import { gatedTasks } from "./gated.ts";
+import { logOf, submitScript } from "./results.ts";
 
 const outputOf = (count) =>
   Array.from({ length: count }, (_, index) => [`began ${index}`, `done ${index}`]).flat().sort();
@@ -25,7 +28,7 @@ Deno.test("after kill -9 of the server in mid-job, the job finishes and no task 
   assert.deepEqual(lines(stdout), outputOf(6));
 });
 
-Deno.test("C8: a killed agent's successor adopts its containers, and each exit status is reported once", async () => {
+Deno.test("a killed agent's successor adopts its containers, and each exit status is reported once", async () => {
   await using pool = await startPool();
   const { client } = pool;
   const tasks = gatedTasks(pool);
@@ -74,4 +77,28 @@ Deno.test("a lost node's task runs again without a retry, and its agent kills th
   await tasks.started(2);
   tasks.finish(0);
   assert.equal((await client.wait(id)).finalStatus, "SUCCEEDED");
+});
+
+Deno.test("a log arrives byte for byte through kills of the agent and of the server while it flows", async () => {
+  await using pool = await startPool();
+  const { client } = pool;
+  const data = randomBytes(10_000_000);
+  Deno.writeFileSync(`${pool.folder}/data`, data);
+  // Each round is more than the node keeps, so the task is blocked while its agent or the server is away.
+  const round =
+    `until [ -e ${pool.folder}/go.$round ]; do sleep 0.02; done; cat ${pool.folder}/data; echo $round >/dev/stderr`;
+  const id = await submitScript(client, `echo 0 >&2; for round in 1 2 3 4; do ${round}; done`);
+  for (const round of [1, 2, 3, 4]) {
+    await until("the round before", async () => String(await logOf(client, id, "stderr")).endsWith(`${round - 1}\n`));
+    Deno.writeTextFileSync(`${pool.folder}/go.${round}`, "");
+    await until("bytes in flight", async () => {
+      const [last] = (await Array.fromAsync(client.logs(id, { stream: "stdout" }))).slice(-1);
+      return last && last.offset + last.data.length > (round - 1) * data.length;
+    });
+    await (round === 2 ? pool.server : pool.agents.get("node-1")).kill();
+    await (round === 2 ? pool.startServer() : pool.startAgent({ name: "node-1" }));
+  }
+  assert.equal((await client.wait(id)).finalStatus, "SUCCEEDED");
+  assert.equal(String(await logOf(client, id, "stderr")), "0\n1\n2\n3\n4\n");
+  assert.ok((await logOf(client, id)).equals(Buffer.concat([data, data, data, data])));
 });

@@ -153,6 +153,8 @@ export interface SyncResponse {
   readonly launch: readonly LaunchOrder[];
   /** What to stop. */
   readonly stop: readonly StopOrder[];
+  /** The `waitMs` to sync with from now on, since the expiry may have changed. */
+  readonly waitMs?: number;
   /** The server is busy, and asks for this long before the next sync. */
   readonly pauseMs?: number;
 }

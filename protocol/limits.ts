@@ -12,7 +12,6 @@ export const LIMITS = {
   /** A part of a file, or the output in one upload of logs. With its description it passes a proxy's limit of 1 MiB. */
   partBytes: 975_000,
   logPiecesPerCall: 200,
-  fileBytes: 64 * MIB,
   /** How long a follower's hold on a log lasts, unless it is renewed. */
   logHoldMs: 120_000,
   /** A launch as JSON: its command, environment and file names. */

@@ -6,12 +6,21 @@ import { advance, CONTAINER } from "../lifecycle/states.ts";
 import type { Container } from "../state/entities.ts";
 import type { ContainerEnd, ContainerRecord, EndCause } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { requireProgress } from "./masters.ts";
+import { requireProgress, STALE_FRACTION } from "./masters.ts";
 
 /** Reports may be repeated or late, so one about a container that has ended is no error. */
 function liveOn(state: State, nodeId: string, id: number): Container | undefined {
   const container = state.containers.get(id);
   return container?.live && container.record.node === nodeId ? container : undefined;
+}
+
+/** Large files can take longer to fetch than a launch has, so its time begins again while its node is at work on it. */
+export function containerPreparing(state: State, nodeId: string, id: number): void {
+  const container = liveOn(state, nodeId, id);
+  if (!container?.launch || container.record.state === "RUNNING" || container.record.state === "STOPPING") return;
+  const { grantedMs, orderedMs = grantedMs } = container.record;
+  if (state.nowMs - orderedMs < state.config.launchExpiryMs * STALE_FRACTION) return;
+  amendContainer(state, container, { orderedMs: state.nowMs });
 }
 
 export function containerStarted(state: State, nodeId: string, id: number): void {

@@ -325,7 +325,7 @@ export interface ContainerRecord {
   readonly seen: number;
   /** Given by the master, where the ask has none. */
   readonly launch?: Launch;
-  /** When the master gave it, from which the node has its time to start it. */
+  /** When the master gave it, or its node last said that it was preparing, from which the node has its time to start it. */
   readonly orderedMs?: number;
   /** The task's latest word to its master. */
   readonly report?: { readonly sequence: number; readonly progress: number; readonly message: string };

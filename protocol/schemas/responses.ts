@@ -225,6 +225,7 @@ export const registerNodeResponse = object<api.RegisterNodeResponse>({
 
 export const syncResponse = object<api.SyncResponse>({
   state: nodeState,
+  waitMs: number.optional(),
   pauseMs: integer.optional(),
   launch: z.array(object<api.LaunchOrder>({
     application: string,

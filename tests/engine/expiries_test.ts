@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { containerPreparing } from "../../engine/commands/containers.ts";
 import { hearMaster, updateAsks } from "../../engine/commands/masters.ts";
 import { drainNode, hearNode, recommissionNode } from "../../engine/commands/nodes.ts";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
@@ -57,4 +58,16 @@ Deno.test("a drain without a timeout waits on a new server's defaults, and for H
     served.advance(1);
     assert.equal(served.containers(app)[0].state, stoppedAfterMs === Infinity ? "RUNNING" : "STOPPING");
   }
+});
+
+Deno.test("a launch whose node is fetching its files does not expire, however long that takes", () => {
+  const pool = new ServedPool({ [LAUNCH]: "600000" }).addNodes(1);
+  pool.submit({ asks: [{ count: 2, launch }] });
+  const [fetching, forgotten] = pool.settle();
+  for (let minute = 0; minute < 120; minute++) {
+    pool.run(containerPreparing, fetching.node, fetching.id);
+    pool.advance(60_000);
+  }
+  const causes = [fetching, forgotten].map(({ id }) => pool.state.containers.get(id).record.stop?.cause);
+  assert.deepEqual(causes, [undefined, "expired"]);
 });

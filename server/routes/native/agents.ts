@@ -1,4 +1,4 @@
-import { containerEnded, containerStarted } from "../../../engine/commands/containers.ts";
+import { containerEnded, containerPreparing, containerStarted } from "../../../engine/commands/containers.ts";
 import { hearNode, nodeLeaving, registerNode, shutdownNode } from "../../../engine/commands/nodes.ts";
 import type { ClusterConfig } from "../../../engine/config/types.ts";
 import type { Core } from "../../../engine/core.ts";
@@ -113,6 +113,7 @@ function hear(core: Core, id: string, request: SyncRequest): void {
   currentNode(core, id, request);
   // Starts come first: a container that has run may be why its node is unhealthy.
   for (const serial of request.started ?? []) containerStarted(state, id, serial);
+  for (const serial of request.launching ?? []) containerPreparing(state, id, serial);
   if (request.leaving) nodeLeaving(state, id);
   hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
   for (const { serial, diagnostics = "", ...end } of request.ended ?? []) {
@@ -156,7 +157,7 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
         return reply.launch.length + reply.stop.length > 0 || (stateBefore ?? reply.state) !== reply.state || undefined;
       },
     });
-    return { ...reply!, pauseMs: syncPace.book(Math.min(HEARTBEAT_MS, longestMs)) };
+    return { ...reply!, waitMs: longestMs, pauseMs: syncPace.book(Math.min(HEARTBEAT_MS, longestMs)) };
   },
 
   shutdownNode: (call, { body }) =>

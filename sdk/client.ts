@@ -34,6 +34,9 @@ import { randomId } from "./runtime.ts";
 import { POLL_MS, Transport } from "./transport.ts";
 import { type FileData, uploadFile, type UploadOptions } from "./upload.ts";
 
+/** A bucket deletes a large file part by part. */
+const DELETION_MS = 600_000;
+
 export function hasEnded({ state }: ApplicationSummary): boolean {
   return state === "FINISHED" || state === "FAILED" || state === "KILLED";
 }
@@ -169,7 +172,7 @@ export class Client {
 
   /** Deletes the logs and outputs of an application that has ended, and the uploads that it alone has used. */
   async deleteResults(id: string, { signal }: CallOptions = {}): Promise<void> {
-    await this.#transport.call("deleteResults", { id, signal });
+    await this.#transport.call("deleteResults", { id, signal, graceMs: DELETION_MS });
   }
 
   /** Kills an application. Its processes may take a moment longer to end. */

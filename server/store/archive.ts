@@ -5,7 +5,7 @@ import type { PlainTable } from "../../engine/state/table.ts";
 import type { Database, Write } from "./database.ts";
 import { type EndedApplication, type EndedSummary, summaryOf } from "./ended_application.ts";
 import { type EndedQuery, readEnded } from "./ended_containers.ts";
-import { StoreDamaged } from "./errors.ts";
+import { StoreDamaged, unlessDamaged } from "./errors.ts";
 import { decodeDocument, encodeDocument } from "./format.ts";
 import { ARCHIVE } from "./keys.ts";
 import type { Item, Key } from "./kv.ts";
@@ -102,7 +102,9 @@ export class ArchiveReader implements Archive {
     const records = await this.#lookUp(ids.filter((id) => !found.get(id)));
     for (let start = 0; start < records.length; start += 500) {
       for (const items of await this.#read(records.slice(start, start + 500), "summary")) {
-        const summary = decodeDocument<EndedSummary>(items);
+        // One that is damaged must not fail every list. Reading it by itself names the damage.
+        const summary = unlessDamaged(() => decodeDocument<EndedSummary>(items));
+        if (!summary) continue;
         found.set(summary.record.id, summary);
         this.#remember(summary, JSON.stringify(summary).length);
       }

@@ -15,6 +15,15 @@ export class NewerFormat extends StoreDamaged {}
 /** The damage is to the pool's state, and not to one result, so this instance can answer nothing. */
 export class StateDamaged extends StoreDamaged {}
 
+/** For work on many values, which one that is damaged must not stop. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+  }
+}
+
 /** Where the store reports what an operator should know. */
 export type Logger = (level: "info" | "warn" | "error", message: string) => void;
 

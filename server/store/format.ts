@@ -1,7 +1,7 @@
 /** Every stored value is a frame: format (1 byte), flags (1), CRC-32 of those two and the payload (4), payload. */
 import { Buffer } from "node:buffer";
 import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
-import { NewerFormat, StoreDamaged } from "./errors.ts";
+import { NewerFormat, StoreDamaged, unlessDamaged } from "./errors.ts";
 import type { Item } from "./kv.ts";
 
 export const FORMAT = 2;
@@ -85,11 +85,6 @@ export function decode<T>(item: Item): T {
   return decodeDocument<T>([item]);
 }
 
-/** For work on many values, which one that is damaged must not stop. */
 export function decodeIfSound<T>(item: Item): T | undefined {
-  try {
-    return decode<T>(item);
-  } catch (error) {
-    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
-  }
+  return unlessDamaged(() => decode<T>(item));
 }

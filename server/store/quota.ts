@@ -31,6 +31,7 @@ export class Quota {
   #byOwner: Usage = new Map();
   #totalBytes = 0;
   #countedAtMs = -Infinity;
+  #deletedSince = false;
   #counting: Promise<void> | undefined;
 
   constructor(sources: QuotaSources) {
@@ -40,7 +41,8 @@ export class Quota {
   /** Refuses, with the cause, if that many more bytes would not fit. Nothing is ever deleted to make room. */
   async check(owner: string, moreBytes: number): Promise<void> {
     if (moreBytes > this.#sources.roomBytes()) throw refusal("the server's disk is full");
-    const lastsMs = this.#excess(owner, moreBytes) ? RECOUNT_BEFORE_REFUSAL_MS : COUNT_LASTS_MS;
+    const beforeRefusalMs = this.#deletedSince ? 0 : RECOUNT_BEFORE_REFUSAL_MS;
+    const lastsMs = this.#excess(owner, moreBytes) ? beforeRefusalMs : COUNT_LASTS_MS;
     if (this.#sources.clock.nowMs() - this.#countedAtMs >= lastsMs) {
       this.#counting ??= this.#count().finally(() => this.#counting = undefined);
       await this.#counting;
@@ -54,9 +56,9 @@ export class Quota {
     this.#totalBytes += bytes;
   }
 
-  /** After a deletion. */
-  recountSoon(): void {
-    this.#countedAtMs = -Infinity;
+  /** What has been deleted is found by counting, before anything is refused. */
+  noteDeletion(): void {
+    this.#deletedSince = true;
   }
 
   #excess(owner: string, moreBytes: number): string | undefined {
@@ -70,6 +72,7 @@ export class Quota {
   }
 
   async #count(): Promise<void> {
+    this.#deletedSince = false;
     this.#byOwner = await this.#sources.count();
     this.#totalBytes = this.#byOwner.values().reduce((sum, bytes) => sum + bytes, 0);
     this.#countedAtMs = this.#sources.clock.nowMs();

@@ -72,7 +72,7 @@ export async function deleteExpired(context: ChoreContext, { applications, resul
 async function deleteResults({ database, bytes, quota }: ChoreContext, app: number): Promise<void> {
   await database.deleteRange(numbered(FILE, app, app + 1));
   await bytes.delete([app]);
-  quota.recountSoon();
+  quota.noteDeletion();
 }
 
 /** Deletes values and bytes of applications that are not kept. */

@@ -40,7 +40,7 @@ Deno.test("the rate falls while the instance's timers run late, never below 250 
 Deno.test("an agent waits as long as its server asks before it syncs again", async () => {
   const parkedAfter = async (syncsPerSecond) => {
     const { world, service } = await startRun(1, { ...CALM, machines: 1, instances: 1, syncsPerSecond });
-    assert.ok(await world.timeline.until(() => service.serving[0]?.store.status().parked === 1, 5000));
+    assert.ok(await world.timeline.until(() => service.serving[0]?.store.status().parked === 1, 60_000));
     return world.timeline.nowMs;
   };
   const laterMs = await parkedAfter(0.1) - await parkedAfter(undefined);

@@ -53,6 +53,8 @@ function resultLimits({ chance, pick }: Random) {
 
 /** Overrides that make a run free of faults. */
 export const CALM = {
+  bucket: false,
+  endedKept: undefined,
   kvFaults: 0,
   networkFaults: 0,
   deaths: 0,

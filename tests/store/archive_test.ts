@@ -121,3 +121,12 @@ poolTest("under churn on two instances the store and the state stay flat", async
     JSON.stringify(peaks),
   );
 });
+
+poolTest("a damaged application is named when it is read, and does not fail a list of the others", async (pool) => {
+  const { store } = await pool.open({ limits: { lingerMs: 0 } });
+  await pool.wait(Promise.all([store.write(submitAndKill), store.write(submitAndKill)]));
+  await pool.pass(1000);
+  for (const item of pool.database.below("archive", 1)) pool.corrupt(item);
+  assert.deepEqual((await pool.wait(store.archive.summaries([1, 2]))).map(({ record }) => record.id), [2]);
+  await assert.rejects(pool.wait(store.archive.get(1)), /archive\/1\/.* checksum/);
+});

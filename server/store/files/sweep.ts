@@ -11,7 +11,7 @@ const LONGEST_IDLE_MS = 3_600_000;
 export async function deleteContent(context: ResultContext, app: number, content: string): Promise<void> {
   await context.database.deleteRange(partKeys(app, content));
   await context.bytes.delete([app, "file", content]);
-  context.quota.recountSoon();
+  context.quota.noteDeletion();
 }
 
 async function deleteIfUnchanged({ database }: ResultContext, { key, versionstamp }: Item): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../engine/errors.ts";
 import type { Write } from "../database.ts";
-import { StoreDamaged, StoreUnavailable } from "../errors.ts";
+import { StoreUnavailable, unlessDamaged } from "../errors.ts";
 import { decode, encode, frame } from "../format.ts";
 import type { Item, Key } from "../kv.ts";
 import type { ResultContext } from "../result_context.ts";
@@ -178,9 +178,5 @@ async function sealTail(
 
 /** A damaged segment stays where it is, for readers to name. A sealed one shows that the check is going to fail. */
 function soundPieces(item: Item): NumberedPiece[] | undefined {
-  try {
-    return sealedIn(item) ? undefined : piecesInKv(item);
-  } catch (error) {
-    if (!(error instanceof StoreDamaged)) throw error;
-  }
+  return unlessDamaged(() => sealedIn(item) ? undefined : piecesInKv(item));
 }

@@ -1,6 +1,7 @@
 /** Past its limit a stream keeps its beginning and its end. What lies between goes once every follower has read it. */
+import { Refusal } from "../../../engine/errors.ts";
 import type { Write } from "../database.ts";
-import { StoreDamaged } from "../errors.ts";
+import { StoreDamaged, unlessDamaged } from "../errors.ts";
 import { encode } from "../format.ts";
 import type { Item } from "../kv.ts";
 import type { StoreLimits } from "../limits.ts";
@@ -76,15 +77,9 @@ export async function dropOverflow(context: ResultContext, excess: Excess): Prom
   return awaitsFollower;
 }
 
-function soundSealed(item: Item): Sealed | undefined {
-  try {
-    return sealedIn(item);
-  } catch (error) {
-    if (!(error instanceof StoreDamaged)) throw error;
-  }
-}
+const soundSealed = (item: Item): Sealed | undefined => unlessDamaged(() => sealedIn(item));
 
-/** Seals the other streams' pieces anew; undefined if there are none. Where that fails, the stretch stays as it is. */
+/** Seals the other streams' pieces anew; undefined if there are none. A stretch that is damaged, or finds no room, stays. */
 async function withoutStream(context: ResultContext, excess: Excess, sealed: Sealed): Promise<Sealed | undefined> {
   const { app, container, stream } = excess;
   if (sealed.spans.length === 1) return undefined;
@@ -92,7 +87,8 @@ async function withoutStream(context: ResultContext, excess: Excess, sealed: Sea
     const pieces = await unseal(context.bytes, app, sealed);
     const others = pieces.filter((piece) => piece.container !== container || piece.stream !== stream);
     return await seal(context.bytes, app, context.newId(), others);
-  } catch {
+  } catch (error) {
+    if (!(error instanceof StoreDamaged || error instanceof Refusal)) throw error;
     return sealed;
   }
 }

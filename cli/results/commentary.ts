@@ -74,14 +74,12 @@ export class Commentary {
   }
 
   async conclude(application: ApplicationInfo): Promise<void> {
-    const { id, state, asks, containers, diagnostics } = application;
+    const { id, state, asks, containers } = application;
     const ended = await this.#client.containers(id, { failed: true });
     this.#tellEnds(ended.filter(({ end }) => end?.cause !== "killed" || state !== "KILLED"));
-    if (containers.failed === 0) return;
+    if (containers.failed === 0 || asks[0].count === 1) return;
     const failed = failedRuns(application, await this.#client.containers(id));
-    const givenUp = failed.some(({ end }) => end!.cause === "node-lost" || end!.cause === "node-failed");
-    if (givenUp && state === "FAILED") this.#say(diagnostics);
-    if (asks[0].count > 1 && failed.length > 0) this.#say(summaryOf(application, failed));
+    if (failed.length > 0) this.#say(summaryOf(application, failed));
   }
 
   #tellEnds(ended: readonly ContainerInfo[]): void {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { Task } from "../../sdk/mod.ts";
 import { temporaryFolder } from "../agent/folder.ts";
-import { stage } from "../sdk/stage.ts";
+import { addNode, stage } from "../sdk/stage.ts";
 import { shell } from "./shell.ts";
 
 const bytes = (text) => new TextEncoder().encode(text);
@@ -103,6 +103,21 @@ Deno.test("a task whose last run was lost with its node has its outputs named as
     assert.equal(code, 1);
     assert.match(stderr, /Task 0 was lost with n1 before it had stored its outputs: model/);
   }
+});
+
+Deno.test("a task that is given up for its lost nodes is not promised another run, and run says why", async () => {
+  await using pool = await stage();
+  const running = run(pool);
+  let { node } = pool;
+  for (let restarts = 1; restarts === 1 || (await pool.client.applications())[0].state !== "FAILED"; restarts++) {
+    assert.ok(restarts < 20, "the task is given up");
+    await node.start();
+    node = await addNode(pool.connection, "n1", { session: `restart ${restarts}` });
+  }
+  const { code, stderr } = await running;
+  assert.equal(code, 1);
+  assert.doesNotMatch(stderr, /will run again/);
+  assert.match(stderr, /Its node went down \d+ times.*is not run again/);
 });
 
 Deno.test("an output that was not stored is named, and the others come back", async () => {

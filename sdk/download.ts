@@ -3,13 +3,14 @@ import { fileChecksum, partChecksum } from "../protocol/checksums.ts";
 import type { FileInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { partCount } from "../protocol/parts.ts";
+import { readBody } from "./body.ts";
 import { HeddleError } from "./errors.ts";
 import { inOrder } from "./in_order.ts";
 import { type Calls, PARTS_AT_ONCE } from "./upload.ts";
 
 /** A reply's bytes, unless it is something else, such as a proxy's page. */
 export async function bytesOf(response: Response): Promise<Uint8Array | undefined> {
-  const bytes = new Uint8Array(await response.arrayBuffer());
+  const bytes = await readBody(response);
   return response.headers.get("content-type") === "application/octet-stream" ? bytes : undefined;
 }
 

@@ -89,8 +89,8 @@ export class Network {
         world.note(`${sender} <- ${instance.name} ${path} ${status} ${reply}`);
         checkReply(world, this.#ledger, this.#results, { method, path, request: body, status, reply, arrivedAfter });
         // All that the SDK reads of a success, and much cheaper to make than a Response.
-        const success = { status, statusText, headers: response.headers, text: () => reply, arrayBuffer: () => bytes };
-        answer(status === 200 ? success : new Response(bytes, { status, headers: response.headers }));
+        const success = { status, statusText, headers: response.headers, text: () => reply };
+        answer(status === 200 && reply !== "" ? success : new Response(bytes, { status, headers: response.headers }));
       } catch (error) {
         world.check(false, RULES.quiet, () => `${shown} threw ${error.stack}`);
       }

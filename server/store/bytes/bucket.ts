@@ -1,5 +1,6 @@
 import { AwsClient } from "aws4fetch";
 import { parseXml, type XmlElement } from "../../../engine/config/xml.ts";
+import { readBody } from "../../../sdk/body.ts";
 import { systemClock } from "../../../sdk/clock.ts";
 import { inOrder } from "../../../sdk/in_order.ts";
 import { type Fetch, fetchFor } from "../../../sdk/loopback.ts";
@@ -108,7 +109,7 @@ export class Bucket implements ObjectStorage {
     const cancel = systemClock.timer(CALL_DEADLINE_MS, () => late.abort(new Error(`${this.location} does not answer`)));
     try {
       const response = await this.#fetch(url, { method, headers, body, redirect: "manual", signal: late.signal });
-      return { status: response.status, reply: await response.bytes() };
+      return { status: response.status, reply: await readBody(response) };
     } finally {
       cancel();
     }

@@ -39,8 +39,18 @@ export class Folder implements ObjectStorage {
     }
   }
 
-  get(name: string): Promise<Uint8Array | undefined> {
-    return Deno.readFile(join(this.location, name)).catch(ifMissing);
+  /** `Deno.readFile` gives memory that the garbage collector does not count, so a long download would pile it up. */
+  async get(name: string): Promise<Uint8Array | undefined> {
+    using file = await Deno.open(join(this.location, name)).catch(ifMissing);
+    if (!file) return undefined;
+    const bytes = new Uint8Array((await file.stat()).size);
+    let length = 0;
+    while (length < bytes.length) {
+      const count = await file.read(bytes.subarray(length));
+      if (count === null) break;
+      length += count;
+    }
+    return bytes.subarray(0, length);
   }
 
   delete(name: string): Promise<void> {

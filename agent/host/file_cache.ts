@@ -1,7 +1,6 @@
 import type { FileInfo } from "../../protocol/mod.ts";
 import { ifMissing } from "../archive/paths.ts";
 import { type FileSource, NoRoom } from "../logic/host.ts";
-import { diskSpace } from "./disk.ts";
 import { readChunks } from "./read_chunks.ts";
 
 const MIB = 1024 * 1024;
@@ -9,7 +8,7 @@ const MIB = 1024 * 1024;
 const LARGE_BYTES = 64 * MIB;
 const KEEP_LARGE_MS = 30_000;
 
-/** A file of the server's. Whoever opens one must read it or close it. */
+/** A file of the server's. Whoever opens one must dispose of it. */
 export interface OpenFile {
   readonly info: FileInfo;
   readonly body: AsyncIterable<Uint8Array>;
@@ -19,14 +18,15 @@ export interface OpenFile {
 /** Downloaded files, so that a job's many containers on a node fetch each of them once. */
 export class FileCache {
   readonly #folder: string;
-  readonly #freeBytes: () => number;
+  readonly #makeRoom: (sizeBytes: number) => Promise<number>;
   readonly #files = new Map<string, { readonly path: string; readonly info: FileInfo; usedMs: number }>();
   readonly #downloads = new Map<string, Promise<unknown>>();
   #count = 0;
 
-  constructor(folder: string, freeBytes = (): number => diskSpace(folder).freeBytes) {
+  /** `makeRoom` does what it can for a file of this size, and says how many bytes are free. */
+  constructor(folder: string, makeRoom: (sizeBytes: number) => Promise<number>) {
     this.#folder = folder;
-    this.#freeBytes = freeBytes;
+    this.#makeRoom = makeRoom;
   }
 
   /** Starts empty, as an earlier agent may have left a file half written. */
@@ -79,16 +79,17 @@ export class FileCache {
   /** A file that would take much of the room that is left goes straight to its container, and is returned. */
   async #fetch(key: string, id: string, source: FileSource): Promise<OpenFile | undefined> {
     const info = await source.describe(id);
-    const freeBytes = this.#freeBytes();
+    const freeBytes = await this.#makeRoom(info.sizeBytes);
     if (info.sizeBytes > freeBytes) {
       const [size, free] = [Math.ceil(info.sizeBytes / MIB), Math.floor(freeBytes / MIB)];
       throw new NoRoom(`it has ${size} MiB, and the node's disk has ${free} MiB free`);
     }
-    if (info.sizeBytes > freeBytes / 4) return { info, body: source.read(info), [Symbol.dispose]: () => {} };
+    const body = source.read(info);
+    if (info.sizeBytes > freeBytes / 4) return { info, body, [Symbol.dispose]: () => void body.return() };
     const path = `${this.#folder}/${this.#count++}`;
     try {
       using file = await Deno.open(path, { write: true, create: true });
-      for await (const chunk of source.read(info)) {
+      for await (const chunk of body) {
         for (let written = 0; written < chunk.length;) written += await file.write(chunk.subarray(written));
       }
     } catch (error) {

@@ -16,7 +16,6 @@ export const RING_SLOTS = 3;
 export const RING = Array.from({ length: RING_SLOTS }, (_, index) => index + 1);
 
 const HEADER_BYTES = 16;
-const NO_BYTES = new Uint8Array();
 
 interface Segment {
   readonly slot: number;
@@ -35,14 +34,14 @@ function sizeOf(path: string): number {
   }
 }
 
-function readAt(path: string, position: number, length: number): Uint8Array {
+/** How many bytes were read. */
+function readAt(path: string, position: number, into: Uint8Array): number {
   try {
     using file = Deno.openSync(path);
     file.seekSync(position, Deno.SeekMode.Start);
-    const bytes = new Uint8Array(length);
-    return bytes.subarray(0, file.readSync(bytes) ?? 0);
+    return file.readSync(into) ?? 0;
   } catch (error) {
-    return ifMissing(error) ?? NO_BYTES;
+    return ifMissing(error) ?? 0;
   }
 }
 
@@ -76,11 +75,15 @@ export class FileSpool implements LogSpool {
 
   read(offset: number, maxBytes: number): Uint8Array {
     this.#look();
-    const index = this.#segments.findLastIndex(({ start }) => start <= offset);
-    const length = Math.min(maxBytes, (this.#segments[index + 1]?.start ?? this.#end) - offset);
-    if (index < 0 || length <= 0) return NO_BYTES;
-    const { slot, start, headerBytes } = this.#segments[index];
-    return readAt(this.#pathOf(slot), headerBytes + offset - start, length);
+    const bytes = new Uint8Array(Math.max(0, Math.min(maxBytes, this.#end - offset)));
+    let filled = 0;
+    for (const [index, { slot, start, headerBytes }] of this.#segments.entries()) {
+      const from = offset + filled;
+      const length = Math.min(bytes.length - filled, (this.#segments[index + 1]?.start ?? this.#end) - from);
+      if (from < start || length <= 0) continue;
+      filled += readAt(this.#pathOf(slot), headerBytes + from - start, bytes.subarray(filled, filled + length));
+    }
+    return bytes.subarray(0, filled);
   }
 
   discardBefore(offset: number): void {
@@ -121,7 +124,9 @@ export class FileSpool implements LogSpool {
   }
 
   #segmentIn(slot: number): Segment | undefined {
-    const header = /^\d+\n/.exec(String.fromCharCode(...readAt(this.#pathOf(slot), 0, HEADER_BYTES)))?.[0];
+    const bytes = new Uint8Array(HEADER_BYTES);
+    readAt(this.#pathOf(slot), 0, bytes);
+    const header = /^\d+\n/.exec(String.fromCharCode(...bytes))?.[0];
     return header ? { slot, start: Number(header), headerBytes: header.length } : undefined;
   }
 

@@ -1,11 +1,14 @@
 import type { FileReference } from "../../engine/inputs.ts";
 import { Destination } from "../archive/destination.ts";
 import { type FileSource, NodeFault, NoRoom, type Program } from "../logic/host.ts";
+import { Lanes } from "../logic/transfers.ts";
 import type { FileCache, OpenFile } from "./file_cache.ts";
 import { isMachineFault } from "./os_errors.ts";
 
 /** Nothing says whether a file without a mode is a program. */
 const DEFAULT_MODE = 0o755;
+/** Shared by all containers: each unpacking holds megabytes, and they all run on one thread. */
+const unpacking = new Lanes();
 
 async function* until(signal: AbortSignal, chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   for await (const chunk of chunks) {
@@ -25,7 +28,11 @@ async function place(file: FileReference, opened: OpenFile, into: Destination, s
   if (link !== undefined) await into.addSymbolicLink(file.path, link);
   else if (folder) await into.addFolder(file.path, { mode, modifiedAt });
   else if (!file.unpack) await into.addFile(file.path, body, { mode: mode ?? DEFAULT_MODE, modifiedAt });
-  else await (await import("../archive/unpack.ts")).unpack(ReadableStream.from(copies(body)), into, file.path);
+  else {
+    const { unpack } = await import("../archive/unpack.ts");
+    using _turn = await unpacking.acquire(opened.info.sizeBytes, signal);
+    await unpack(ReadableStream.from(copies(body)), into, file.path);
+  }
 }
 
 /** Puts a program's files in its work directory. */

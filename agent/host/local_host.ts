@@ -12,6 +12,7 @@ import { RING } from "./file_spool.ts";
 import { scriptProblem, spawnProblem } from "./health_checks.ts";
 import { fetchInputs } from "./input_files.ts";
 import { launchScript } from "./launch_script.ts";
+import { Leftovers } from "./leftovers.ts";
 import { unlessShort } from "./os_errors.ts";
 import { outputFiles } from "./output_files.ts";
 import { openProcessTable } from "./process_table.ts";
@@ -50,14 +51,13 @@ export class LocalHost implements Host {
   readonly #settings: HostSettings;
   readonly #root: string;
   readonly #files: FileCache;
+  readonly #leftovers: Leftovers;
   readonly #environment: Record<string, string>;
   readonly #table = openProcessTable();
   readonly #closed = new AbortController();
   /** The containers whose folders are in use. */
   readonly #active = new Map<string, { family?: Family; cpuMs?: number }>();
   #measuredMs = 0;
-  #clearing: Promise<void> | undefined;
-  #clearingProblem = "";
 
   static async open(settings: HostSettings): Promise<LocalHost> {
     const { account, dataDirectory } = settings;
@@ -79,7 +79,9 @@ export class LocalHost implements Host {
     this.#root = root;
     this.#environment = baseEnvironment(account, passEnv);
     this.journal = new FileJournal(root);
-    this.#files = new FileCache(`${root}/heddle-cache`);
+    this.#files = new FileCache(`${root}/heddle-cache`, (sizeBytes) => this.#makeRoom(sizeBytes));
+    const inUse = (id: string): boolean => this.#active.has(id);
+    this.#leftovers = new Leftovers(`${root}/containers`, this.#files, inUse, this.#closed.signal, settings.warn);
     if (healthScript) this.scriptProblem = (signal) => scriptProblem(healthScript, this.#environment, signal);
   }
 
@@ -140,18 +142,18 @@ export class LocalHost implements Host {
     if (!isFolder(this.#root)) return disk;
     try {
       if (!this.#isFurnished()) this.#mend();
+      // Large trees take a while to remove, and the report does not wait for that.
+      this.#leftovers.clear(disk !== "" || this.#isTight() ? 0 : this.#settings.keepWorkMs);
     } catch (error) {
-      return `Cannot mend the data folder: ${(error as Error).message}`;
+      return `Cannot use the data folder: ${(error as Error).message}`;
     }
-    // Large trees take a while to remove, and the report does not wait for that.
-    this.#clearing ??= this.#clear(disk !== "").finally(() => this.#clearing = undefined);
     return disk || await spawnProblem(this.#settings.account, this.#environment.PATH);
   }
 
   /** Lets another agent have the data directory. Processes run on. */
   async close(): Promise<void> {
     this.#closed.abort();
-    await this.#clearing;
+    await this.#leftovers.settled;
     unlockDataDirectory(this.#root);
   }
 
@@ -207,32 +209,16 @@ export class LocalHost implements Host {
     }
   }
 
-  async #clear(troubled: boolean): Promise<void> {
-    const { maxDiskPercent, keepWorkMs, warn } = this.#settings;
-    try {
-      const tight = troubled || diskSpace(this.#root).usedPercent >= maxDiskPercent - CLEAR_EARLY_PERCENT;
-      await this.#clearOlderThan(tight ? 0 : keepWorkMs);
-      this.#clearingProblem = "";
-    } catch (error) {
-      const problem = `Cannot clear old work directories: ${(error as Error).message}`;
-      if (problem !== this.#clearingProblem) warn(problem);
-      this.#clearingProblem = problem;
-    }
+  #isTight(): boolean {
+    return diskSpace(this.#root).usedPercent >= this.#settings.maxDiskPercent - CLEAR_EARLY_PERCENT;
   }
 
-  async #clearOlderThan(ageMs: number): Promise<void> {
-    await this.#files.clearOlderThan(ageMs);
-    for await (const { name } of Deno.readDir(`${this.#root}/containers`)) {
-      if (this.#closed.signal.aborted) return;
-      // The data folder may be one that holds other things too.
-      if (!/^container(_\d+)+(\.\d+\.old)?$/.test(name)) continue;
-      const folder = `${this.#root}/containers/${name}`;
-      if (this.#active.has(name) || Date.now() - Deno.lstatSync(folder).mtime!.getTime() < ageMs) continue;
-      // Renamed first, in case the same container is prepared again meanwhile.
-      const old = name.endsWith(".old") ? folder : `${folder}.${Date.now()}.old`;
-      Deno.renameSync(folder, old);
-      await removeTree(old).catch((error) => this.#settings.warn(`Cannot remove ${old}: ${error.message}`));
+  async #makeRoom(sizeBytes: number): Promise<number> {
+    if (sizeBytes > diskSpace(this.#root).freeBytes) {
+      await this.#leftovers.settled;
+      await this.#leftovers.clear(0);
     }
+    return diskSpace(this.#root).freeBytes;
   }
 
   #place(id: string): Place {

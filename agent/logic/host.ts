@@ -55,7 +55,8 @@ export class NoRoom extends NodeFault {}
 /** The server's files. */
 export interface FileSource {
   describe(id: string): Promise<FileInfo>;
-  read(file: FileInfo): AsyncIterable<Uint8Array>;
+  /** A chunk is good only until the next is asked for. */
+  read(file: FileInfo): AsyncGenerator<Uint8Array, void>;
 }
 
 /** Which bytes of a stream the node holds, by their offsets in the stream. */
@@ -104,7 +105,7 @@ export interface HeldProcess extends ContainerProcess {
 export interface OutputFile extends OutputAttributes {
   readonly path: string;
   readonly sizeBytes: number;
-  /** Throws if the file changes meanwhile. */
+  /** Throws if the file changes meanwhile. A chunk is good only until the next is asked for. */
   read(): AsyncIterable<Uint8Array>;
 }
 

@@ -3,48 +3,14 @@ import type { FileInfo } from "../../protocol/mod.ts";
 import { describeFile, readFile } from "../../sdk/download.ts";
 import { type Calls, storeOutput } from "../../sdk/upload.ts";
 import type { FileSource, OutputFile } from "./host.ts";
+import { Semaphore } from "./semaphore.ts";
 
 /** A transfer in parts holds about four of them in memory. Small files have their own turns, and wait for no large one. */
-const LARGE_AT_ONCE = 3;
+const LARGE_AT_ONCE = 2;
 const SMALL_AT_ONCE = 8;
 
-/** First come, first served. */
-class Semaphore {
-  readonly #waiting = new Set<() => void>();
-  #free: number;
-
-  constructor(count: number) {
-    this.#free = count;
-  }
-
-  async acquire(signal: AbortSignal): Promise<Disposable> {
-    signal.throwIfAborted();
-    if (this.#free > 0) this.#free--;
-    else await this.#turn(signal);
-    return { [Symbol.dispose]: () => this.#release() };
-  }
-
-  #turn(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const end = (): void => {
-        this.#waiting.delete(end);
-        signal.removeEventListener("abort", end);
-        if (signal.aborted) reject(signal.reason);
-        else resolve();
-      };
-      this.#waiting.add(end);
-      signal.addEventListener("abort", end);
-    });
-  }
-
-  #release(): void {
-    const [next] = this.#waiting;
-    if (next) next();
-    else this.#free++;
-  }
-}
-
-class Lanes {
+/** Turns for work that holds a few parts of a file in memory. */
+export class Lanes {
   readonly #large = new Semaphore(LARGE_AT_ONCE);
   readonly #small = new Semaphore(SMALL_AT_ONCE);
 
@@ -83,6 +49,10 @@ export class Transfers {
 
   async *#read(file: FileInfo, signal: AbortSignal): AsyncGenerator<Uint8Array, void> {
     using _turn = await this.#downloads.acquire(file.sizeBytes, signal);
-    yield* readFile(this.#calls, file, signal);
+    for await (const part of readFile(this.#calls, file, signal)) {
+      yield part;
+      // Frees it now. Left to the collector, the parts of one large file pile up to 200 MB.
+      (part.buffer as ArrayBuffer).transfer(0);
+    }
   }
 }

@@ -22,7 +22,7 @@ const namesIn = (folder) => Array.from(Deno.readDirSync(folder.path), ({ name })
 
 Deno.test("containers share one download, and go on when the one that began it is stopped", async () => {
   using folder = temporaryFolder();
-  const [cache, source] = [new FileCache(folder.path), countingSource()];
+  const [cache, source] = [new FileCache(folder.path, () => 1e12), countingSource()];
   const stopped = assert.rejects(read(cache, { describe: () => Promise.reject(new Error("stopped")) }), /stopped/);
   const texts = await Promise.all([read(cache, source), read(cache, source), stopped]);
   assert.deepEqual(texts, ["download 1", "download 1", undefined]);

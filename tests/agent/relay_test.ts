@@ -76,6 +76,7 @@ Deno.test("without a reader the copy is bounded and the task blocks; a later age
     assert.ok(first.remains());
     assert.ok(bytesOnDisk(`${node.path}/containers/c1`) <= 4 * MIB + 100);
     const { start, end } = spool.extent();
+    assert.equal(spool.read(start, end - start).length, end - start, "one read spans segments, so that calls are full");
     pieces.push({ start, bytes: held(spool) });
     spool.discardBefore(end);
   }

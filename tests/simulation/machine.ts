@@ -150,7 +150,10 @@ export class Machine {
       prepare: async (id, program, source) => {
         const files = new Map();
         for (const { id, path } of program.files) {
-          files.set(path, Buffer.concat(await Array.fromAsync(source.read(await source.describe(id)))));
+          files.set(
+            path,
+            Buffer.concat(await Array.fromAsync(source.read(await source.describe(id)), (chunk) => chunk.slice())),
+          );
         }
         await life.clock.sleep(world.random.spread(0.5, 100));
         this.#folders.set(id, { program, files });

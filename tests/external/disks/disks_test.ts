@@ -136,9 +136,12 @@ Deno.test("an input fits a disk that could not hold it twice; one too large cost
   const { client } = pool;
   const submit = async (bytes) =>
     submitScript(client, "wc -c <in", { files: [await client.upload("in", new Uint8Array(bytes))] });
-  const fits = await submit(15e6);
-  await client.wait(fits);
-  assert.equal(String(await logOf(client, fits)), "15000000\n");
+  // The second fits only once the first one's folder has been cleared away.
+  for (const bytes of [15e6, 14e6]) {
+    const fits = await submit(bytes);
+    await client.wait(fits);
+    assert.equal(String(await logOf(client, fits)), `${bytes}\n`);
+  }
 
   const tooLarge = await submit(25e6);
   const end = await until("its end", async () => (await client.containers(tooLarge))[0]?.end);

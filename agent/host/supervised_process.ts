@@ -66,8 +66,10 @@ export class SupervisedProcess implements ContainerProcess {
     const status = this.#status;
     const { relayed, adopted } = this.#supervision;
     const neverRan = status.neverStarted || (!adopted && status.relayPids === undefined);
-    if (relayed && !neverRan && !machineRestarted) {
-      for (const stream of STREAMS) status.streams[stream] ??= { cut: "the process that copied it was killed" };
+    // A command that a restart of the machine has cut off is run again, with a log of its own.
+    if (relayed && !neverRan && (!machineRestarted || this.#hasExited)) {
+      const cut = machineRestarted ? "its node restarted" : "the process that copied it was killed";
+      for (const stream of STREAMS) status.streams[stream] ??= { cut };
     }
     // A supervisor outlasts every ordinary signal but SIGKILL.
     this.#exit(neverRan || machineRestarted ? undefined : KILLED);

@@ -49,23 +49,26 @@ const AWAIT_ROOM = `await_room() {
 
 /**
  * `dd` is the one POSIX tool that writes each read at once, and can stop without having read ahead. It reports
- * "3+1 records in", and fewer records than were asked for mean the end of the pipe. Most also count the bytes.
+ * "3+1 records in", and fewer records than were asked for mean the end of the pipe. Most also count the bytes. A shell
+ * that cannot fork exits on the spot, hence the trap.
  */
 const RELAY = `relay() {
   exec <&6 3>&- 6<&- 7>&-
   stream=$1 file=$1 slot=0 start=0 header=0 size=0
+  trap 'tell $stream \${ending:-failed Cannot fork}' EXIT
   while count=$(((${SEGMENT_BYTES} - size) / ${BLOCK_BYTES})); copy bs=${BLOCK_BYTES} count=$count; do
     set -- \${report##*records out}
     if [ "$1" ]; then size=$((size + $1)); else size=$(($(wc -c <$file) - header)); fi
     records=\${report% records in*}
-    if [ $((\${records##*[!0-9+]})) -lt $count ]; then tell $stream $((start + size)); return; fi
+    if [ $((\${records##*[!0-9+]})) -lt $count ]; then ending=$((start + size)); exit; fi
     [ $size -gt ${SEGMENT_BYTES / 2} ] || continue
     slot=$((slot % ${RING_SLOTS} + 1)) start=$((start + size)) size=0
     file=$stream.$slot header=$((\${#start} + 1))
     await_room
     echo $start >>$file || { report=$(echo $start | dd 2>&1 >>$file); break; }
   done
-  tell $stream failed $report
+  ending="failed $report"
+  exit
 }`;
 
 /** Leaves the relay's pipe open on 7. */

@@ -30,8 +30,8 @@ export class SupervisorStatus {
     else if (first !== "stdout" && first !== "stderr") this.fault ??= fault && `Cannot start a process: ${fault}`;
     else if (/^\d{1,15}$/.test(rest[0])) this.streams[first] ??= { lengthBytes: Number(rest[0]) };
     else {
-      this.streams[first] ??= { cut: `the node could not write it to its disk${fault ? ` (${fault})` : ""}` };
-      this.fault ??= fault && `Cannot write a container's log: ${fault}`;
+      this.streams[first] ??= { cut: `the node could not keep it${fault ? ` (${fault})` : ""}` };
+      this.fault ??= fault && `Cannot keep a container's log: ${fault}`;
     }
   }
 }

@@ -48,8 +48,12 @@ export function spawnSupervised(
   const process = new SupervisedProcess({ folder, family, relayed: true, adopted: false, closed });
   // Nobody is left to give the command's status, so the container is over.
   const ended = child.status.then(({ signal }) => signal && process.destroy());
-  Promise.allSettled([listen(child.stdout, process), ended]).then(() => process.silenced());
   const gate = child.stdin.getWriter();
+  Promise.allSettled([listen(child.stdout, process), ended]).then(() => {
+    // It is still open if the process was never released.
+    gate.abort().catch(() => {});
+    process.silenced();
+  });
   // Where the write fails the supervisor has died, and `exited` says so.
   const release = (): void => void gate.write(Uint8Array.of(10)).then(() => gate.close()).catch(() => {});
   return Object.assign(process, { release });

@@ -221,6 +221,7 @@ export class NodeAgent {
       [toldHealth, toldUsage] = [facts.healthReport, facts.usage];
       if (orders.state !== state && !this.#leaving) this.#log(`The node is now ${orders.state}.`);
       state = orders.state;
+      this.#session = { ...this.#session!, waitMs: orders.waitMs ?? waitMs };
       this.#obey(cluster, orders);
       this.#containers.confirm(report);
       this.#joining.resolve();

@@ -146,7 +146,7 @@ Deno.test("a write that the disk refuses cuts the stream, with the cause, and is
   process.release();
   assert.equal(await finish(process), 0);
   assert.match(await process.faulted, /No space left on device/);
-  assert.match(process.logs.stdout.extent().cut, /could not write it to its disk \(No space left on device\)/);
+  assert.match(process.logs.stdout.extent().cut, /could not keep it \(No space left on device\)/);
   assert.equal(textOf(process, "stderr"), "kept\n");
 });
 

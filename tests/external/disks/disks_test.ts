@@ -150,3 +150,25 @@ Deno.test("an input fits a disk that could not hold it twice; one too large cost
   assert.equal(await stateOf(pool), "RUNNING");
   assert.equal((await client.wait(tooLarge)).finalStatus, "FAILED");
 });
+
+Deno.test("a node that is out of processes, at any step of a start, costs no retry", async () => {
+  await using pool = await startPool({ agents: 0 });
+  const { client } = pool;
+  Deno.chmodSync(pool.folder, 0o711);
+  // The limit is on a user's processes, so it needs a user who has no others.
+  for (const most of [1, 2, 3, 4]) {
+    const name = `limit-${most}`;
+    const agent = await pool.startAgent({ name, args: ["--run-as", "games"] });
+    await run(pool, "prlimit", "--pid", `${agent.pid}`, `--nproc=${most}:`);
+    const id = await submitScript(client, "echo started; exec sleep 1");
+    const end = await until("its end", async () => (await client.containers(id))[0]?.end);
+    assert.equal(end.cause, "node-failed", JSON.stringify(end));
+    assert.match((await client.nodes.get(name)).healthReport, /Cannot fork|Resource temporarily unavailable/);
+    await client.kill(id);
+    await agent.kill("SIGTERM");
+    await until(
+      "its processes to be reaped",
+      async () => (await pool.spawn("ps", ["-u", "games"]).result()).code === 1,
+    );
+  }
+});

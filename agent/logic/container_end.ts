@@ -40,6 +40,6 @@ export function withOutputs(end: ContainerEnd, outputs: OutputReport): Container
 export function withNodeFault(end: ContainerEnd, fault: string): ContainerEnd {
   if (end.cause !== "exited" && end.cause !== "output-lost" && end.cause !== "node-lost") return end;
   const own = end.cause === "node-lost" ? "" : end.diagnostics;
-  const diagnostics = `Its node has failed: ${fault}. ${own}`.trimEnd();
+  const diagnostics = `${fault}. ${own}`.trimEnd();
   return { ...end, cause: "node-failed", exitCode: end.exitCode > 0 ? end.exitCode : DISKS_FAILED, diagnostics };
 }

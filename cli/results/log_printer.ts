@@ -15,16 +15,21 @@ function gapText({ index, container, stream }: LogPiece, { bytes, cause }: LogGa
 
 /** Prints a log no faster than it is read, and says where it has a gap or repeats itself. */
 export class LogPrinter {
-  /** False once anything is known to be missing. */
-  whole = true;
   readonly #output: PieceOutput;
   readonly #queue: WriteQueue;
   /** The serial of each task's newest container that has written. */
   readonly #runs = new Map<string, number>();
+  /** Tasks whose newest run has a gap. What an earlier run lost has been written anew. */
+  readonly #withGaps = new Set<string>();
+  #unreadable = false;
 
   constructor(output: PieceOutput, queue: WriteQueue) {
     this.#output = output;
     this.#queue = queue;
+  }
+
+  get whole(): boolean {
+    return !this.#unreadable && this.#withGaps.size === 0;
   }
 
   async print(pieces: AsyncIterable<LogPiece>): Promise<void> {
@@ -33,7 +38,8 @@ export class LogPrinter {
         this.#noteRerun(piece);
         if (piece.gap) {
           this.#output.cut(piece);
-          this.missing(gapText(piece, piece.gap));
+          this.remark(gapText(piece, piece.gap));
+          if (serialOf(piece.container) === this.#runs.get(taskKey(piece))) this.#withGaps.add(taskKey(piece));
         }
         this.#output.add(piece);
         await this.#queue.room();
@@ -50,7 +56,7 @@ export class LogPrinter {
   }
 
   missing(text: string): void {
-    this.whole = false;
+    this.#unreadable = true;
     this.remark(text);
   }
 
@@ -59,6 +65,7 @@ export class LogPrinter {
     const earlier = this.#runs.get(taskKey(piece));
     if (serial <= (earlier ?? -1)) return;
     this.#runs.set(taskKey(piece), serial);
+    this.#withGaps.delete(taskKey(piece));
     if (earlier !== undefined) this.remark(`Task ${piece.index} has started again, so its output may repeat.`);
   }
 }

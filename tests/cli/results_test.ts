@@ -47,6 +47,21 @@ Deno.test("a gap in a log is named with its size, and fails run and logs though 
   await shell(pool.connection).fails(1, /100 bytes/, "logs", "1", "--json");
 });
 
+Deno.test("a gap in a run that its node failed is named, and is made good by the task's next run", async () => {
+  await using pool = await stage();
+  const running = run(pool);
+  const [first] = await pool.node.start();
+  await pool.node.log(first, "stdout", 0, bytes("one\n"));
+  await pool.node.log(first, "stdout", 1, [], "the node's copy of it was deleted");
+  await pool.node.end(first, -101, "node-failed");
+  const [second] = await pool.node.start();
+  await pool.node.log(second, "stdout", 0, bytes("one\ntwo\n"));
+  await pool.node.end(second);
+  const { code, stdout, stderr } = await running;
+  assert.deepEqual([code, stdout], [0, "one\none\ntwo\n"]);
+  assert.match(stderr, /Missing here: a part of the stdout of task 0 .* was deleted/);
+});
+
 Deno.test("logs gives one task, or the last lines", async () => {
   await using pool = await stage();
   const heddle = shell(pool.connection);

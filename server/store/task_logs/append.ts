@@ -98,9 +98,10 @@ function withoutStored(pieces: readonly LogPiece[], stored: LogState["positions"
   return pieces.flatMap((piece) => {
     const { container, stream, offset, bytes, gap } = piece;
     const from = Math.max(offset, reached.get(stream + container) ?? stored.get(container)?.[stream] ?? 0);
-    const marksGap = gap !== undefined && from === offset && offset !== stored.get(container)?.gaps?.[stream];
+    // An agent that has lost its copy no longer knows how far the stream had come.
+    const marksGap = gap !== undefined && offset > (stored.get(container)?.gaps?.[stream] ?? -1);
     if (from >= offset + bytes.length && !marksGap) return [];
-    reached.set(stream + container, offset + bytes.length);
+    reached.set(stream + container, Math.max(from, offset + bytes.length));
     return [{ ...piece, offset: from, bytes: bytes.subarray(from - offset), gap: marksGap ? gap : undefined }];
   });
 }

@@ -70,6 +70,8 @@ export async function fetchCounts(client: Client, { id, finalStatus, diagnostics
 export async function countWords(client: Client, paths: readonly string[], settings: Settings): Promise<Counts> {
   const id = await submitWordCount(client, paths, settings);
   console.error(`Submitted ${id}`);
-  for await (const { data } of client.logs(id, { follow: true })) await Deno.stderr.write(data);
+  const stderr = Deno.stderr.writable.getWriter();
+  for await (const { data } of client.logs(id, { follow: true })) await stderr.write(data);
+  stderr.releaseLock();
   return fetchCounts(client, await client.wait(id));
 }

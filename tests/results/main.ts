@@ -97,7 +97,7 @@ async function logs() {
       check: async () => assert.equal(await sha256Of(`${pool.folder}/out`), sent),
     },
     "100 tasks of 1 MB, read late": {
-      script: `${heddle} run --count 100 --memory-mb 64 -- sh "$PWD/task.sh" | { sleep 5; cat > out; }`,
+      script: `${heddle} run --count 100 --memory-mb 64 -- sh "$PWD/task.sh" | { sleep 2; cat > out; }`,
       async check() {
         const lines = (await Deno.readTextFile(`${pool.folder}/out`)).split("\n");
         assert.equal(lines.pop(), "");

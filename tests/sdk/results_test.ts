@@ -66,7 +66,9 @@ Deno.test("an upload with a key goes on where it broke off, and is not sent agai
   await assert.rejects(client.upload("f", breaking(), { key: KEY }), /unplugged/);
   proxy.requests.length = 0;
   const { id } = await client.upload("f", bytes, { key: KEY });
-  assert.ok(proxy.requests.filter(isPart).length <= 4);
+  // Parts 6 and 7 were under way, and may or may not have been stored.
+  const sentAgain = proxy.requests.filter(isPart).map(({ search }) => Number(new URLSearchParams(search).get("index")));
+  assert.deepEqual([...new Set(sentAgain)].filter((index) => index !== 6 && index !== 7).sort(), [8, 9]);
   assert.ok(same(await client.download(id), bytes));
   proxy.requests.length = 0;
   assert.equal((await client.upload("f", bytes, { key: KEY })).id, id);

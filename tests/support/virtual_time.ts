@@ -14,7 +14,7 @@ const earlier = (a: Event, b: Event) => a.atMs < b.atMs || (a.atMs === b.atMs &&
 
 // The real one works on another thread, for which virtual time would not wait.
 crypto.subtle.digest = (_, bytes) =>
-  Promise.resolve(new Uint8Array(createHash("sha256").update(bytes).digest()).buffer);
+  Promise.resolve(new Uint8Array(createHash("sha256").update(bytes as Uint8Array).digest()).buffer);
 
 /** Ticks run once no promise is left to settle. */
 const settle = () => new Promise((resolve) => process.nextTick(resolve));

@@ -30,7 +30,7 @@ function useLog(application: string, { container, stream: named }: Query): Follo
     let drawing: ReturnType<typeof setTimeout> | undefined;
     try {
       // One line more than is shown tells whether there are more.
-      const options = { follow: true, container, stream, tail: MOST_LINES + 1, signal };
+      const options = { follow: true, container, stream, tail: MOST_LINES + 1, signal } as const;
       for await (const piece of readLogs(transport, application, options)) {
         tail.add(piece);
         drawing ??= setTimeout(() => {

@@ -1,3 +1,5 @@
+import { concat } from "../protocol/log_frames.ts";
+
 /** Standard output or error. */
 export type Stream = typeof Deno.stdout;
 
@@ -11,17 +13,6 @@ interface Batch {
 const BATCH_BYTES = 256 * 1024;
 /** With more than this unwritten, `room` waits. */
 const BACKLOG_BYTES = 1024 * 1024;
-
-function joined({ chunks, bytes }: Batch): Uint8Array {
-  if (chunks.length === 1) return chunks[0];
-  const all = new Uint8Array(bytes);
-  let at = 0;
-  for (const chunk of chunks) {
-    all.set(chunk, at);
-    at += chunk.length;
-  }
-  return all;
-}
 
 /** A reader of standard output that has gone has seen enough. Anything else cuts a result short. */
 function failureOf(stream: Stream, cause: Error): Error {
@@ -64,7 +55,7 @@ export class WriteQueue {
   async #writeAll(): Promise<void> {
     while (this.#unwritten > 0 && !this.failed.aborted) {
       const batch = this.#batches.shift()!;
-      const bytes = joined(batch);
+      const bytes = batch.chunks.length === 1 ? batch.chunks[0] : concat(batch.chunks);
       try {
         for (let written = 0; written < bytes.length;) written += await batch.stream.write(bytes.subarray(written));
         this.#unwritten -= bytes.length;

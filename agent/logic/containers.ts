@@ -48,10 +48,12 @@ export class Containers {
       const gpus = wanted > 0 ? this.#freeGpus().slice(0, wanted) : [];
       const container = new Container({ cluster, serial, id, memoryMb, gpus, outputs, stopGraceMs }, this.#around);
       this.#bySerial.set(serial, container);
-      if (gpus.length === wanted) container.launch(programOf(order, launched, gpus, this.#variables));
-      else {container.fail(
-          new Error(`it needs ${wanted} GPUs and ${gpus.length} are free. Does the scheduler count GPUs?`),
-        );}
+      if (gpus.length === wanted) {
+        container.launch(programOf(order, launched, gpus, this.#variables));
+      } else {
+        const cause = `it needs ${wanted} GPUs and ${gpus.length} are free. Does the scheduler count GPUs?`;
+        container.fail(new Error(cause));
+      }
     }
   }
 

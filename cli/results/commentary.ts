@@ -1,3 +1,4 @@
+import { succeeded } from "../../engine/lifecycle/causes.ts";
 import type { ApplicationInfo, ContainerInfo } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import { counted, ranges } from "../text.ts";
@@ -37,7 +38,7 @@ function failedRuns({ state }: ApplicationInfo, containers: readonly ContainerIn
   return lastRuns(containers).filter(({ end }) => {
     if (!end || end.cause === "released" || end.cause === "preempted") return false;
     if (end.cause === "killed") return state !== "KILLED";
-    return end.cause !== "exited" || end.exitCode !== 0;
+    return !succeeded(end);
   });
 }
 

@@ -1,9 +1,7 @@
 /** A task may run in several containers, one after another. Which of them counts, and what it has left. */
+import { ABORTED } from "../../agent/logic/container_end.ts";
 import type { ContainerEnd } from "../../engine/state/records.ts";
 import type { ApplicationInfo, ContainerInfo, OutputInfo } from "../../protocol/mod.ts";
-
-/** What an agent reports for a container that it was told to stop before it had started it. */
-const NEVER_STARTED = -100;
 
 type Task = Pick<ContainerInfo, "ask" | "index">;
 
@@ -22,7 +20,8 @@ export function lastRuns(containers: readonly ContainerInfo[]): ContainerInfo[] 
 function wasOutOfReach({ cause, exitCode }: ContainerEnd): boolean {
   if (exitCode >= 0) return false;
   const stopped = cause === "killed" || cause === "preempted" || cause === "released";
-  return cause === "node-lost" || (stopped && exitCode !== NEVER_STARTED);
+  // An agent reports ABORTED for a container that it was told to stop before it had started it.
+  return cause === "node-lost" || (stopped && exitCode !== ABORTED);
 }
 
 /** Each task's last run that started, or may have. A run that never began does not undo the one before it. */

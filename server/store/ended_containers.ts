@@ -1,5 +1,6 @@
 /** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
 import type { Core } from "../../engine/core.ts";
+import { succeeded } from "../../engine/lifecycle/causes.ts";
 import { endedToForget, forgetEnded } from "../../engine/lifecycle/forgetting.ts";
 import type { ContainerRecord } from "../../engine/state/records.ts";
 import type { ChoreContext } from "./chore_context.ts";
@@ -21,8 +22,7 @@ export interface EndedQuery {
   readonly failedOnly: boolean;
 }
 
-export const hasFailed = ({ end }: ContainerRecord): boolean =>
-  end !== undefined && (end.cause !== "exited" || end.exitCode !== 0);
+export const hasFailed = ({ end }: ContainerRecord): boolean => end !== undefined && !succeeded(end);
 
 const rangeOf = (id: number): number => Math.floor(id / IDS_PER_RANGE);
 

@@ -15,12 +15,17 @@ export class NewerFormat extends StoreDamaged {}
 /** The damage is to the pool's state, and not to one result, so this instance can answer nothing. */
 export class StateDamaged extends StoreDamaged {}
 
+/** Throws again whatever is not damage that may be passed over. */
+export function requireDamage(error: unknown): asserts error is StoreDamaged {
+  if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+}
+
 /** For work on many values, which one that is damaged must not stop. */
 export function unlessDamaged<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+    requireDamage(error);
   }
 }
 

@@ -1,6 +1,6 @@
 /** A connection whose server is a function and whose clock moves only when nothing else can. */
-import { withSleep } from "../../sdk/clock.ts";
 import { withRuntime } from "../../sdk/runtime.ts";
+import { manualClock } from "../support/manual_clock.ts";
 
 export const refusal = (status, code, message = code, headers = {}) =>
   Response.json({ error: { code, message } }, { status, headers });
@@ -12,21 +12,11 @@ export const silence = ({ signal }) =>
 export const outage = () => Promise.reject(new TypeError("fetch failed", { cause: new Error("connection refused") }));
 
 export function scripted(answer, settings = {}) {
-  const timers = new Set();
   const requests = [];
-  let nowMs = 0;
-  const clock = withSleep({
-    nowMs: () => nowMs,
-    wallMs: () => nowMs,
-    timer(ms, callback) {
-      const timer = { atMs: nowMs + ms, callback };
-      timers.add(timer);
-      return () => timers.delete(timer);
-    },
-  });
+  const { clock, time, timers } = manualClock();
   async function fetch(url, init) {
     const body = typeof init.body === "string" ? JSON.parse(init.body) : init.body;
-    const request = { ...init, url, body, atMs: nowMs, number: requests.length };
+    const request = { ...init, url, body, atMs: time.nowMs, number: requests.length };
     requests.push(request);
     const reply = await answer(request);
     return reply instanceof Response ? reply : Response.json(reply);
@@ -40,7 +30,7 @@ export function scripted(answer, settings = {}) {
       if (settled) return promise;
       const [timer] = [...timers].sort((a, b) => a.atMs - b.atMs);
       if (!timers.delete(timer)) continue;
-      nowMs = timer.atMs;
+      time.nowMs = timer.atMs;
       timer.callback();
     }
     throw new Error("It never settled");

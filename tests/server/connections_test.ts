@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { withSleep } from "../../sdk/clock.ts";
 import { createHandler } from "../../server/handler.ts";
 import { listen } from "../../server/http/listen.ts";
+import { manualClock } from "../support/manual_clock.ts";
 import { HEDDLE, Pool, until } from "../support/pool.ts";
 import { ADMIN_TOKEN, callsTo, startTestServer } from "../support/server.ts";
 
@@ -36,17 +36,7 @@ async function connect(url, text) {
 /** A second port on a test server's store, whose time limits go by a clock that the test moves. */
 async function startClocked() {
   const inner = await startTestServer();
-  const timers = new Set();
-  let nowMs = 0;
-  const clock = withSleep({
-    nowMs: () => nowMs,
-    wallMs: () => nowMs,
-    timer(ms, callback) {
-      const timer = { atMs: nowMs + ms, callback };
-      timers.add(timer);
-      return () => timers.delete(timer);
-    },
-  });
+  const { clock, time, timers } = manualClock();
   const handler = createHandler({ store: inner.store, adminToken: ADMIN_TOKEN, clock, log() {} });
   const { url, stop } = listen(handler, "127.0.0.1", 0, { clock });
   const { call } = callsTo(url);
@@ -56,9 +46,9 @@ async function startClocked() {
   };
   async function advance(ms) {
     await settle();
-    for (const endMs = nowMs + ms; nowMs < endMs;) {
-      nowMs += 250;
-      for (const timer of [...timers]) if (timer.atMs <= nowMs && timers.delete(timer)) timer.callback();
+    for (const endMs = time.nowMs + ms; time.nowMs < endMs;) {
+      time.nowMs += 250;
+      for (const timer of [...timers]) if (timer.atMs <= time.nowMs && timers.delete(timer)) timer.callback();
     }
     await settle();
   }

@@ -4,7 +4,7 @@ import type { ArchivedRecord } from "../archive.ts";
 import type { ByteStore } from "../bytes/byte_store.ts";
 import type { Database } from "../database.ts";
 import { ENDED } from "../ended_containers.ts";
-import { NewerFormat, StoreDamaged } from "../errors.ts";
+import { requireDamage, StoreDamaged } from "../errors.ts";
 import { Files } from "../files/files.ts";
 import type { StoredFile } from "../files/records.ts";
 import { decode, frame, unframe } from "../format.ts";
@@ -98,7 +98,7 @@ export class Copier {
   }
 
   #note(app: number, error: unknown): void {
-    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+    requireDamage(error);
     this.damaged.push(
       `${app === 0 ? "An upload" : formatApplicationId(this.#contents.cluster, app)}: ${error.message}`,
     );

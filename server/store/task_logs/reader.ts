@@ -1,6 +1,6 @@
 import type { ByteStore } from "../bytes/byte_store.ts";
 import type { Database } from "../database.ts";
-import { NewerFormat, StoreDamaged } from "../errors.ts";
+import { requireDamage } from "../errors.ts";
 import type { Item } from "../kv.ts";
 import { readLogState } from "./append.ts";
 import { type Extent, segmentKey, type Stream } from "./records.ts";
@@ -163,7 +163,7 @@ export class LogReader {
   }
 
   #noteDamage(error: unknown): void {
-    if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
+    requireDamage(error);
     this.#damaged ??= error.message;
   }
 }

@@ -1,4 +1,4 @@
-import { GPU_TYPE } from "../engine/resources.ts";
+import { GPU_TYPE } from "../engine/values/resources.ts";
 import type { ConnectionOptions } from "../sdk/connection.ts";
 import { findAccount } from "./host/account.ts";
 import { detectGpus, detectHardware } from "./host/hardware.ts";

@@ -1,4 +1,4 @@
-import { propertiesToXml } from "../engine/config/export.ts";
+import { propertiesToXml } from "../engine/config/files/export.ts";
 import { API_PREFIX } from "../protocol/routes.ts";
 import type { Pool } from "../tests/support/pool.ts";
 import type { Caller } from "./load/api.ts";

@@ -1,4 +1,4 @@
-import { formatApplicationId } from "../engine/ids.ts";
+import { formatApplicationId } from "../engine/values/ids.ts";
 import type { Client } from "../sdk/client.ts";
 
 /** An application's id, from the id itself or from just the number at its end. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { ConfigFile } from "../engine/config/files.ts";
-import { LIMITS } from "../engine/config/limits.ts";
+import type { ConfigFile } from "../engine/config/files/read.ts";
+import { LIMITS } from "../engine/config/model/limits.ts";
 
 /** UTF-8 takes up to three bytes for what counts as one character. */
 const MOST_BYTES = 3 * LIMITS.documentCharacters;

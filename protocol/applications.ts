@@ -1,14 +1,14 @@
 /** What clients send and read. Fields ending in `At` are wall time in milliseconds since 1970. */
 import type { WaitReason } from "../engine/explain/types.ts";
-import type { Launch, Submission } from "../engine/inputs.ts";
-import type { Size } from "../engine/resources.ts";
+import type { Launch, Submission } from "../engine/values/inputs.ts";
+import type { Size } from "../engine/values/resources.ts";
 import type {
   ApplicationState,
   AttemptState,
   ContainerEnd,
   ContainerState,
   FinalStatus,
-} from "../engine/state/records.ts";
+} from "../engine/records/records.ts";
 
 /** A new application. */
 export interface SubmitRequest extends Omit<Submission, "user" | "groups"> {

@@ -1,5 +1,5 @@
 /** Reading and changing the live configuration. */
-import type { ConfigSource, Problem } from "../engine/config/types.ts";
+import type { ConfigSource, Problem } from "../engine/config/model/types.ts";
 
 /** One version of the configuration. */
 export interface ConfigInfo extends ConfigSource {

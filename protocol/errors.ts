@@ -1,5 +1,5 @@
-import type { Problem } from "../engine/config/types.ts";
-import type { RefusalCode } from "../engine/errors.ts";
+import type { Problem } from "../engine/config/model/types.ts";
+import type { RefusalCode } from "../engine/values/errors.ts";
 
 /** Why a call failed. Only `rate-limited`, `unavailable` and `internal` are worth repeating. */
 export type ErrorCode =

@@ -1,5 +1,5 @@
 import type { Explanation } from "../engine/explain/types.ts";
-import type { FileReference } from "../engine/inputs.ts";
+import type { FileReference } from "../engine/values/inputs.ts";
 import type {
   ApplicationInfo,
   ApplicationQuery,

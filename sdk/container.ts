@@ -1,6 +1,6 @@
-import type { Launch } from "../engine/inputs.ts";
-import type { Size } from "../engine/resources.ts";
-import type { ContainerEnd } from "../engine/state/records.ts";
+import type { Launch } from "../engine/values/inputs.ts";
+import type { Size } from "../engine/values/resources.ts";
+import type { ContainerEnd } from "../engine/records/records.ts";
 import type { TaskReport } from "../protocol/applications.ts";
 import type { OutputInfo } from "../protocol/files.ts";
 import type { ContainerNews } from "../protocol/masters.ts";

@@ -1,5 +1,5 @@
-import type { FileReference } from "../engine/inputs.ts";
-import type { Size } from "../engine/resources.ts";
+import type { FileReference } from "../engine/values/inputs.ts";
+import type { Size } from "../engine/values/resources.ts";
 import type { SubmitRequest } from "../protocol/applications.ts";
 import type { FileInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";

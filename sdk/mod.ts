@@ -20,8 +20,8 @@ export type { ListOptions } from "./pages.ts";
 export type { LabelCalls, NodeCalls, QueueCalls, TokenCalls } from "./pool_calls.ts";
 export type { FileData, TransferOptions, UploadOptions } from "./upload.ts";
 
-export type { ConfigSource, Problem } from "../engine/config/types.ts";
-export type { RefusalCode } from "../engine/errors.ts";
+export type { ConfigSource, Problem } from "../engine/config/model/types.ts";
+export type { RefusalCode } from "../engine/values/errors.ts";
 export type {
   ConfigPlan,
   Explanation,
@@ -31,8 +31,8 @@ export type {
   Remedy,
   WaitReason,
 } from "../engine/explain/types.ts";
-export type { AskInput, FileReference, Launch, MasterInput, Submission } from "../engine/inputs.ts";
-export type { Size } from "../engine/resources.ts";
+export type { AskInput, FileReference, Launch, MasterInput, Submission } from "../engine/values/inputs.ts";
+export type { Size } from "../engine/values/resources.ts";
 export type {
   ApplicationState,
   AttemptState,
@@ -41,7 +41,7 @@ export type {
   EndCause,
   FinalStatus,
   NodeState,
-} from "../engine/state/records.ts";
+} from "../engine/records/records.ts";
 export type {
   ApplicationInfo,
   ApplicationQuery,

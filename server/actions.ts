@@ -1,7 +1,7 @@
 /** What callers do to applications, the same through the native API and Hadoop's. The route has checked access. */
 import { killApplication, moveApplication, setPriority, submitApplication } from "../engine/commands/applications.ts";
-import type { Core } from "../engine/core.ts";
-import { formatApplicationId } from "../engine/ids.ts";
+import type { Core } from "../engine/core/core.ts";
+import { formatApplicationId } from "../engine/values/ids.ts";
 import type { SubmitRequest } from "../protocol/applications.ts";
 import { forbidden } from "./auth/access.ts";
 import { recordAudit } from "./auth/audit.ts";

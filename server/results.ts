@@ -1,5 +1,5 @@
-import type { Core } from "../engine/core.ts";
-import { formatApplicationId } from "../engine/ids.ts";
+import type { Core } from "../engine/core/core.ts";
+import { formatApplicationId } from "../engine/values/ids.ts";
 import { wasSubmitted } from "./auth/ids.ts";
 import { Failure } from "./http/failure.ts";
 import { archiveIndex } from "./store/mod.ts";

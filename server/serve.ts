@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import type { ConfigSource } from "../engine/config/types.ts";
+import type { ConfigSource } from "../engine/config/model/types.ts";
 import type { Plugins } from "../engine/scheduling/plugin.ts";
 import { createHandler } from "./handler.ts";
 import { listen } from "./http/listen.ts";

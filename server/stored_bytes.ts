@@ -1,6 +1,6 @@
 /** Applications live in memory, so one user's commands, environments and asks may take only so much of it. */
-import type { Core } from "../engine/core.ts";
-import type { Launch } from "../engine/inputs.ts";
+import type { Core } from "../engine/core/core.ts";
+import type { Launch } from "../engine/values/inputs.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { Failure } from "./http/failure.ts";
 

@@ -1,4 +1,4 @@
-import { GPU_TYPE } from "../../engine/resources.ts";
+import { GPU_TYPE } from "../../engine/values/resources.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import type { EndedContainer, LaunchOrder, NodeUsage, StopOrder, SyncRequest } from "../../protocol/mod.ts";
 import { Container, type Surroundings } from "./container.ts";

@@ -1,4 +1,4 @@
-import { formatAttemptId, parseApplicationId } from "../../engine/ids.ts";
+import { formatAttemptId, parseApplicationId } from "../../engine/values/ids.ts";
 import type { LaunchedContainer, LaunchSpec } from "../../protocol/mod.ts";
 import type { Program } from "./host.ts";
 

@@ -1,6 +1,6 @@
 /** Arguments: a database file, a configuration file and milliseconds. A server whose every KV call takes that much longer. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { sourceOf } from "../../engine/sources.ts";
+import { sourceOf } from "../../engine/config/files/sources.ts";
 import { createHandler } from "../../server/handler.ts";
 import { listen } from "../../server/http/listen.ts";
 import { type Kv, openKv, Store } from "../../server/store/mod.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { ConfigCheck } from "../../engine/config/lint.ts";
-import type { Amount, Problem, QueueConfig } from "../../engine/config/types.ts";
+import type { ConfigCheck } from "../../engine/config/lint/lint.ts";
+import type { Amount, Problem, QueueConfig } from "../../engine/config/model/types.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { loadConfigFiles } from "../config_files.ts";
 import { report } from "../output.ts";
@@ -39,7 +39,7 @@ function render({ ok, problems, queues, config }: ConfigCheck): Promise<string> 
 }
 
 async function check(paths: readonly string[]): Promise<ConfigCheck> {
-  const { checkConfig } = await import("../../engine/config/lint.ts");
+  const { checkConfig } = await import("../../engine/config/lint/lint.ts");
   return await loadConfigFiles(paths).then(
     checkConfig,
     ({ message }: Error): ConfigCheck => ({ ok: false, problems: [{ severity: "error", message }], queues: {} }),

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { formatApplicationId, parseContainerId } from "../../engine/ids.ts";
+import { formatApplicationId, parseContainerId } from "../../engine/values/ids.ts";
 import type { ApplicationInfo, LogStream } from "../../protocol/mod.ts";
 import type { LogPiece } from "../../sdk/logs.ts";
 import { applicationId } from "../application_id.ts";

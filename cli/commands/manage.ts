@@ -1,6 +1,6 @@
 /** Changing applications. */
 import type { Command } from "commander";
-import { parseContainerId } from "../../engine/ids.ts";
+import { parseContainerId } from "../../engine/values/ids.ts";
 import { type Client, hasEnded } from "../../sdk/client.ts";
 import { HeddleError } from "../../sdk/errors.ts";
 import { applicationId } from "../application_id.ts";

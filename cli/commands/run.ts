@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { pathParts } from "../../agent/archive/paths.ts";
-import type { FileReference } from "../../engine/inputs.ts";
-import { GPU_TYPE } from "../../engine/resources.ts";
+import type { FileReference } from "../../engine/values/inputs.ts";
+import { GPU_TYPE } from "../../engine/values/resources.ts";
 import type { SubmitRequest } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import { command } from "../command.ts";

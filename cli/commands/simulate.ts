@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { basename, dirname, resolve } from "node:path";
-import type { ConfigFile } from "../../engine/config/files.ts";
+import type { ConfigFile } from "../../engine/config/files/read.ts";
 import type { Observation, Scenario, Simulation } from "../../engine/simulation/scenario.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { UsageError } from "../exit.ts";
@@ -82,7 +82,7 @@ async function play(scenario: Scenario, configPaths: readonly string[], trace: b
 
 async function writeReport(path: string, file: string, plays: readonly Played[]): Promise<void> {
   const { renderReport } = await import("../report/mod.ts");
-  const { sourceOf, withProperties } = await import("../../engine/sources.ts");
+  const { sourceOf, withProperties } = await import("../../engine/config/files/sources.ts");
   const reported = plays.map(({ scenario, files, compare, trace, allocations, observations }) => {
     const { properties, fairAllocations } = withProperties(sourceOf(files), scenario.config ?? {});
     const refusals = Object.entries(observations.at(-1)?.apps ?? {}).flatMap(([name, app]) =>

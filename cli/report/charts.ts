@@ -1,5 +1,5 @@
 /** Use over time. The plays of a comparison share their scales and colours. */
-import type { Size } from "../../engine/resources.ts";
+import type { Size } from "../../engine/values/resources.ts";
 import type { QueueSample, Trace } from "../../engine/simulation/scenario.ts";
 import {
   amountTicks,

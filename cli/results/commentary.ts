@@ -1,4 +1,4 @@
-import { succeeded } from "../../engine/lifecycle/causes.ts";
+import { succeeded } from "../../engine/records/causes.ts";
 import type { ApplicationInfo, ContainerInfo } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import { counted, ranges } from "../text.ts";

@@ -1,4 +1,4 @@
-import { allows } from "../config/acl.ts";
+import { allows } from "../config/model/acl.ts";
 import type { Queue } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 

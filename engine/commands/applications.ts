@@ -1,12 +1,12 @@
-import { Refusal } from "../errors.ts";
-import type { Submission } from "../inputs.ts";
+import { Refusal } from "../values/errors.ts";
+import type { Submission } from "../values/inputs.ts";
 import { amend, conclude, passing, startAttempt } from "../lifecycle/applications.ts";
 import { releaseHolds } from "../lifecycle/holds.ts";
 import { tidyQueue } from "../lifecycle/queues.ts";
 import { finishIfDone } from "../lifecycle/tasks.ts";
 import { attemptKey } from "../state/entities.ts";
 import type { Queue } from "../state/queue.ts";
-import type { ApplicationRecord } from "../state/records.ts";
+import type { ApplicationRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
 import { MAX_INT32, requireApplication, requireInteger, requireName, requireUnfinished } from "./lookup.ts";

@@ -1,7 +1,7 @@
-import { Refusal } from "../errors.ts";
-import type { AskInput } from "../inputs.ts";
+import { Refusal } from "../values/errors.ts";
+import type { AskInput } from "../values/inputs.ts";
 import { trimHolds } from "../lifecycle/holds.ts";
-import { parseConstraint, requireTag } from "../scheduling/placement/constraint_syntax.ts";
+import { parseConstraint, requireTag } from "../values/constraints.ts";
 import type { Application, Ask } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { MAX_INT32, requireInteger } from "./lookup.ts";

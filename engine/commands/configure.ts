@@ -1,10 +1,10 @@
 import { transitionProblems } from "../config/transition.ts";
-import type { ClusterConfig, ConfigSource, Problem, QueueConfig } from "../config/types.ts";
-import { Refusal } from "../errors.ts";
+import type { ClusterConfig, ConfigSource, Problem, QueueConfig } from "../config/model/types.ts";
+import { Refusal } from "../values/errors.ts";
 import { expiryLoweredMs } from "../lifecycle/expiries.ts";
 import { releaseHolds } from "../lifecycle/holds.ts";
 import type { Queue } from "../state/queue.ts";
-import type { ConfigVersionRecord } from "../state/records.ts";
+import type { ConfigVersionRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 
 export interface ConfigChange {

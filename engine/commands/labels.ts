@@ -1,4 +1,4 @@
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../values/errors.ts";
 import type { State } from "../state/state.ts";
 
 const MAX_LABELS = 256;

@@ -1,5 +1,5 @@
-import { Refusal } from "../errors.ts";
-import { formatApplicationId } from "../ids.ts";
+import { Refusal } from "../values/errors.ts";
+import { formatApplicationId } from "../values/ids.ts";
 import type { Application, Node } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 

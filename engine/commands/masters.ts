@@ -1,13 +1,13 @@
-import { Refusal } from "../errors.ts";
-import type { AskInput, Launch } from "../inputs.ts";
+import { Refusal } from "../values/errors.ts";
+import type { AskInput, Launch } from "../values/inputs.ts";
 import { reviewPause } from "../lifecycle/acknowledgements.ts";
 import { advanceApplication, advanceAttempt, amend, amendAttempt, unregister } from "../lifecycle/applications.ts";
 import { amendContainer, stop } from "../lifecycle/containers.ts";
 import { abandonHold } from "../lifecycle/holds.ts";
-import { advance, CONTAINER } from "../lifecycle/states.ts";
+import { advance, CONTAINER } from "../records/states.ts";
 import { isBlacklisted } from "../scheduling/placement/rules.ts";
 import type { Application, Attempt, Container } from "../state/entities.ts";
-import type { FinalStatus } from "../state/records.ts";
+import type { FinalStatus } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
 import { requireApplication, requireUnfinished } from "./lookup.ts";

@@ -1,12 +1,12 @@
-import { Refusal } from "../errors.ts";
-import type { NodeInput } from "../inputs.ts";
+import { Refusal } from "../values/errors.ts";
+import type { NodeInput } from "../values/inputs.ts";
 import { abort } from "../lifecycle/containers.ts";
 import { expiresAtMs } from "../lifecycle/expiries.ts";
 import { blameForNodeLoss, excuse, hasBegun } from "../lifecycle/node_losses.ts";
 import { advanceNode, amendNode, evict, finishDraining, loseNode } from "../lifecycle/nodes.ts";
-import { advance, isPresent, NODE } from "../lifecycle/states.ts";
+import { advance, isPresent, NODE } from "../records/states.ts";
 import type { Node } from "../state/entities.ts";
-import type { NodeRecord } from "../state/records.ts";
+import type { NodeRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { rackPath } from "./asks.ts";
 import { addLabel } from "./labels.ts";

@@ -1,7 +1,7 @@
 import { applicationLimits } from "../config/entitlements.ts";
 import { placeApplication } from "../config/placement.ts";
-import type { Setting } from "../config/types.ts";
-import { Refusal } from "../errors.ts";
+import type { Setting } from "../config/model/types.ts";
+import { Refusal } from "../values/errors.ts";
 import { wakeQueue } from "../lifecycle/queues.ts";
 import type { Queue } from "../state/queue.ts";
 import type { State } from "../state/state.ts";

@@ -1,5 +1,5 @@
-import { Refusal } from "../errors.ts";
-import { MEMORY, type Size, toVector, VCORES } from "../resources.ts";
+import { Refusal } from "../values/errors.ts";
+import { MEMORY, type Size, toVector, VCORES } from "../values/resources.ts";
 import type { Queue } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 

@@ -1,8 +1,8 @@
-import { CLUSTER, MODE } from "./cluster_properties.ts";
-import { FAIR, PREEMPTION } from "./scheduler_properties.ts";
-import type { Settings } from "./settings.ts";
-import type { FairConfig, PreemptionConfig, SchedulingMode } from "./types.ts";
-import { quote, simpleName } from "./values.ts";
+import { CLUSTER, MODE } from "./properties/cluster.ts";
+import { FAIR, PREEMPTION } from "./properties/scheduler.ts";
+import type { Settings } from "./properties/settings.ts";
+import type { FairConfig, PreemptionConfig, SchedulingMode } from "./model/types.ts";
+import { quote, simpleName } from "./model/values.ts";
 
 const NEVER_LOADS_CODE = "a configuration cannot load code, so pass a plug-in to the program that starts the server";
 

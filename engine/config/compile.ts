@@ -1,16 +1,16 @@
-import { capacityModel } from "./capacity_model.ts";
-import { CLUSTER, MODE } from "./cluster_properties.ts";
+import { capacityModel } from "./capacity/tree.ts";
+import { CLUSTER, MODE } from "./properties/cluster.ts";
 import { readFairSettings, readMode, readNodeOrder, readPreemption, readScheduler } from "./cluster_settings.ts";
 import { hasPoolDefaults } from "./defaults.ts";
-import { fairModel } from "./fair_model.ts";
-import { fifoModel } from "./fifo_model.ts";
-import { LIMITS } from "./limits.ts";
-import { hasErrors, locate } from "./problems.ts";
-import { PropertyIndex } from "./property_index.ts";
+import { fairModel } from "./fair/tree.ts";
+import { fifoModel } from "./fifo_tree.ts";
+import { LIMITS } from "./model/limits.ts";
+import { hasErrors, locate } from "./model/problems.ts";
+import { PropertyIndex } from "./properties/catalog.ts";
 import { readAllocationBounds, readResourceTypes } from "./resource_types.ts";
-import { Settings } from "./settings.ts";
-import type { ClusterConfig, ConfigSource, Origins, Problem } from "./types.ts";
-import { quote } from "./values.ts";
+import { Settings } from "./properties/settings.ts";
+import type { ClusterConfig, ConfigSource, Origins, Problem } from "./model/types.ts";
+import { quote } from "./model/values.ts";
 
 export interface CompileOptions {
   readonly origins?: Origins;

@@ -1,7 +1,7 @@
-import { GPU_TYPE } from "../resources.ts";
-import { CAPACITY_PREFIX, CLUSTER } from "./cluster_properties.ts";
-import { CAPACITY, PREEMPTION } from "./scheduler_properties.ts";
-import type { ConfigSource } from "./types.ts";
+import { GPU_TYPE } from "../values/resources.ts";
+import { CAPACITY_PREFIX, CLUSTER } from "./properties/cluster.ts";
+import { CAPACITY, PREEMPTION } from "./properties/scheduler.ts";
+import type { ConfigSource } from "./model/types.ts";
 
 /** What a new server starts from when it is given no configuration. */
 export const SMALL_POOL: ConfigSource = {

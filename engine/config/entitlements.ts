@@ -1,6 +1,6 @@
-import { addTimes, MEMORY, type ReadonlyVector, zeros } from "../resources.ts";
-import { fractionOf, SUM_TOLERANCE } from "./siblings.ts";
-import type { Amount, ClusterConfig, Entitlement, FairAmount, LiveQueue, Setting } from "./types.ts";
+import { addTimes, MEMORY, type ReadonlyVector, zeros } from "../values/resources.ts";
+import { fractionOf, SUM_TOLERANCE } from "./capacity/siblings.ts";
+import type { Amount, ClusterConfig, Entitlement, FairAmount, LiveQueue, Setting } from "./model/types.ts";
 
 // Hadoop holds fractions in 32 bits and cuts off what they come to, so 70% of 10,240 MB is 7,167. A container more
 // or less hangs on that, which is why every step here rounds as it does.

@@ -1,12 +1,12 @@
-import { Refusal } from "../errors.ts";
-import { CAPACITY_PREFIX } from "./cluster_properties.ts";
-import { withFairSetting } from "./fair_edit.ts";
-import { fairPrefix } from "./fair_file.ts";
-import { LIMITS } from "./limits.ts";
-import { nameFault, parentPath } from "./queue_names.ts";
-import { QUEUE } from "./queue_properties.ts";
-import type { ConfigSource } from "./types.ts";
-import { list, quote } from "./values.ts";
+import { Refusal } from "../values/errors.ts";
+import { CAPACITY_PREFIX } from "./properties/cluster.ts";
+import { withFairSetting } from "./fair/edit.ts";
+import { fairPrefix } from "./fair/file.ts";
+import { LIMITS } from "./model/limits.ts";
+import { nameFault, parentPath } from "./model/queue_names.ts";
+import { QUEUE } from "./properties/queue.ts";
+import type { ConfigSource } from "./model/types.ts";
+import { list, quote } from "./model/values.ts";
 
 /** Names and their new values. A missing or empty value deletes the name. */
 export type Updates = readonly (readonly [name: string, value: string | null | undefined])[];

@@ -1,6 +1,6 @@
-import { placeByMappings } from "./capacity_placement.ts";
-import { placeByPolicy } from "./fair_placement.ts";
-import type { ClusterConfig, Placement, PlacementRequest, QueueTree } from "./types.ts";
+import { placeByMappings } from "./capacity/placement.ts";
+import { placeByPolicy } from "./fair/placement.ts";
+import type { ClusterConfig, Placement, PlacementRequest, QueueTree } from "./model/types.ts";
 
 /** The leaf that an application goes to, under any scheduler. Throws Refusal. States and ACLs are the caller's to check. */
 export function placeApplication(config: ClusterConfig, request: PlacementRequest, tree: QueueTree): Placement {

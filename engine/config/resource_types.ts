@@ -1,11 +1,11 @@
-import { MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
-import { CLUSTER, RESOURCE_TYPE, RESOURCE_TYPE_PREFIX } from "./cluster_properties.ts";
-import { FAIR } from "./scheduler_properties.ts";
-import { LIMITS } from "./limits.ts";
-import { parseQuantity } from "./quantities.ts";
-import type { Property, Settings } from "./settings.ts";
-import type { ResourceType } from "./types.ts";
-import { quote } from "./values.ts";
+import { MEMORY, type ReadonlyVector, VCORES } from "../values/resources.ts";
+import { CLUSTER, RESOURCE_TYPE, RESOURCE_TYPE_PREFIX } from "./properties/cluster.ts";
+import { FAIR } from "./properties/scheduler.ts";
+import { LIMITS } from "./model/limits.ts";
+import { parseQuantity } from "./model/quantities.ts";
+import type { Property, Settings } from "./properties/settings.ts";
+import type { ResourceType } from "./model/types.ts";
+import { quote } from "./model/values.ts";
 
 const BUILT_IN: readonly ResourceType[] = [{ name: "memory-mb", units: "Mi" }, { name: "vcores", units: "" }];
 const TYPE_NAME = /^([a-z0-9][a-z0-9.-]*\/)?[a-z][\w.-]*$/i;

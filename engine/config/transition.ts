@@ -1,6 +1,6 @@
-import { CAPACITY_PREFIX, CLUSTER } from "./cluster_properties.ts";
-import { visibleQueues } from "./queue_names.ts";
-import type { ClusterConfig, Problem, QueueConfig } from "./types.ts";
+import { CAPACITY_PREFIX, CLUSTER } from "./properties/cluster.ts";
+import { visibleQueues } from "./model/queue_names.ts";
+import type { ClusterConfig, Problem, QueueConfig } from "./model/types.ts";
 
 /**
  * What a live change may not do to running work. `isBusy` tells whether a queue, or one below it, has applications.

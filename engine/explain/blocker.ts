@@ -1,6 +1,6 @@
 /** Finds the one limit that keeps an application waiting, with the checks that the planner itself skips on. */
-import type { Core } from "../core.ts";
-import { fits } from "../resources.ts";
+import type { Core } from "../core/core.ts";
+import { fits } from "../values/resources.ts";
 import { impossibility, needOf, queueMaximum, runningLimit } from "../scheduling/limits.ts";
 import { whyAvoided } from "../scheduling/placement/avoidance.ts";
 import { isChoosy } from "../scheduling/placement/eligibility.ts";

@@ -1,6 +1,6 @@
 import { requireApplication } from "../commands/lookup.ts";
-import type { Core } from "../core.ts";
-import { formatApplicationId } from "../ids.ts";
+import type { Core } from "../core/core.ts";
+import { formatApplicationId } from "../values/ids.ts";
 import type { Application } from "../state/entities.ts";
 import { findBlocker } from "./blocker.ts";
 import { RemedySearch } from "./remedy.ts";

@@ -1,5 +1,5 @@
-import { formatApplicationId } from "../ids.ts";
-import { MEMORY, type ReadonlyVector } from "../resources.ts";
+import { formatApplicationId } from "../values/ids.ts";
+import { MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import type { Application } from "../state/entities.ts";
 import type { Queue } from "../state/queue.ts";
 import type { State } from "../state/state.ts";

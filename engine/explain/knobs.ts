@@ -1,6 +1,6 @@
 /** For each cause, the setting that binds and the steps in which it can be raised. */
-import type { Setting } from "../config/types.ts";
-import { MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
+import type { Setting } from "../config/model/types.ts";
+import { MEMORY, type ReadonlyVector, VCORES } from "../values/resources.ts";
 import type { Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 import type { Blocker } from "./blocker.ts";

@@ -1,4 +1,4 @@
-import type { Core } from "../core.ts";
+import type { Core } from "../core/core.ts";
 import { amend } from "../lifecycle/applications.ts";
 import { isChoosy } from "../scheduling/placement/eligibility.ts";
 import type { Application } from "../state/entities.ts";

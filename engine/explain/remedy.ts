@@ -1,9 +1,9 @@
 /** Searches, on copies of the engine, for the smallest change that starts an application. */
 import { registerNode } from "../commands/nodes.ts";
 import { withSetting } from "../config/mutation.ts";
-import type { ConfigSource } from "../config/types.ts";
-import type { Core } from "../core.ts";
-import type { Size } from "../resources.ts";
+import type { ConfigSource } from "../config/model/types.ts";
+import type { Core } from "../core/core.ts";
+import type { Size } from "../values/resources.ts";
 import { type Blocker, findBlocker } from "./blocker.ts";
 import { type Knob, knobsFor } from "./knobs.ts";
 import { Sandbox, settle, type Work } from "./sandbox.ts";

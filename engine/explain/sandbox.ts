@@ -1,8 +1,8 @@
-import type { ConfigSource } from "../config/types.ts";
-import type { Core, CoreOptions } from "../core.ts";
-import type { Entry } from "../state/changes.ts";
+import type { ConfigSource } from "../config/model/types.ts";
+import type { Core, CoreOptions } from "../core/core.ts";
+import type { Entry } from "../records/changes.ts";
 import type { Container } from "../state/entities.ts";
-import type { ContainerRecord, HoldRecord } from "../state/records.ts";
+import type { ContainerRecord, HoldRecord } from "../records/records.ts";
 
 /** Work that pauses now and then, so that a server can do other things meanwhile. It has its copy by the first pause. */
 export type Work<T> = Generator<void, T>;

@@ -1,5 +1,5 @@
-import type { Problem } from "../config/types.ts";
-import type { Size } from "../resources.ts";
+import type { Problem } from "../config/model/types.ts";
+import type { Size } from "../values/resources.ts";
 
 /** Someone who holds what an application waits for. */
 export interface Holder {

@@ -1,9 +1,9 @@
 /** Turns a blocker into a reason for people. */
-import { formatApplicationId } from "../ids.ts";
-import { GPU_TYPE, MEMORY, type ReadonlyVector, VCORES } from "../resources.ts";
+import { formatApplicationId } from "../values/ids.ts";
+import { GPU_TYPE, MEMORY, type ReadonlyVector, VCORES } from "../values/resources.ts";
 import { needOf } from "../scheduling/limits.ts";
 import { whyAvoided } from "../scheduling/placement/avoidance.ts";
-import { tagKeysOf } from "../scheduling/placement/constraint_syntax.ts";
+import { tagKeysOf } from "../values/constraints.ts";
 import { placesToHold } from "../scheduling/placement/gangs.ts";
 import type { Ask } from "../state/entities.ts";
 import type { Queue } from "../state/queue.ts";

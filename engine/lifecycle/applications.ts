@@ -1,8 +1,8 @@
 import { type Application, type Attempt, attemptKey, type Container } from "../state/entities.ts";
-import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus, RunHistory } from "../state/records.ts";
+import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { dropNews } from "./acknowledgements.ts";
-import { isBlameless, mayBeTheNodes } from "./causes.ts";
+import { isBlameless, mayBeTheNodes } from "../records/causes.ts";
 import { isCurrentMaster, stop } from "./containers.ts";
 import { noteSetback } from "./failed_nodes.ts";
 import { releaseHolds } from "./holds.ts";
@@ -15,7 +15,7 @@ import {
   type AttemptEvent,
   isAttemptOver,
   isPresent,
-} from "./states.ts";
+} from "../records/states.ts";
 
 /** Preemption can restart a master without end, so only the first and the newest transitions are kept. */
 const TRANSITIONS_KEPT = 100;

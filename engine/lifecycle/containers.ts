@@ -1,5 +1,5 @@
 import type { Ask, Container, Node } from "../state/entities.ts";
-import type { ContainerEnd, ContainerRecord, EndCause, RerunRecord } from "../state/records.ts";
+import type { ContainerEnd, ContainerRecord, EndCause, RerunRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { awaitAcknowledgement } from "./acknowledgements.ts";
 import { advanceApplication, advanceAttempt, masterEnded } from "./applications.ts";
@@ -7,7 +7,7 @@ import { forgetOldest } from "./forgetting.ts";
 import { givingUp, isolationMs, isSuspect } from "./node_losses.ts";
 import { finishDraining } from "./nodes.ts";
 import { tidyQueue } from "./queues.ts";
-import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "./states.ts";
+import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "../records/states.ts";
 import { putTally, settleTask, tallyEnd } from "./tasks.ts";
 
 /** How each cause ends a container, and Hadoop's exit status for when no process gave one. */

@@ -1,6 +1,6 @@
 /** When silence, or a container that is not launched, has lasted too long. */
-import type { ClusterConfig } from "../config/types.ts";
-import type { ConfigRecord } from "../state/records.ts";
+import type { ClusterConfig } from "../config/model/types.ts";
+import type { ConfigRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 
 const EXPIRIES = ["nodeExpiryMs", "masterExpiryMs", "launchExpiryMs"] as const;

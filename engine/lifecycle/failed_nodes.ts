@@ -1,6 +1,6 @@
 /** Remembers where tasks and masters have failed. `scheduling/placement/avoidance.ts` keeps them away from there. */
 import type { Application, Container } from "../state/entities.ts";
-import type { FailedNodes, NodeFailures, RunHistory } from "../state/records.ts";
+import type { FailedNodes, NodeFailures, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { amend } from "./applications.ts";
 import { isSuspect, lossesAfter } from "./node_losses.ts";

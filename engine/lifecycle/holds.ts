@@ -1,5 +1,5 @@
 import type { Ask, Hold, Node } from "../state/entities.ts";
-import type { HoldRecord } from "../state/records.ts";
+import type { HoldRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 
 /** Its timeout runs from `sinceMs`, which for a preemption is when the victims are stopped. */

@@ -4,9 +4,9 @@
  * that it shares with `b`, both reach two losses, but only `a` reaches four.
  */
 import type { Container } from "../state/entities.ts";
-import type { ContainerEnd, RunHistory } from "../state/records.ts";
+import type { ContainerEnd, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
-import { ranToCompletion } from "./causes.ts";
+import { ranToCompletion } from "../records/causes.ts";
 import { amendContainer } from "./containers.ts";
 
 const SUSPECT_AT = 2;

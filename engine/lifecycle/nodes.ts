@@ -1,9 +1,9 @@
 import type { Node } from "../state/entities.ts";
-import type { NodeRecord } from "../state/records.ts";
+import type { NodeRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { abort, amendContainer, stop } from "./containers.ts";
 import { abandonHoldsOn } from "./holds.ts";
-import { advance, NODE, type NodeEvent } from "./states.ts";
+import { advance, NODE, type NodeEvent } from "../records/states.ts";
 
 export function amendNode(state: State, node: Node, changes: Partial<NodeRecord>): void {
   const record = { ...node.record, ...changes };

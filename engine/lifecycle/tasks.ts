@@ -1,10 +1,10 @@
 /** What a master would do for its tasks, done by the engine for an application that has none. */
-import { MEMORY, VCORES } from "../resources.ts";
+import { MEMORY, VCORES } from "../values/resources.ts";
 import type { Application, Ask, Container } from "../state/entities.ts";
-import type { ContainerEnd, RunHistory, TallyRecord } from "../state/records.ts";
+import type { ContainerEnd, RunHistory, TallyRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";
-import { isBlameless, mayBeTheNodes, succeeded } from "./causes.ts";
+import { isBlameless, mayBeTheNodes, succeeded } from "../records/causes.ts";
 import { stop } from "./containers.ts";
 import { noteSetback, noteSuccess } from "./failed_nodes.ts";
 

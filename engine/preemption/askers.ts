@@ -1,6 +1,6 @@
-import { Heap, Place } from "../collections/heap.ts";
-import { getOrCreate } from "../collections/lists.ts";
-import type { ReadonlyVector } from "../resources.ts";
+import { Heap, Place } from "../values/heap.ts";
+import { getOrCreate } from "../values/lists.ts";
+import type { ReadonlyVector } from "../values/resources.ts";
 import { isChoosy } from "../scheduling/placement/eligibility.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";

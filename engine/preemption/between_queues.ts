@@ -1,7 +1,7 @@
 /** Takes back what queues have lent to each other in one partition. */
-import { getOrCreate } from "../collections/lists.ts";
-import { addTimes, fits, MEMORY, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
-import { roundUp } from "../scheduling/calculator.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { addTimes, fits, MEMORY, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
+import { roundUp } from "../values/calculator.ts";
 import { impossibility, needOf } from "../scheduling/limits.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";

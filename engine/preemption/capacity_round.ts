@@ -1,4 +1,4 @@
-import { MEMORY } from "../resources.ts";
+import { MEMORY } from "../values/resources.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";
 import type { State } from "../state/state.ts";

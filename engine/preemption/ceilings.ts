@@ -1,6 +1,6 @@
 /** The limits that an ask must be under to start, and that only victims under the same limit can bring it under. */
-import { addTimes, MEMORY, type ReadonlyVector, scaled, type Vector } from "../resources.ts";
-import { compareShares, roundDown, roundUp } from "../scheduling/calculator.ts";
+import { addTimes, MEMORY, type ReadonlyVector, scaled, type Vector } from "../values/resources.ts";
+import { compareShares, roundDown, roundUp } from "../values/calculator.ts";
 import { UserLimits } from "../scheduling/capacity/user_limits.ts";
 import type { Ask, Container } from "../state/entities.ts";
 import type { Member, Share } from "../state/queue.ts";

@@ -1,6 +1,6 @@
 /** Turns an ask's claim into a proposal: the places that it will start in, and the victims that it takes. */
-import { countInto } from "../collections/lists.ts";
-import { dominantShare } from "../resources.ts";
+import { countInto } from "../values/lists.ts";
+import { dominantShare } from "../values/resources.ts";
 import { impossibility } from "../scheduling/limits.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";

@@ -1,4 +1,4 @@
-import type { ReadonlyVector } from "../resources.ts";
+import type { ReadonlyVector } from "../values/resources.ts";
 import type { Application, Ask, Container, Hold } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { Ledger } from "./ledger.ts";

@@ -1,7 +1,7 @@
 /** What each queue would have if the partition were divided again, level by level, by guarantee and demand. */
-import { addTimes, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
-import { roundDown } from "../scheduling/calculator.ts";
-import { divideByWeight } from "../scheduling/fair/water_level.ts";
+import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
+import { roundDown } from "../values/calculator.ts";
+import { divideByWeight } from "../values/weighted_division.ts";
 import type { Partition } from "../state/partition.ts";
 import type { Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";

@@ -1,5 +1,5 @@
-import { countInto, getOrCreate } from "../collections/lists.ts";
-import { addTimes, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import { countInto, getOrCreate } from "../values/lists.ts";
+import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import type { Application, Ask, Container, Hold, Node } from "../state/entities.ts";
 import type { Partition } from "../state/partition.ts";
 import type { Member, Share } from "../state/queue.ts";

@@ -1,6 +1,6 @@
 /** Which queue may take from which. */
-import { Place, precedes } from "../collections/heap.ts";
-import { MEMORY, type ReadonlyVector } from "../resources.ts";
+import { Place, precedes } from "../values/heap.ts";
+import { MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { needOf } from "../scheduling/limits.ts";
 import type { Policy } from "../scheduling/policy.ts";
 import type { Application, Ask, Container, Hold } from "../state/entities.ts";

@@ -1,7 +1,7 @@
 /** Finds the node that is cheapest to clear for one container. */
-import { Heap, Place } from "../collections/heap.ts";
-import { getOrCreate } from "../collections/lists.ts";
-import { fits, type ReadonlyVector } from "../resources.ts";
+import { Heap, Place } from "../values/heap.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { fits, type ReadonlyVector } from "../values/resources.ts";
 import { isEligible } from "../scheduling/placement/eligibility.ts";
 import { findNode } from "../scheduling/placement/locality.ts";
 import type { Ask, Container, Node } from "../state/entities.ts";

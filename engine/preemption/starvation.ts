@@ -1,6 +1,6 @@
 /** Preemption under the Fair scheduler: for whoever has been below a minimum or fair share for longer than its timeout. */
-import { getOrCreate } from "../collections/lists.ts";
-import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../resources.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { applicationParts, fairShareOf, measure } from "../scheduling/fair/shares.ts";
 import { needOf } from "../scheduling/limits.ts";
 import type { Proposal } from "../scheduling/plugin.ts";

@@ -1,6 +1,6 @@
 /** Chooses the victims that make up for a shortfall at the least cost. */
-import { getOrCreate } from "../collections/lists.ts";
-import { addTimes, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import type { Ask, Container } from "../state/entities.ts";
 import type { Partition } from "../state/partition.ts";
 import { fallingWith } from "./consequences.ts";

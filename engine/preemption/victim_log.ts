@@ -1,6 +1,6 @@
 /** The record of each preemption: who was stopped, for whom, and whether the space was used. */
-import { getOrCreate } from "../collections/lists.ts";
-import { addTimes, toVector, type Vector, zeros } from "../resources.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { addTimes, toVector, type Vector, zeros } from "../values/resources.ts";
 import type { Ask, Container, Node } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { isHopeful } from "./ledger.ts";

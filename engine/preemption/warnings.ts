@@ -1,8 +1,8 @@
 /** From the warning to the kill. Nobody is stopped unless, at that moment, an ask still needs it and can then start. */
-import { getOrCreate } from "../collections/lists.ts";
+import { getOrCreate } from "../values/lists.ts";
 import { stop } from "../lifecycle/containers.ts";
 import { abandonHold } from "../lifecycle/holds.ts";
-import { addTimes, fits, MEMORY, type Vector, zeros } from "../resources.ts";
+import { addTimes, fits, MEMORY, type Vector, zeros } from "../values/resources.ts";
 import type { Ask, Container, Hold, Node } from "../state/entities.ts";
 import type { Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";

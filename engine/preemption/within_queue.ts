@@ -1,7 +1,7 @@
 /** Moves what one leaf has from some of its applications to others, by priority and by user limit. */
-import { getOrCreate } from "../collections/lists.ts";
-import { dominantShare, MEMORY, type ReadonlyVector } from "../resources.ts";
-import { roundDown, roundUp } from "../scheduling/calculator.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
+import { roundDown, roundUp } from "../values/calculator.ts";
 import { impossibility, needOf } from "../scheduling/limits.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
 import type { Policy } from "../scheduling/policy.ts";

@@ -1,5 +1,5 @@
-import { Heap, Place } from "../collections/heap.ts";
-import { addToGroup, removeFromGroup } from "../collections/lists.ts";
+import { Heap, Place } from "../values/heap.ts";
+import { addToGroup, removeFromGroup } from "../values/lists.ts";
 import { amend } from "../lifecycle/applications.ts";
 import type { Application } from "../state/entities.ts";
 import type { Queue } from "../state/queue.ts";

@@ -1,13 +1,13 @@
 /** The only way from a proposal to a record. Every proposal is checked again here, whoever made it. */
-import { countInto } from "../collections/lists.ts";
+import { countInto } from "../values/lists.ts";
 import { mayUseLabel } from "../commands/sizes.ts";
 import { amendContainer, grant } from "../lifecycle/containers.ts";
 import { abandonHold, addHold, releaseHolds, shrinkHold, trimHolds } from "../lifecycle/holds.ts";
 import { isHopeful } from "../preemption/ledger.ts";
 import { logUse } from "../preemption/victim_log.ts";
-import { fits, type ReadonlyVector, scaled } from "../resources.ts";
+import { fits, type ReadonlyVector, scaled } from "../values/resources.ts";
 import type { Ask, Container, Hold, Node } from "../state/entities.ts";
-import type { HoldRecord } from "../state/records.ts";
+import type { HoldRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { Allocation } from "./allocation.ts";
 import { queueMaximum } from "./limits.ts";

@@ -1,6 +1,6 @@
 /** The limits that hold under every scheduler. */
 import { mayUseLabel } from "../commands/sizes.ts";
-import { type ReadonlyVector, scaled, zeros } from "../resources.ts";
+import { type ReadonlyVector, scaled, zeros } from "../values/resources.ts";
 import type { Application, Ask } from "../state/entities.ts";
 import type { Queue, Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";

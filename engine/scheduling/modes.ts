@@ -1,5 +1,5 @@
 /** When the planner runs, and for which nodes. */
-import type { SchedulingMode } from "../config/types.ts";
+import type { SchedulingMode } from "../config/model/types.ts";
 import type { Container } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import { Allocation } from "./allocation.ts";

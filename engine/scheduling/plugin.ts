@@ -1,4 +1,4 @@
-import type { Size } from "../resources.ts";
+import type { Size } from "../values/resources.ts";
 
 /** An ask that has containers still to grant, in an application that may run. */
 export interface WaitingAsk {

@@ -1,5 +1,5 @@
-import type { Place } from "../collections/heap.ts";
-import type { ReadonlyVector } from "../resources.ts";
+import type { Place } from "../values/heap.ts";
+import type { ReadonlyVector } from "../values/resources.ts";
 import type { Application, Ask } from "../state/entities.ts";
 import type { Member, Share } from "../state/queue.ts";
 import type { Proposal } from "./plugin.ts";

@@ -1,6 +1,6 @@
 /** Why something cannot be granted. Planners skip on these and explanations print them, so the two cannot drift apart. */
-import type { Setting } from "../config/types.ts";
-import type { ReadonlyVector } from "../resources.ts";
+import type { Setting } from "../config/model/types.ts";
+import type { ReadonlyVector } from "../values/resources.ts";
 import type { Member, Queue, Share } from "../state/queue.ts";
 
 interface Shortage {

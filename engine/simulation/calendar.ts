@@ -1,4 +1,4 @@
-import { Heap, Place } from "../collections/heap.ts";
+import { Heap, Place } from "../values/heap.ts";
 import type { Scenario, ScenarioApplication, ScenarioNodes } from "./scenario.ts";
 import type { ScriptedMaster } from "./scripted_master.ts";
 

@@ -1,4 +1,4 @@
-import type { Size } from "../resources.ts";
+import type { Size } from "../values/resources.ts";
 
 /** A size in a scenario: 1,024 MiB and one vcore unless it says otherwise. */
 export interface ScenarioSize extends Partial<Size> {

@@ -1,8 +1,8 @@
 import { killApplication, submitApplication } from "../commands/applications.ts";
 import { finishMaster, registerMaster, updateAsks } from "../commands/masters.ts";
-import { Refusal } from "../errors.ts";
-import type { AskInput } from "../inputs.ts";
-import { MEMORY, VCORES } from "../resources.ts";
+import { Refusal } from "../values/errors.ts";
+import type { AskInput } from "../values/inputs.ts";
+import { MEMORY, VCORES } from "../values/resources.ts";
 import type { Application } from "../state/entities.ts";
 import type { State } from "../state/state.ts";
 import type { ObservedApplication, ScenarioApplication, ScenarioAsk, ScenarioSize } from "./scenario.ts";

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../collections/lists.ts";
-import { addTimes, type ReadonlyVector, zeros } from "../resources.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
 import type { Queue, Share } from "../state/queue.ts";
 import type { State } from "../state/state.ts";
 import type { ApplicationTimes, QueueSample, Trace } from "./scenario.ts";

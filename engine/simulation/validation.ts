@@ -1,4 +1,4 @@
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../values/errors.ts";
 import type { Scenario } from "./scenario.ts";
 
 const MAX_NODES = 100_000;

@@ -1,5 +1,5 @@
-import { isPresent } from "../lifecycle/states.ts";
-import { addTimes, type ReadonlyVector, zeros } from "../resources.ts";
+import { isPresent } from "../records/states.ts";
+import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
 import type { Container, Timed } from "./entities.ts";
 import type { State } from "./state.ts";
 

@@ -1,9 +1,9 @@
 /** Each entity pairs a record with what is derived from it. Only the indexers in `indexes/` write to them, soft state apart. */
-import { type Heap, Place } from "../collections/heap.ts";
-import type { Launch } from "../inputs.ts";
-import { type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import { type Heap, Place } from "../values/heap.ts";
+import type { Launch } from "../values/inputs.ts";
+import { type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import type { Claim, Entry } from "../scheduling/agenda/parts.ts";
-import type { Constraint } from "../scheduling/placement/constraint_syntax.ts";
+import type { Constraint } from "../values/constraints.ts";
 import type { Partition } from "./partition.ts";
 import type { Member, Queue, QueueUser } from "./queue.ts";
 import type {
@@ -15,7 +15,7 @@ import type {
   NodeRecord,
   RerunRecord,
   TallyRecord,
-} from "./records.ts";
+} from "../records/records.ts";
 
 /** Whatever can have a deadline. */
 export type Timed = Node | Application | Attempt | Container | Hold | Queue;

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../collections/lists.ts";
-import type { Change, RecordKey } from "./changes.ts";
+import { getOrCreate } from "../values/lists.ts";
+import type { Change, RecordKey } from "../records/changes.ts";
 import type { RawTable } from "./table.ts";
 
 /** Notes what each record was before it changed: the source of undo and of change sets. */

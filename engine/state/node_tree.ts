@@ -1,4 +1,4 @@
-import type { ReadonlyVector } from "../resources.ts";
+import type { ReadonlyVector } from "../values/resources.ts";
 import type { Node } from "./entities.ts";
 
 /** Lower is preferred. */

@@ -1,5 +1,5 @@
-import type { Entitlement } from "../config/types.ts";
-import { fits, type ReadonlyVector, type Vector, zeros } from "../resources.ts";
+import type { Entitlement } from "../config/model/types.ts";
+import { fits, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import type { Ask } from "./entities.ts";
 import type { NodeTree } from "./node_tree.ts";
 import { type Queue, Share } from "./queue.ts";

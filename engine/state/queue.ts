@@ -1,6 +1,6 @@
-import type { Place } from "../collections/heap.ts";
-import type { Entitlement, LiveQueue, QueueConfig } from "../config/types.ts";
-import { type Vector, zeros } from "../resources.ts";
+import type { Place } from "../values/heap.ts";
+import type { Entitlement, LiveQueue, QueueConfig } from "../config/model/types.ts";
+import { type Vector, zeros } from "../values/resources.ts";
 import type { Application, Timed } from "./entities.ts";
 import type { Partition } from "./partition.ts";
 

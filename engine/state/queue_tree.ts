@@ -1,9 +1,9 @@
-import { getOrCreate, removeFrom } from "../collections/lists.ts";
-import { createdQueue, drainingQueue } from "../config/dynamic_queues.ts";
-import type { ClusterConfig, QueueConfig } from "../config/types.ts";
-import { Refusal } from "../errors.ts";
+import { getOrCreate, removeFrom } from "../values/lists.ts";
+import { createdQueue, drainingQueue } from "../config/queues/dynamic.ts";
+import type { ClusterConfig, QueueConfig } from "../config/model/types.ts";
+import { Refusal } from "../values/errors.ts";
 import { Queue } from "./queue.ts";
-import type { QueueRecord } from "./records.ts";
+import type { QueueRecord } from "../records/records.ts";
 
 /** The configured queues together with those that were created or are draining. */
 export class QueueTree {

@@ -1,5 +1,5 @@
 /** Putting records that were decided elsewhere or earlier: catching up, recovery and undo. */
-import type { Entry } from "./changes.ts";
+import type { Entry } from "../records/changes.ts";
 import type { State } from "./state.ts";
 import { PlainTable, type RawTable } from "./table.ts";
 

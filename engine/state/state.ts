@@ -1,7 +1,7 @@
-import { IdMap } from "../collections/id_map.ts";
+import { IdMap } from "../values/id_map.ts";
 import { compileConfig } from "../config/compile.ts";
 import { resolveEntitlements } from "../config/entitlements.ts";
-import type { ClusterConfig, ConfigSource, Problem } from "../config/types.ts";
+import type { ClusterConfig, ConfigSource, Problem } from "../config/model/types.ts";
 import {
   addTimes,
   dominantShare,
@@ -12,7 +12,7 @@ import {
   toSize,
   toVector,
   zeros,
-} from "../resources.ts";
+} from "../values/resources.ts";
 import { nodeScore } from "../scheduling/placement/node_order.ts";
 import type { Plugins } from "../scheduling/plugin.ts";
 import { Dirt } from "./dirt.ts";
@@ -25,7 +25,7 @@ import { Journal } from "./journal.ts";
 import { NodeTree } from "./node_tree.ts";
 import { Partition } from "./partition.ts";
 import { QueueTree } from "./queue_tree.ts";
-import type * as R from "./records.ts";
+import type * as R from "../records/records.ts";
 import { PlainTable, type RawTable, Table } from "./table.ts";
 import { TagIndex } from "./tag_index.ts";
 import { Timers } from "./timers.ts";

@@ -1,6 +1,6 @@
-import type { KeyedStore } from "../collections/id_map.ts";
+import type { KeyedStore } from "../values/id_map.ts";
 import type { Journal } from "./journal.ts";
-import type { RecordKey } from "./changes.ts";
+import type { RecordKey } from "../records/changes.ts";
 
 /** Keeps the derived indexes in step with one kind of record. */
 export interface Indexer<R, E> {

@@ -1,4 +1,4 @@
-import { countInto, getOrCreate } from "../collections/lists.ts";
+import { countInto, getOrCreate } from "../values/lists.ts";
 import type { Ask, Node } from "./entities.ts";
 
 /** Names a tag within one application, or across all of them. */

@@ -1,4 +1,4 @@
-import { Heap, Place } from "../collections/heap.ts";
+import { Heap, Place } from "../values/heap.ts";
 import type { Timed } from "./entities.ts";
 
 /** The deadlines that the records imply. Like any index, they are rebuilt from the records and never stored. */

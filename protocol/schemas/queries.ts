@@ -1,6 +1,6 @@
 /** What a URL's query may hold. Its values arrive as text; empty ones count as absent, and unknown names are ignored. */
 import { z } from "zod";
-import { APPLICATION_STATES } from "../../engine/lifecycle/states.ts";
+import { APPLICATION_STATES } from "../../engine/records/states.ts";
 import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
 import { logStream } from "./agent_requests.ts";

@@ -1,10 +1,10 @@
 /** What the server replies. Only the OpenAPI document and the tests use these. */
 import { z } from "zod";
-import type { Problem } from "../../engine/config/types.ts";
+import type { Problem } from "../../engine/config/model/types.ts";
 import type * as explain from "../../engine/explain/types.ts";
-import { NODE_STATES } from "../../engine/lifecycle/states.ts";
-import type { Size } from "../../engine/resources.ts";
-import type { ContainerEnd } from "../../engine/state/records.ts";
+import { NODE_STATES } from "../../engine/records/states.ts";
+import type { Size } from "../../engine/values/resources.ts";
+import type { ContainerEnd } from "../../engine/records/records.ts";
 import { type ErrorCode, STATUS_OF } from "../errors.ts";
 import type * as api from "../mod.ts";
 import { endCause, logStream, nodeSessionShape } from "./agent_requests.ts";

@@ -1,6 +1,6 @@
 /** The rule behind each kind of access. It is applied per route, never by a path's prefix. */
 import { mayAdminister } from "../../engine/commands/access.ts";
-import type { Core } from "../../engine/core.ts";
+import type { Core } from "../../engine/core/core.ts";
 import { ACCESS, type Access } from "../../protocol/routes.ts";
 import { Failure } from "../http/failure.ts";
 import { archiveIndex } from "../store/mod.ts";

@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core.ts";
+import type { Core } from "../../engine/core/core.ts";
 import type { AuditEntry } from "../../protocol/tokens.ts";
 import type { Caller } from "./caller.ts";
 

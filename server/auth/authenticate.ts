@@ -1,6 +1,6 @@
-import { allows } from "../../engine/config/acl.ts";
-import type { Core } from "../../engine/core.ts";
-import { formatAttemptId, formatContainerId } from "../../engine/ids.ts";
+import { allows } from "../../engine/config/model/acl.ts";
+import type { Core } from "../../engine/core/core.ts";
+import { formatAttemptId, formatContainerId } from "../../engine/values/ids.ts";
 import { idOfHash, isSignedBy, type SignedToken } from "../../protocol/container_token.ts";
 import { Failure } from "../http/failure.ts";
 import type { Services } from "../services.ts";

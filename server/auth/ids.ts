@@ -1,5 +1,5 @@
-import type { Core } from "../../engine/core.ts";
-import { parseApplicationId, parseContainerId } from "../../engine/ids.ts";
+import type { Core } from "../../engine/core/core.ts";
+import { parseApplicationId, parseContainerId } from "../../engine/values/ids.ts";
 import type { Application, Container, Node } from "../../engine/state/entities.ts";
 import { Failure, quoted } from "../http/failure.ts";
 

@@ -1,4 +1,4 @@
-import type { Size } from "../../engine/resources.ts";
+import type { Size } from "../../engine/values/resources.ts";
 
 const rounded = (value: number, digits: number): number => Number(value.toFixed(digits));
 

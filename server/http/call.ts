@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core.ts";
+import type { Core } from "../../engine/core/core.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { authorize } from "../auth/access.ts";
 import { authenticate } from "../auth/authenticate.ts";

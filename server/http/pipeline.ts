@@ -1,5 +1,5 @@
 /** What every request goes through: the host check, the caller's quota, the access rule, and then its route. */
-import type { Core } from "../../engine/core.ts";
+import type { Core } from "../../engine/core/core.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { VERSION_HEADER } from "../../protocol/reply_header.ts";
 import { VERSION } from "../../protocol/version.ts";

@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core.ts";
+import type { Core } from "../../engine/core/core.ts";
 import type { Access, Method } from "../../protocol/routes.ts";
 import type { Caller } from "../auth/caller.ts";
 import type { Services } from "../services.ts";

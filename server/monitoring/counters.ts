@@ -1,6 +1,6 @@
-import { isLive, isOver } from "../../engine/lifecycle/states.ts";
-import type { ChangeSet } from "../../engine/state/changes.ts";
-import type { ApplicationRecord, ContainerRecord } from "../../engine/state/records.ts";
+import { isLive, isOver } from "../../engine/records/states.ts";
+import type { ChangeSet } from "../../engine/records/changes.ts";
+import type { ApplicationRecord, ContainerRecord } from "../../engine/records/records.ts";
 import type { Route } from "../http/route.ts";
 
 function increment<Key>(counts: Map<Key, number>, key: Key): void {

@@ -1,13 +1,13 @@
-import { formatApplicationId, formatContainerId } from "../../engine/ids.ts";
-import { isLive } from "../../engine/lifecycle/states.ts";
-import type { ChangeSet } from "../../engine/state/changes.ts";
+import { formatApplicationId, formatContainerId } from "../../engine/values/ids.ts";
+import { isLive } from "../../engine/records/states.ts";
+import type { ChangeSet } from "../../engine/records/changes.ts";
 import type {
   ApplicationRecord,
   ConfigRecord,
   ContainerRecord,
   NodeRecord,
   VictimRecord,
-} from "../../engine/state/records.ts";
+} from "../../engine/records/records.ts";
 import type { ClusterEvent } from "../../protocol/cluster.ts";
 
 const APPLICATION_FIELDS = ["state", "queue", "priority", "progress", "finalStatus"] as const;

@@ -1,5 +1,5 @@
-import type { ChangeSet } from "../../engine/state/changes.ts";
-import type { NodeRecord } from "../../engine/state/records.ts";
+import type { ChangeSet } from "../../engine/records/changes.ts";
+import type { NodeRecord } from "../../engine/records/records.ts";
 import type { AuditEntry } from "../../protocol/tokens.ts";
 import { isAuditKind } from "../auth/audit.ts";
 import type { Log } from "../log.ts";

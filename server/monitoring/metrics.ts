@@ -1,8 +1,8 @@
 /** Prometheus's text format. Names use its base units: bytes, cores and seconds. */
 import process from "node:process";
-import type { Core } from "../../engine/core.ts";
-import { APPLICATION, NODE } from "../../engine/lifecycle/states.ts";
-import type { Size } from "../../engine/resources.ts";
+import type { Core } from "../../engine/core/core.ts";
+import { APPLICATION, NODE } from "../../engine/records/states.ts";
+import type { Size } from "../../engine/values/resources.ts";
 import type { QueueSummary } from "../../protocol/cluster.ts";
 import type { Services } from "../services.ts";
 import { clusterInfo } from "../views/cluster.ts";

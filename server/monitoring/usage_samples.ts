@@ -1,5 +1,5 @@
-import type { Core } from "../../engine/core.ts";
-import { MEMORY, VCORES } from "../../engine/resources.ts";
+import type { Core } from "../../engine/core/core.ts";
+import { MEMORY, VCORES } from "../../engine/values/resources.ts";
 import type { UsageHistory } from "../../protocol/cluster.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import type { Store } from "../store/mod.ts";

@@ -1,17 +1,17 @@
 /** The state that all instances share, in Deno KV. docs/storage.md describes it. */
-export { type Archive, type ArchivedRecord, archiveIndex } from "./archive.ts";
+export { type Archive, type ArchivedRecord, archiveIndex } from "./archive/archive.ts";
 export { openStorage } from "./bytes/open_storage.ts";
-export { type EndedApplication, endedApplication, type EndedSummary } from "./ended_application.ts";
-export { hasFailed } from "./ended_containers.ts";
+export { type EndedApplication, endedApplication, type EndedSummary } from "./archive/ended_application.ts";
+export { hasFailed } from "./archive/ended_containers.ts";
 export { type Logger, NewerFormat, StateDamaged, StoreDamaged, StoreUnavailable } from "./errors.ts";
-export type { Commit, CommitListener } from "./feed.ts";
+export type { Commit, CommitListener } from "./batches/feed.ts";
 export { fileId, type FileName, parseFileId, parseUploadId, type StoredFile } from "./files/records.ts";
 export { FileTooLarge, type OpenUpload, type Stored } from "./files/uploads.ts";
-export { type Item, type Key, type Kv, openKv, type Operation, type Range } from "./kv.ts";
+export { type Item, type Key, type Kv, openKv, type Operation, type Range } from "./kv/kv.ts";
 export type { StoreLimits } from "./limits.ts";
 export type { Poll, StoreOptions, StoreStatus } from "./options.ts";
-export type { Topic } from "./parked_polls.ts";
+export type { Topic } from "./batches/parked_polls.ts";
 export { Store } from "./store.ts";
-export { submitOnce } from "./submissions.ts";
+export { submitOnce } from "./archive/submissions.ts";
 export type { LogStretch } from "./task_logs/reader.ts";
 export type { LogPiece, Origin } from "./task_logs/segment.ts";

@@ -1,12 +1,12 @@
-import type { ConfigSource } from "../../engine/config/types.ts";
-import type { Core } from "../../engine/core.ts";
+import type { ConfigSource } from "../../engine/config/model/types.ts";
+import type { Core } from "../../engine/core/core.ts";
 import type { Plugins } from "../../engine/scheduling/plugin.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import type { ObjectStorage } from "./bytes/object_bytes.ts";
 import type { Logger } from "./errors.ts";
-import type { Kv } from "./kv.ts";
+import type { Kv } from "./kv/kv.ts";
 import type { StoreLimits } from "./limits.ts";
-import type { Topic } from "./parked_polls.ts";
+import type { Topic } from "./batches/parked_polls.ts";
 
 /** How to open a store. */
 export interface StoreOptions {

@@ -1,5 +1,5 @@
 import type { ByteStore } from "./bytes/byte_store.ts";
-import type { Database } from "./database.ts";
+import type { Database } from "./kv/database.ts";
 import type { StoreLimits } from "./limits.ts";
 import type { Quota } from "./quota.ts";
 

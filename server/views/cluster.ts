@@ -1,6 +1,6 @@
-import type { Core } from "../../engine/core.ts";
-import { addTimes, zeros } from "../../engine/resources.ts";
-import type { ApplicationState, NodeState } from "../../engine/state/records.ts";
+import type { Core } from "../../engine/core/core.ts";
+import { addTimes, zeros } from "../../engine/values/resources.ts";
+import type { ApplicationState, NodeState } from "../../engine/records/records.ts";
 import type { ClusterInfo } from "../../protocol/cluster.ts";
 import { VERSION } from "../../protocol/version.ts";
 

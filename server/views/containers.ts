@@ -1,5 +1,5 @@
-import { formatApplicationId, formatContainerId } from "../../engine/ids.ts";
-import type { AskRecord, ContainerRecord } from "../../engine/state/records.ts";
+import { formatApplicationId, formatContainerId } from "../../engine/values/ids.ts";
+import type { AskRecord, ContainerRecord } from "../../engine/records/records.ts";
 import type { ContainerInfo } from "../../protocol/applications.ts";
 
 /** An outsider gets no words from a task or its agent, which may quote the command or its output. */

@@ -1,6 +1,6 @@
-import type { Core } from "../../engine/core.ts";
+import type { Core } from "../../engine/core/core.ts";
 import type { Queue } from "../../engine/state/queue.ts";
-import { describeQueue, type QueueReport } from "../../engine/views/queue_report.ts";
+import { describeQueue, type QueueReport } from "../../engine/reports/queue_report.ts";
 import type { QueueInfo, QueueSummary } from "../../protocol/cluster.ts";
 
 /** The engine's fractions are 32-bit floats, whose last digits are noise. */

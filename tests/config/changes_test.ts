@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { compileConfig } from "../../engine/config/compile.ts";
-import { lintSource } from "../../engine/config/lint.ts";
+import { lintSource } from "../../engine/config/lint/lint.ts";
 import { applyMutation } from "../../engine/config/mutation.ts";
 import { transitionProblems } from "../../engine/config/transition.ts";
 import { checked, compiled, FAIR, siblings, sourceOf } from "./support.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { allows, parseAcl } from "../../engine/config/acl.ts";
+import { allows, parseAcl } from "../../engine/config/model/acl.ts";
 import { compileConfig } from "../../engine/config/compile.ts";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
-import { LIMITS } from "../../engine/config/limits.ts";
+import { LIMITS } from "../../engine/config/model/limits.ts";
 import { assertRefused, compiled, PREFIX, queueOf, siblings, sourceOf } from "./support.ts";
 
 const NESTED = { ...siblings(50, 50), "root.a.queues": "x,y", "root.a.x.capacity": 50, "root.a.y.capacity": 50 };

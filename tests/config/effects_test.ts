@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { mayAdminister } from "../../engine/commands/access.ts";
 import { drainNode } from "../../engine/commands/nodes.ts";
-import { Refusal } from "../../engine/errors.ts";
+import { Refusal } from "../../engine/values/errors.ts";
 import { TestPool } from "../support/engine.ts";
 import { FAIR, siblings, sourceOf } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { applicationLimits, resolveEntitlements } from "../../engine/config/entitlements.ts";
-import { declaredTree } from "../../engine/config/queue_lookup.ts";
+import { declaredTree } from "../../engine/config/queues/lookup.ts";
 import { compiled, siblings } from "./support.ts";
 
 // Random trees as Hadoop 3.4.2 works them out. For each partition and queue: guaranteed memory and vcores, maximum

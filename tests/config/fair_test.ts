@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { createdQueue } from "../../engine/config/dynamic_queues.ts";
+import { createdQueue } from "../../engine/config/queues/dynamic.ts";
 import { resolveEntitlements } from "../../engine/config/entitlements.ts";
-import { checkConfig } from "../../engine/config/lint.ts";
+import { checkConfig } from "../../engine/config/lint/lint.ts";
 import { withSetting } from "../../engine/config/mutation.ts";
 import { placeApplication } from "../../engine/config/placement.ts";
-import { declaredTree } from "../../engine/config/queue_lookup.ts";
+import { declaredTree } from "../../engine/config/queues/lookup.ts";
 import { assertRefused, compiled, FAIR, queueOf } from "./support.ts";
 
 const allocations = (body) => `<allocations>${body}</allocations>`;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { diffSources, propertiesToXml } from "../../engine/config/export.ts";
-import { readConfigFiles } from "../../engine/config/files.ts";
-import { LIMITS } from "../../engine/config/limits.ts";
+import { diffSources, propertiesToXml } from "../../engine/config/files/export.ts";
+import { readConfigFiles } from "../../engine/config/files/read.ts";
+import { LIMITS } from "../../engine/config/model/limits.ts";
 
 const property = (name, value, more = "") => `<property><name>${name}</name><value>${value}</value>${more}</property>`;
 const file = (...lines) => ["<configuration>", ...lines, "</configuration>"].join("\n");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { loadConfigFiles } from "../../cli/config_files.ts";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
-import { checkConfig, lintSource } from "../../engine/config/lint.ts";
+import { checkConfig, lintSource } from "../../engine/config/lint/lint.ts";
 import { checked, FAIR, siblings, sourceOf } from "./support.ts";
 
 const QUIET = { ...siblings(50, 50), "user-limit-factor": -1, "resource-calculator": "DominantResourceCalculator" };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { createdQueue, drainingQueue } from "../../engine/config/dynamic_queues.ts";
+import { createdQueue, drainingQueue } from "../../engine/config/queues/dynamic.ts";
 import { resolveEntitlements } from "../../engine/config/entitlements.ts";
 import { placeApplication } from "../../engine/config/placement.ts";
-import { declaredTree } from "../../engine/config/queue_lookup.ts";
+import { declaredTree } from "../../engine/config/queues/lookup.ts";
 import { assertRefused, compiled, PREFIX, queueOf, siblings } from "./support.ts";
 
 const TREE = {

@@ -1,9 +1,9 @@
 // Writes docs/properties.md from the parser's tables: deno run -A tests/config/property_reference.ts
-import { CLUSTER, MODE, RESOURCE_TYPE } from "../../engine/config/cluster_properties.ts";
-import { FAIR_FILE, FAIR_QUEUE } from "../../engine/config/fair_elements.ts";
-import { IGNORED, IGNORED_OF_QUEUES } from "../../engine/config/ignored_properties.ts";
-import { PARTITION, QUEUE } from "../../engine/config/queue_properties.ts";
-import { CAPACITY, FAIR, PREEMPTION } from "../../engine/config/scheduler_properties.ts";
+import { CLUSTER, MODE, RESOURCE_TYPE } from "../../engine/config/properties/cluster.ts";
+import { FAIR_FILE, FAIR_QUEUE } from "../../engine/config/fair/elements.ts";
+import { IGNORED, IGNORED_OF_QUEUES } from "../../engine/config/properties/ignored.ts";
+import { PARTITION, QUEUE } from "../../engine/config/properties/queue.ts";
+import { CAPACITY, FAIR, PREEMPTION } from "../../engine/config/properties/scheduler.ts";
 
 export const REFERENCE_PAGE = new URL("../../docs/properties.md", import.meta.url);
 

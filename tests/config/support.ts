@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { compileConfig } from "../../engine/config/compile.ts";
-import { propertiesToXml } from "../../engine/config/export.ts";
-import { checkConfig } from "../../engine/config/lint.ts";
-import { visibleQueues } from "../../engine/config/queue_names.ts";
+import { propertiesToXml } from "../../engine/config/files/export.ts";
+import { checkConfig } from "../../engine/config/lint/lint.ts";
+import { visibleQueues } from "../../engine/config/model/queue_names.ts";
 
 export const PREFIX = "yarn.scheduler.capacity.";
 export const FAIR = { "yarn.resourcemanager.scheduler.class": "fair" };

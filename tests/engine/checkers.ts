@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { runningLimit } from "../../engine/scheduling/limits.ts";
 import { whyAvoided } from "../../engine/scheduling/placement/avoidance.ts";
-import { toVector } from "../../engine/resources.ts";
+import { toVector } from "../../engine/values/resources.ts";
 
 export const recordsOf = (core) =>
   new Map(Array.from(core.entries(), ([kind, key, record]) => [`${kind} ${key}`, JSON.stringify(record)]));

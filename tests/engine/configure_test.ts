@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { killApplication } from "../../engine/commands/applications.ts";
 import { configure, sourceAtVersion } from "../../engine/commands/configure.ts";
-import { Core } from "../../engine/core.ts";
-import { entriesAfter } from "../../engine/state/changes.ts";
-import { describeQueue } from "../../engine/views/queue_report.ts";
+import { Core } from "../../engine/core/core.ts";
+import { entriesAfter } from "../../engine/records/changes.ts";
+import { describeQueue } from "../../engine/reports/queue_report.ts";
 import { capacity, TestPool } from "../support/engine.ts";
 import { recordsOf } from "./checkers.ts";
 

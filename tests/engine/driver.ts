@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Refusal } from "../../engine/errors.ts";
+import { Refusal } from "../../engine/values/errors.ts";
 import { checkGrants, recordsOf } from "./checkers.ts";
 import { Dice, randomOperation } from "./random_pool.ts";
 

@@ -5,7 +5,7 @@ import { findBlocker } from "../../engine/explain/blocker.ts";
 import { explain } from "../../engine/explain/explain.ts";
 import { planConfig } from "../../engine/explain/plan.ts";
 import { finish } from "../../engine/explain/sandbox.ts";
-import { parseApplicationId } from "../../engine/ids.ts";
+import { parseApplicationId } from "../../engine/values/ids.ts";
 import { recordsOf } from "./checkers.ts";
 import { forEachSeed, operate, settle, tick } from "./driver.ts";
 import { randomPool, randomSource } from "./random_pool.ts";

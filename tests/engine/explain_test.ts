@@ -4,7 +4,7 @@ import { hearNode } from "../../engine/commands/nodes.ts";
 import { explain } from "../../engine/explain/explain.ts";
 import { planConfig } from "../../engine/explain/plan.ts";
 import { finish } from "../../engine/explain/sandbox.ts";
-import { withProperties } from "../../engine/sources.ts";
+import { withProperties } from "../../engine/config/files/sources.ts";
 import { capacity, CS, DOMINANT, TestPool } from "../support/engine.ts";
 import { recordsOf } from "./checkers.ts";
 

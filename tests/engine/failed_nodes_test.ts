@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { containerStarted } from "../../engine/commands/containers.ts";
 import { drainNode, shutdownNode } from "../../engine/commands/nodes.ts";
 import { waitReason } from "../../engine/explain/explain.ts";
-import { Core } from "../../engine/core.ts";
+import { Core } from "../../engine/core/core.ts";
 import { HOUR_MS, launch, MINUTE_MS, ServedPool } from "./served_pool.ts";
 
 const SCHEDULERS = ["capacity", "fair", "fifo"].map((name) => ({ "yarn.resourcemanager.scheduler.class": name }));

@@ -3,8 +3,8 @@ import { killApplication } from "../../engine/commands/applications.ts";
 import { addLabel } from "../../engine/commands/labels.ts";
 import { registerMaster, setBlacklist, updateAsks } from "../../engine/commands/masters.ts";
 import { labelNode, setNodeAttributes } from "../../engine/commands/nodes.ts";
-import { Refusal } from "../../engine/errors.ts";
-import { parseConstraint } from "../../engine/scheduling/placement/constraint_syntax.ts";
+import { Refusal } from "../../engine/values/errors.ts";
+import { parseConstraint } from "../../engine/values/constraints.ts";
 import { capacity, DOMINANT, TestPool } from "../support/engine.ts";
 import { Dice } from "./random_pool.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Core } from "../../engine/core.ts";
-import { entriesAfter } from "../../engine/state/changes.ts";
+import { Core } from "../../engine/core/core.ts";
+import { entriesAfter } from "../../engine/records/changes.ts";
 import { grantableAsks, recordsOf } from "./checkers.ts";
 import { forEachSeed, operate, settle, tick } from "./driver.ts";
 import { randomPool } from "./random_pool.ts";

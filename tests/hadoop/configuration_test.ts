@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseXml } from "../../engine/config/xml.ts";
+import { parseXml } from "../../engine/config/files/xml.ts";
 import { openKv } from "../../server/store/mod.ts";
 import { CAPACITY, joinNode, snapshotOf } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";

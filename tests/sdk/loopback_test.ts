@@ -65,7 +65,7 @@ Deno.test("HTTPS and a database on loopback are reached directly, and the enviro
   await using database = trap();
   const source = `
     import { fetchFor } from ${from("sdk/loopback.ts")};
-    import { openKv } from ${from("server/store/kv.ts")};
+    import { openKv } from ${from("server/store/kv/kv.ts")};
     const url = "https://127.0.0.1:${secure.port}";
     await fetchFor(url)(url).catch(() => {});
     const opening = openKv("${database.url}");

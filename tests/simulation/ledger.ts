@@ -1,5 +1,5 @@
 /** What has really been committed, read off the database as each commit lands. It shares only the byte format with the store. */
-import { decode, decodeDocument } from "../../server/store/format.ts";
+import { decode, decodeDocument } from "../../server/store/kv/format.ts";
 import { RULES, type World } from "./world.ts";
 
 const LIVE = ["ALLOCATED", "ACQUIRED", "RUNNING", "STOPPING"];

@@ -1,7 +1,7 @@
 /** A machine with the production agent's logic on it. Its processes and its disk outlive the agent. */
 import { Buffer } from "node:buffer";
 import { NodeAgent } from "../../agent/logic/node_agent.ts";
-import { parseContainerId } from "../../engine/ids.ts";
+import { parseContainerId } from "../../engine/values/ids.ts";
 import { runProgram } from "./programs.ts";
 import { ADMIN_TOKEN } from "./service.ts";
 import { RULES } from "./world.ts";

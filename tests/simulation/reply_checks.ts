@@ -1,5 +1,5 @@
 /** Holds each reply, at the moment that an instance sends it, against the ledger. */
-import { parseApplicationId } from "../../engine/ids.ts";
+import { parseApplicationId } from "../../engine/values/ids.ts";
 import { isLive, type Ledger } from "./ledger.ts";
 import type { Results } from "./results.ts";
 import { RULES, type World } from "./world.ts";

@@ -1,6 +1,6 @@
 /** Notes every byte that an instance acknowledges, off the wire, and at the end has each one read back or accounted for. */
 import { Buffer } from "node:buffer";
-import { formatApplicationId, parseContainerId } from "../../engine/ids.ts";
+import { formatApplicationId, parseContainerId } from "../../engine/values/ids.ts";
 import { splitFrame } from "../../protocol/log_frames.ts";
 import { Client } from "../../sdk/client.ts";
 import { inputOf, outputOf } from "./programs.ts";

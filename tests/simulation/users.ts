@@ -1,6 +1,6 @@
 /** People who submit, watch and kill applications through the production SDK, and check what they get back. */
 import { Buffer } from "node:buffer";
-import { parseApplicationId } from "../../engine/ids.ts";
+import { parseApplicationId } from "../../engine/values/ids.ts";
 import { Client } from "../../sdk/client.ts";
 import { ApplicationMaster } from "../../sdk/master.ts";
 import { checkSuccess } from "./launch_checks.ts";

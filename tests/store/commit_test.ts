@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { submitApplication } from "../../engine/commands/applications.ts";
-import { Refusal } from "../../engine/errors.ts";
-import { Database } from "../../server/store/database.ts";
+import { Refusal } from "../../engine/values/errors.ts";
+import { Database } from "../../server/store/kv/database.ts";
 import { StoreUnavailable } from "../../server/store/mod.ts";
-import { Turn } from "../../server/store/turn.ts";
+import { Turn } from "../../server/store/commit_log/turn.ts";
 import { connect, steadyLink } from "../support/memory_kv.ts";
 import { Life } from "../support/virtual_time.ts";
 import { addNode, count, increment, noise, poolTest } from "./pool.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { Client } from "../../sdk/client.ts";
-import { unframe } from "../../server/store/format.ts";
+import { unframe } from "../../server/store/kv/format.ts";
 import { openKv } from "../../server/store/mod.ts";
 import { startTestServer } from "../support/server.ts";
 

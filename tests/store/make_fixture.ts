@@ -5,7 +5,7 @@
 import { Buffer } from "node:buffer";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
 import { Client } from "../../sdk/client.ts";
-import { FORMAT } from "../../server/store/format.ts";
+import { FORMAT } from "../../server/store/kv/format.ts";
 import { INPUT } from "../simulation/programs.ts";
 import { startRun } from "../simulation/run_seed.ts";
 import { ADMIN_TOKEN } from "../simulation/service.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
-import { decode, encode } from "../../server/store/format.ts";
+import { decode, encode } from "../../server/store/kv/format.ts";
 import { StoreDamaged } from "../../server/store/mod.ts";
 import { steadyLink } from "../support/memory_kv.ts";
 import { addNode, count, increment, noise, poolTest, submit } from "./pool.ts";

@@ -3,8 +3,8 @@ import { submitApplication } from "../../engine/commands/applications.ts";
 import { configure } from "../../engine/commands/configure.ts";
 import { containerEnded } from "../../engine/commands/containers.ts";
 import { registerNode } from "../../engine/commands/nodes.ts";
-import { Core } from "../../engine/core.ts";
-import { withProperties } from "../../engine/sources.ts";
+import { Core } from "../../engine/core/core.ts";
+import { withProperties } from "../../engine/config/files/sources.ts";
 
 export const CS = "yarn.scheduler.capacity.";
 export const DOMINANT = {

@@ -1,5 +1,5 @@
 /** A bucket in memory, reached over the same kind of link as the database in memory. */
-import { Refusal } from "../../engine/errors.ts";
+import { Refusal } from "../../engine/values/errors.ts";
 import type { Life } from "./virtual_time.ts";
 
 export class MemoryBucket {

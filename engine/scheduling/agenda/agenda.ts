@@ -1,4 +1,4 @@
-import { getOrCreate, removeFrom } from "../../collections/lists.ts";
+import { getOrCreate, removeFrom } from "../../values/lists.ts";
 import type { Application, Ask } from "../../state/entities.ts";
 import { memberOf } from "../../state/indexes/charges.ts";
 import type { Partition } from "../../state/partition.ts";

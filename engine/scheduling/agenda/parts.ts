@@ -1,6 +1,6 @@
 /** The levels of an agenda, from the top: branches, lanes, claims and entries. Each is a heap of the next. */
-import { Heap, Place } from "../../collections/heap.ts";
-import { type ReadonlyVector, type Vector, zeros } from "../../resources.ts";
+import { Heap, Place } from "../../values/heap.ts";
+import { type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
 import type { Agenda } from "./agenda.ts";
 import type { Application, Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";

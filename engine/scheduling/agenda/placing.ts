@@ -1,5 +1,5 @@
 /** What becomes of an ask whose turn it is and that no limit blocks: a node, a hold, or sleep. */
-import { fits } from "../../resources.ts";
+import { fits } from "../../values/resources.ts";
 import type { Ask, Node } from "../../state/entities.ts";
 import { Allocation } from "../allocation.ts";
 import { isChoosy, isEligible } from "../placement/eligibility.ts";

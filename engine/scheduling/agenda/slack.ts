@@ -1,4 +1,4 @@
-import { addTimes, fits, sum, type Vector, zeros } from "../../resources.ts";
+import { addTimes, fits, sum, type Vector, zeros } from "../../values/resources.ts";
 import { queueMaximum } from "../limits.ts";
 import { isChoosy } from "../placement/eligibility.ts";
 import type { Agenda } from "./agenda.ts";

@@ -1,9 +1,9 @@
-import { Heap, Place } from "../../collections/heap.ts";
-import { addToGroup, getOrCreate, removeFromGroup } from "../../collections/lists.ts";
-import { fits, type ReadonlyVector } from "../../resources.ts";
+import { Heap, Place } from "../../values/heap.ts";
+import { addToGroup, getOrCreate, removeFromGroup } from "../../values/lists.ts";
+import { fits, type ReadonlyVector } from "../../values/resources.ts";
 import type { Node } from "../../state/entities.ts";
 import type { Member } from "../../state/queue.ts";
-import { tagKeysOf } from "../placement/constraint_syntax.ts";
+import { tagKeysOf } from "../../values/constraints.ts";
 import { passesRules } from "../placement/rules.ts";
 import { shortage } from "../reasons.ts";
 import type { Agenda } from "./agenda.ts";

@@ -1,7 +1,7 @@
-import { fits, MEMORY, type ReadonlyVector } from "../../resources.ts";
+import { fits, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
 import type { Ask, Node } from "../../state/entities.ts";
 import type { Member } from "../../state/queue.ts";
-import { compareShares } from "../calculator.ts";
+import { compareShares } from "../../values/calculator.ts";
 import { impossibility, needOf, queueMaximum } from "../limits.ts";
 import type { Proposal } from "../plugin.ts";
 import type { Agenda } from "./agenda.ts";

@@ -1,10 +1,10 @@
 /** The share of a leaf that its application masters may take together, and that one user's may. */
-import { fits, MEMORY, type ReadonlyVector } from "../../resources.ts";
+import { fits, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
 import type { Application } from "../../state/entities.ts";
 import { memberOf } from "../../state/indexes/charges.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
-import { compareShares, roundDown, roundUp } from "../calculator.ts";
+import { compareShares, roundDown, roundUp } from "../../values/calculator.ts";
 import { type Reason, shortage } from "../reasons.ts";
 
 const { fround } = Math;

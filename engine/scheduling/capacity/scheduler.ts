@@ -1,6 +1,6 @@
-import type { Place } from "../../collections/heap.ts";
+import type { Place } from "../../values/heap.ts";
 import { capacityRound } from "../../preemption/capacity_round.ts";
-import { dominantShare, MEMORY, type ReadonlyVector } from "../../resources.ts";
+import { dominantShare, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
 import type { Application, Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";

@@ -1,8 +1,8 @@
-import { dominantShare, type ReadonlyVector, scaled, sum, type Vector, zeros } from "../../resources.ts";
+import { dominantShare, type ReadonlyVector, scaled, sum, type Vector, zeros } from "../../values/resources.ts";
 import type { Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
-import { compareShares, roundDown, roundUp } from "../calculator.ts";
+import { compareShares, roundDown, roundUp } from "../../values/calculator.ts";
 import type { Reason } from "../reasons.ts";
 
 /** Absorbs the error of summing ratios, which would otherwise round a whole number of containers up by one. */

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../../collections/lists.ts";
-import { addTimes, type ReadonlyVector, type Vector, zeros } from "../../resources.ts";
+import { getOrCreate } from "../../values/lists.ts";
+import { addTimes, type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
 import type { Ask } from "../../state/entities.ts";
 import type { Member, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";

@@ -1,6 +1,6 @@
 /** The `fair`, `drf` and `fifo` policies, as sort keys. Held space is no use, as in Hadoop's Fair scheduler. */
-import type { Place } from "../../collections/heap.ts";
-import { MEMORY, type ReadonlyVector } from "../../resources.ts";
+import type { Place } from "../../values/heap.ts";
+import { MEMORY, type ReadonlyVector } from "../../values/resources.ts";
 import type { Application } from "../../state/entities.ts";
 import type { Queue, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";

@@ -1,11 +1,11 @@
 /** Fair shares. They are worked out when asked for, and remembered for as long as their inputs stay the same. */
 import { fairQuantities } from "../../config/entitlements.ts";
-import type { Entitlement } from "../../config/types.ts";
-import { dominantShare, MEMORY, type ReadonlyVector, zeros } from "../../resources.ts";
+import type { Entitlement } from "../../config/model/types.ts";
+import { dominantShare, MEMORY, type ReadonlyVector, zeros } from "../../values/resources.ts";
 import type { Application } from "../../state/entities.ts";
 import type { Queue, Share } from "../../state/queue.ts";
 import type { State } from "../../state/state.ts";
-import { divideByWeight } from "./water_level.ts";
+import { divideByWeight } from "../../values/weighted_division.ts";
 
 export interface FairBounds {
   readonly weight: number;

@@ -1,7 +1,7 @@
 /** Keeps tasks off the nodes that have failed them or their job, as long as other nodes could take them, busy or not. */
 import type { Ask, Node, Rerun } from "../../state/entities.ts";
 import { timesFitting } from "../../state/partition.ts";
-import type { RunHistory } from "../../state/records.ts";
+import type { RunHistory } from "../../records/records.ts";
 import type { State } from "../../state/state.ts";
 import { passesRules } from "./rules.ts";
 

@@ -1,4 +1,4 @@
-import { addTimes, dominantShare, fits } from "../../resources.ts";
+import { addTimes, dominantShare, fits } from "../../values/resources.ts";
 import type { Ask, Node } from "../../state/entities.ts";
 import { type Partition, timesFitting } from "../../state/partition.ts";
 import type { State } from "../../state/state.ts";

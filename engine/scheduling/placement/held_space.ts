@@ -1,6 +1,6 @@
 /** Turns holds into grants. They are served before any ordering, since each had its turn when it was made. */
 import { awaitsOwnVictims } from "../../preemption/ceilings.ts";
-import { addTimes, fits, type ReadonlyVector, scaled } from "../../resources.ts";
+import { addTimes, fits, type ReadonlyVector, scaled } from "../../values/resources.ts";
 import type { Ask, Hold, Node } from "../../state/entities.ts";
 import type { Partition } from "../../state/partition.ts";
 import type { State } from "../../state/state.ts";

@@ -1,5 +1,5 @@
 /** Node, then rack, then anywhere: an ask passes up some chances before it settles for less (delay scheduling). */
-import { fits } from "../../resources.ts";
+import { fits } from "../../values/resources.ts";
 import type { Ask, Node } from "../../state/entities.ts";
 import type { Partition } from "../../state/partition.ts";
 import type { State } from "../../state/state.ts";

@@ -1,4 +1,4 @@
-import { dominantShare } from "../../resources.ts";
+import { dominantShare } from "../../values/resources.ts";
 import type { Node } from "../../state/entities.ts";
 import type { NodeScore } from "../../state/node_tree.ts";
 import type { State } from "../../state/state.ts";

@@ -2,7 +2,7 @@
 import type { Application, Ask, Node } from "../../state/entities.ts";
 import type { State } from "../../state/state.ts";
 import { tagKey } from "../../state/tag_index.ts";
-import type { Constraint, TagTarget } from "./constraint_syntax.ts";
+import type { Constraint, TagTarget } from "../../values/constraints.ts";
 
 /** Whether the ask or its application names nodes to prefer, keep to or stay off. */
 export function hasRules({ record, constraint, app }: Ask): boolean {

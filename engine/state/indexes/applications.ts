@@ -1,11 +1,11 @@
-import { countInto } from "../../collections/lists.ts";
+import { countInto } from "../../values/lists.ts";
 import { expiresAtMs } from "../../lifecycle/expiries.ts";
 import { failingNodesOf } from "../../lifecycle/failed_nodes.ts";
-import { isAttemptOver, isOver } from "../../lifecycle/states.ts";
-import { addTimes } from "../../resources.ts";
+import { isAttemptOver, isOver } from "../../records/states.ts";
+import { addTimes } from "../../values/resources.ts";
 import { Application, Attempt, attemptKey } from "../entities.ts";
 import type { Queue, Share } from "../queue.ts";
-import type { ApplicationRecord, AttemptRecord } from "../records.ts";
+import type { ApplicationRecord, AttemptRecord } from "../../records/records.ts";
 import type { State } from "../state.ts";
 import type { Indexer } from "../table.ts";
 import { chargeHold } from "./asks.ts";

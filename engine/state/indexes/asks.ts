@@ -1,11 +1,11 @@
-import { Heap } from "../../collections/heap.ts";
-import { addToGroup, removeFrom, removeFromGroup } from "../../collections/lists.ts";
+import { Heap } from "../../values/heap.ts";
+import { addToGroup, removeFrom, removeFromGroup } from "../../values/lists.ts";
 import { isSuspect } from "../../lifecycle/node_losses.ts";
-import { addTimes } from "../../resources.ts";
-import { parseConstraint } from "../../scheduling/placement/constraint_syntax.ts";
+import { addTimes } from "../../values/resources.ts";
+import { parseConstraint } from "../../values/constraints.ts";
 import { Ask, emptyTally, Hold, Rerun, Tally } from "../entities.ts";
 import type { Share } from "../queue.ts";
-import type { AskRecord, HoldRecord, RerunRecord, RunHistory, TallyRecord } from "../records.ts";
+import type { AskRecord, HoldRecord, RerunRecord, RunHistory, TallyRecord } from "../../records/records.ts";
 import type { State } from "../state.ts";
 import type { Indexer } from "../table.ts";
 import { chargeUse, memberOf, recountAsk, setPending, takeSpace } from "./charges.ts";

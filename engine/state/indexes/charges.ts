@@ -1,5 +1,5 @@
 /** Use and demand, kept by deltas for each user, each queue up to the root, and each node. */
-import { addTimes, dominantShare, type ReadonlyVector } from "../../resources.ts";
+import { addTimes, dominantShare, type ReadonlyVector } from "../../values/resources.ts";
 import type { Application, Ask, Node } from "../entities.ts";
 import { Member, type Queue, QueueUser, type Share } from "../queue.ts";
 import type { State } from "../state.ts";

@@ -1,9 +1,9 @@
 import { expiresAtMs } from "../../lifecycle/expiries.ts";
 import { surplusOf } from "../../lifecycle/forgetting.ts";
-import { isLive } from "../../lifecycle/states.ts";
-import { addTimes } from "../../resources.ts";
+import { isLive } from "../../records/states.ts";
+import { addTimes } from "../../values/resources.ts";
 import { Container, Node } from "../entities.ts";
-import type { ContainerRecord } from "../records.ts";
+import type { ContainerRecord } from "../../records/records.ts";
 import type { State } from "../state.ts";
 import type { Indexer } from "../table.ts";
 import { chargeUse, countContainers, memberOf, recountAsk, takeSpace } from "./charges.ts";

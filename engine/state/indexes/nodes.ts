@@ -1,9 +1,9 @@
-import { addToGroup, countInto, removeFromGroup } from "../../collections/lists.ts";
+import { addToGroup, countInto, removeFromGroup } from "../../values/lists.ts";
 import { expiresAtMs } from "../../lifecycle/expiries.ts";
-import { isPresent } from "../../lifecycle/states.ts";
-import { addTimes } from "../../resources.ts";
+import { isPresent } from "../../records/states.ts";
+import { addTimes } from "../../values/resources.ts";
 import { Node } from "../entities.ts";
-import type { NodeRecord } from "../records.ts";
+import type { NodeRecord } from "../../records/records.ts";
 import type { State } from "../state.ts";
 import type { Indexer } from "../table.ts";
 

@@ -1,6 +1,6 @@
-import type { Core } from "../../../engine/core.ts";
-import type { ApplicationRecord, ApplicationState } from "../../../engine/state/records.ts";
-import { hadoopState } from "../../../engine/views/application_facts.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import type { ApplicationRecord, ApplicationState } from "../../../engine/records/records.ts";
+import { hadoopState } from "../../../engine/reports/application_facts.ts";
 import type { Call } from "../../http/route.ts";
 import type { ArchivedRecord } from "../../store/mod.ts";
 import { queueTest } from "../native/application_list.ts";

@@ -1,6 +1,6 @@
 /** Lists over all applications. Each is shown as it was when its slice was read, so a list is not one instant's. */
-import type { Core } from "../../../engine/core.ts";
-import { hadoopState } from "../../../engine/views/application_facts.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { hadoopState } from "../../../engine/reports/application_facts.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
 import { archiveIndex } from "../../store/mod.ts";

@@ -1,9 +1,9 @@
 /** One application, and what can be changed about it. */
 import { z } from "zod";
 import { setKillTime } from "../../../engine/commands/applications.ts";
-import type { Core } from "../../../engine/core.ts";
-import type { ApplicationRecord } from "../../../engine/state/records.ts";
-import { hadoopState } from "../../../engine/views/application_facts.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import type { ApplicationRecord } from "../../../engine/records/records.ts";
+import { hadoopState } from "../../../engine/reports/application_facts.ts";
 import { killRequest, moveRequest } from "../../../protocol/schemas/requests.ts";
 import { killAs, moveAs, setPriorityAs } from "../../actions.ts";
 import { namedApplication } from "../../auth/access.ts";

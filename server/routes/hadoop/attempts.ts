@@ -1,8 +1,8 @@
 /** An application's attempts and their containers. Except in the list of attempts, Hadoop writes numbers as text. */
-import { formatAttemptId, formatContainerId, parseAttemptId } from "../../../engine/ids.ts";
-import { isAttemptOver, isLive } from "../../../engine/lifecycle/states.ts";
-import { toVector } from "../../../engine/resources.ts";
-import type { AskRecord, AttemptRecord, ContainerRecord } from "../../../engine/state/records.ts";
+import { formatAttemptId, formatContainerId, parseAttemptId } from "../../../engine/values/ids.ts";
+import { isAttemptOver, isLive } from "../../../engine/records/states.ts";
+import { toVector } from "../../../engine/values/resources.ts";
+import type { AskRecord, AttemptRecord, ContainerRecord } from "../../../engine/records/records.ts";
 import { maySeeInside, namedApplication } from "../../auth/access.ts";
 import { notFound } from "../../auth/ids.ts";
 import type { Call } from "../../http/route.ts";

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { addLabel, removeLabel } from "../../../engine/commands/labels.ts";
 import { labelNode } from "../../../engine/commands/nodes.ts";
-import type { Core } from "../../../engine/core.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import { recordAudit } from "../../auth/audit.ts";
 import type { Caller } from "../../auth/caller.ts";
 import { quoted } from "../../http/failure.ts";

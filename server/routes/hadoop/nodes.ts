@@ -1,8 +1,8 @@
-import type { Core } from "../../../engine/core.ts";
-import { isPresent, NODE_STATES } from "../../../engine/lifecycle/states.ts";
-import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/resources.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { isPresent, NODE_STATES } from "../../../engine/records/states.ts";
+import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/values/resources.ts";
 import type { Node } from "../../../engine/state/entities.ts";
-import type { NodeRecord } from "../../../engine/state/records.ts";
+import type { NodeRecord } from "../../../engine/records/records.ts";
 import type { NodeUsage } from "../../../protocol/agents.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";

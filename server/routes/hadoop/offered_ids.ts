@@ -3,7 +3,7 @@
  * has left the archive could be submitted again, and would lead to whatever logs and outputs are still to be deleted.
  */
 import { reserveApplicationId } from "../../../engine/commands/applications.ts";
-import type { Core } from "../../../engine/core.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import type { PlainTable } from "../../../engine/state/table.ts";
 
 /** The table is a ring, so an offer stays open for at least this many later applications. */

@@ -1,6 +1,6 @@
 /** `/scheduler`, in the shape of whichever scheduler runs. A plug-in has the capacity scheduler's tree, and its shape. */
-import type { Core } from "../../../engine/core.ts";
-import { MEMORY } from "../../../engine/resources.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { MEMORY } from "../../../engine/values/resources.ts";
 import { fairShares } from "../../../engine/scheduling/fair/shares.ts";
 import type { Call } from "../../http/route.ts";
 import { float, toJson } from "./json.ts";

@@ -1,10 +1,10 @@
 /** Hadoop's configuration mutation API. A change is applied to the version that is current when it commits. */
 import { z } from "zod";
 import { checkChange, configure, sourceAtVersion } from "../../../engine/commands/configure.ts";
-import { propertiesToXml } from "../../../engine/config/export.ts";
+import { propertiesToXml } from "../../../engine/config/files/export.ts";
 import { applyMutation, type Mutation } from "../../../engine/config/mutation.ts";
-import type { ConfigSource } from "../../../engine/config/types.ts";
-import type { Core } from "../../../engine/core.ts";
+import type { ConfigSource } from "../../../engine/config/model/types.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import { recordAudit } from "../../auth/audit.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { formatApplicationId } from "../../../engine/ids.ts";
-import type { MasterInput } from "../../../engine/inputs.ts";
+import { formatApplicationId } from "../../../engine/values/ids.ts";
+import type { MasterInput } from "../../../engine/values/inputs.ts";
 import type { SubmitRequest } from "../../../protocol/applications.ts";
 import { submitRequest } from "../../../protocol/schemas/requests.ts";
 import { submitAs } from "../../actions.ts";

@@ -1,9 +1,9 @@
 import { containerEnded, containerPreparing, containerStarted } from "../../../engine/commands/containers.ts";
 import { hearNode, nodeLeaving, registerNode, shutdownNode } from "../../../engine/commands/nodes.ts";
-import type { ClusterConfig } from "../../../engine/config/types.ts";
-import type { Core } from "../../../engine/core.ts";
-import { formatApplicationId, formatContainerId } from "../../../engine/ids.ts";
-import type { Launch } from "../../../engine/inputs.ts";
+import type { ClusterConfig } from "../../../engine/config/model/types.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { formatApplicationId, formatContainerId } from "../../../engine/values/ids.ts";
+import type { Launch } from "../../../engine/values/inputs.ts";
 import type { Ask, Container, Node } from "../../../engine/state/entities.ts";
 import type {
   LaunchedContainer,

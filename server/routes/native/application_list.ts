@@ -1,6 +1,6 @@
-import type { Core } from "../../../engine/core.ts";
-import { formatApplicationId } from "../../../engine/ids.ts";
-import type { ApplicationRecord } from "../../../engine/state/records.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { formatApplicationId } from "../../../engine/values/ids.ts";
+import type { ApplicationRecord } from "../../../engine/records/records.ts";
 import type { ApplicationQuery, ApplicationSummary } from "../../../protocol/applications.ts";
 import { archiveIndex } from "../../store/mod.ts";
 import { archivedSummary, liveSummary } from "../../views/applications.ts";

@@ -1,8 +1,8 @@
 import { stopContainer } from "../../../engine/commands/containers.ts";
-import type { Core } from "../../../engine/core.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import { explain, waitReason } from "../../../engine/explain/explain.ts";
-import { formatApplicationId, parseApplicationId } from "../../../engine/ids.ts";
-import { isLive } from "../../../engine/lifecycle/states.ts";
+import { formatApplicationId, parseApplicationId } from "../../../engine/values/ids.ts";
+import { isLive } from "../../../engine/records/states.ts";
 import type { ApplicationSummary } from "../../../protocol/applications.ts";
 import { killAs, killedBy, moveAs, setPriorityAs, submitAs } from "../../actions.ts";
 import { maySeeInside, namedApplication } from "../../auth/access.ts";

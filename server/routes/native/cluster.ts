@@ -1,7 +1,7 @@
-import type { Core } from "../../../engine/core.ts";
-import { formatApplicationId, formatContainerId } from "../../../engine/ids.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { formatApplicationId, formatContainerId } from "../../../engine/values/ids.ts";
 import type { Queue } from "../../../engine/state/queue.ts";
-import type { VictimRecord } from "../../../engine/state/records.ts";
+import type { VictimRecord } from "../../../engine/records/records.ts";
 import type { PreemptionInfo } from "../../../protocol/cluster.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";

@@ -1,10 +1,10 @@
 import { checkChange, configure, sourceAtVersion } from "../../../engine/commands/configure.ts";
 import { enterQueue, placeInQueue } from "../../../engine/commands/queue_entry.ts";
-import { readConfigFiles } from "../../../engine/config/files.ts";
-import { lintSource } from "../../../engine/config/lint.ts";
-import { hasErrors, locate } from "../../../engine/config/problems.ts";
-import type { ConfigSource, Origins, Problem } from "../../../engine/config/types.ts";
-import type { Core } from "../../../engine/core.ts";
+import { readConfigFiles } from "../../../engine/config/files/read.ts";
+import { lintSource } from "../../../engine/config/lint/lint.ts";
+import { hasErrors, locate } from "../../../engine/config/model/problems.ts";
+import type { ConfigSource, Origins, Problem } from "../../../engine/config/model/types.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import { planConfig } from "../../../engine/explain/plan.ts";
 import type { ConfigProposal } from "../../../protocol/config.ts";
 import { accountFor } from "../../actions.ts";

@@ -1,5 +1,5 @@
-import type { Core } from "../../../engine/core.ts";
-import { isPresent } from "../../../engine/lifecycle/states.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { isPresent } from "../../../engine/records/states.ts";
 import { hashOfToken, idOfHash } from "../../../protocol/container_token.ts";
 import { recordAudit } from "../../auth/audit.ts";
 import { derivedFrom } from "../../auth/credential.ts";

@@ -1,5 +1,5 @@
 /** Server-sent events. An id is a commit's sequence and the event's place in it, which is the same on every instance. */
-import type { Core } from "../../../engine/core.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import type { ClusterEvent } from "../../../protocol/cluster.ts";
 import { Failure, quoted } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";

@@ -1,6 +1,6 @@
 /** Reading files and outputs. */
-import type { Core } from "../../../engine/core.ts";
-import type { Launch } from "../../../engine/inputs.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import type { Launch } from "../../../engine/values/inputs.ts";
 import type { Application } from "../../../engine/state/entities.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { ACCESS } from "../../../protocol/routes.ts";

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
-import { getOrCreate } from "../../../engine/collections/lists.ts";
-import type { Core } from "../../../engine/core.ts";
-import { formatContainerId } from "../../../engine/ids.ts";
+import { getOrCreate } from "../../../engine/values/lists.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { formatContainerId } from "../../../engine/values/ids.ts";
 import type { HeldLog, LogUpload } from "../../../protocol/agents.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { concat, joinFrame, splitFrame } from "../../../protocol/log_frames.ts";

@@ -8,11 +8,11 @@ import {
   releaseContainer,
   updateAsks,
 } from "../../../engine/commands/masters.ts";
-import type { Core } from "../../../engine/core.ts";
-import { Refusal } from "../../../engine/errors.ts";
-import { formatContainerId, parseApplicationId } from "../../../engine/ids.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
+import { formatContainerId, parseApplicationId } from "../../../engine/values/ids.ts";
 import type { Application, Container } from "../../../engine/state/entities.ts";
-import { headroom } from "../../../engine/views/queue_report.ts";
+import { headroom } from "../../../engine/reports/queue_report.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import type { ContainerNews, HeartbeatRequest, HeartbeatResponse, RefusedPart } from "../../../protocol/masters.ts";
 import type { Caller } from "../../auth/caller.ts";

@@ -6,8 +6,8 @@ import {
   removeNode,
   setNodeAttributes,
 } from "../../../engine/commands/nodes.ts";
-import type { Core } from "../../../engine/core.ts";
-import { isPresent } from "../../../engine/lifecycle/states.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { isPresent } from "../../../engine/records/states.ts";
 import type { Node } from "../../../engine/state/entities.ts";
 import type { NodeInfo } from "../../../protocol/cluster.ts";
 import { attributes as attributesSchema } from "../../../protocol/schemas/requests.ts";

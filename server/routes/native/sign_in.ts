@@ -1,5 +1,5 @@
 /** A link may carry a code that works once; the browser trades it for a token, which no URL ever holds. */
-import type { Core } from "../../../engine/core.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import { hashOfToken, idOfHash } from "../../../protocol/container_token.ts";
 import { recordAudit } from "../../auth/audit.ts";
 import {

@@ -1,4 +1,4 @@
-import type { Core } from "../../../engine/core.ts";
+import type { Core } from "../../../engine/core/core.ts";
 import type { CreateTokenRequest, TokenKind, TokenScope } from "../../../protocol/tokens.ts";
 import { auditEntries, recordAudit } from "../../auth/audit.ts";
 import { derivedFrom } from "../../auth/credential.ts";

@@ -1,7 +1,7 @@
 /** Storing files and outputs, in one call or in parts. */
 import { createHash } from "node:crypto";
-import type { Core } from "../../../engine/core.ts";
-import { formatContainerId } from "../../../engine/ids.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { formatContainerId } from "../../../engine/values/ids.ts";
 import type { Declared, OutputQuery, UploadInfo, UploadQuery } from "../../../protocol/files.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { concat } from "../../../protocol/log_frames.ts";

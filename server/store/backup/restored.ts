@@ -1,8 +1,8 @@
 /** A restored store has lost whatever happened after its backup, while agents and clients still remember it. */
 import { shutdownNode } from "../../../engine/commands/nodes.ts";
-import type { Core } from "../../../engine/core.ts";
-import { isPresent } from "../../../engine/lifecycle/states.ts";
-import type { Entry } from "../../../engine/state/changes.ts";
+import type { Core } from "../../../engine/core/core.ts";
+import { isPresent } from "../../../engine/records/states.ts";
+import type { Entry } from "../../../engine/records/changes.ts";
 
 const KIND = "restored";
 /** Ids given out after the backup must not be given out again. */

@@ -1,11 +1,11 @@
 import { LIMITS } from "../../../protocol/limits.ts";
 import { concat } from "../../../protocol/log_frames.ts";
-import type { Database, Write } from "../database.ts";
+import type { Database, Write } from "../kv/database.ts";
 import { StoreDamaged } from "../errors.ts";
-import { frame, PAYLOAD_BYTES, unframe } from "../format.ts";
-import { below, BLOB, FILE } from "../keys.ts";
-import type { Key } from "../kv.ts";
-import { numbersIn } from "../scan.ts";
+import { frame, PAYLOAD_BYTES, unframe } from "../kv/format.ts";
+import { below, BLOB, FILE } from "../kv/keys.ts";
+import type { Key } from "../kv/kv.ts";
+import { numbersIn } from "../kv/scan.ts";
 import type { BytesKey, BytesPrefix, ByteStore } from "./byte_store.ts";
 
 const CHUNKS_PER_PART = LIMITS.partBytes / PAYLOAD_BYTES;

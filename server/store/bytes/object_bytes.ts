@@ -1,8 +1,8 @@
-import { Refusal } from "../../../engine/errors.ts";
-import type { Database } from "../database.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
+import type { Database } from "../kv/database.ts";
 import { messageOf, StoreUnavailable } from "../errors.ts";
-import { decode, encode, frame, unframe } from "../format.ts";
-import { STORAGE } from "../keys.ts";
+import { decode, encode, frame, unframe } from "../kv/format.ts";
+import { STORAGE } from "../kv/keys.ts";
 import { type BytesKey, type BytesPrefix, type ByteStore, layered } from "./byte_store.ts";
 import { KvBytes } from "./kv_bytes.ts";
 

@@ -1,9 +1,9 @@
 import { LIMITS } from "../../../protocol/limits.ts";
 import type { ByteStore } from "../bytes/byte_store.ts";
-import type { Database } from "../database.ts";
+import type { Database } from "../kv/database.ts";
 import { StoreDamaged } from "../errors.ts";
-import { decode } from "../format.ts";
-import { FILE } from "../keys.ts";
+import { decode } from "../kv/format.ts";
+import { FILE } from "../kv/keys.ts";
 import { fileKey, parseFileId, type StoredFile } from "./records.ts";
 
 /** Reads files and outputs. */

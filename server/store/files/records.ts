@@ -1,8 +1,8 @@
 /** What KV holds of files. Their bytes are in the byte store, under their `content`. */
-import type { Database } from "../database.ts";
-import { decode } from "../format.ts";
-import { below, BLOB, FILE, UPLOAD } from "../keys.ts";
-import type { Key, Range } from "../kv.ts";
+import type { Database } from "../kv/database.ts";
+import { decode } from "../kv/format.ts";
+import { below, BLOB, FILE, UPLOAD } from "../kv/keys.ts";
+import type { Key, Range } from "../kv/kv.ts";
 
 /** What a file is to be called, and whose it is. */
 export interface FileName {

@@ -1,7 +1,7 @@
 /** Deletes uploads. A record always goes before its bytes, so a file is never seen with a part missing. */
-import { decodeIfSound } from "../format.ts";
-import { below, FILE, numbered, UPLOAD } from "../keys.ts";
-import type { Item } from "../kv.ts";
+import { decodeIfSound } from "../kv/format.ts";
+import { below, FILE, numbered, UPLOAD } from "../kv/keys.ts";
+import type { Item } from "../kv/kv.ts";
 import type { ResultContext } from "../result_context.ts";
 import { fileKey, partKeys, partsOf, type StoredFile, type Upload } from "./records.ts";
 

@@ -1,11 +1,11 @@
 /** A file appears in one commit, after all its bytes are durable. Whatever a broken upload leaves, the sweep finds. */
-import { Refusal } from "../../../engine/errors.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
 import { fileChecksum, partChecksum } from "../../../protocol/checksums.ts";
 import type { Declared, FinishUploadRequest } from "../../../protocol/files.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { inParts, partCount } from "../../../protocol/parts.ts";
 import { StoreUnavailable } from "../errors.ts";
-import { decode, encode } from "../format.ts";
+import { decode, encode } from "../kv/format.ts";
 import { chargeFor } from "../quota.ts";
 import type { ResultContext } from "../result_context.ts";
 import {

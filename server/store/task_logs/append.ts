@@ -1,8 +1,8 @@
-import { Refusal } from "../../../engine/errors.ts";
-import type { Write } from "../database.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
+import type { Write } from "../kv/database.ts";
 import { StoreUnavailable, unlessDamaged } from "../errors.ts";
-import { decode, encode, frame } from "../format.ts";
-import type { Item, Key } from "../kv.ts";
+import { decode, encode, frame } from "../kv/format.ts";
+import type { Item, Key } from "../kv/kv.ts";
 import type { ResultContext } from "../result_context.ts";
 import { beginningBytes } from "./limit.ts";
 import { type Extent, extentKey, NO_EXTENT, type Position, positionKey, segmentKey } from "./records.ts";

@@ -1,8 +1,8 @@
 /** How far an application's followers have read, so that its log drops nothing from under them. */
-import { Refusal } from "../../../engine/errors.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { StoreUnavailable } from "../errors.ts";
-import { decodeIfSound, encode } from "../format.ts";
+import { decodeIfSound, encode } from "../kv/format.ts";
 import type { ResultContext } from "../result_context.ts";
 import { holdsKey } from "./records.ts";
 

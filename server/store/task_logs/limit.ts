@@ -1,9 +1,9 @@
 /** Past its limit a stream keeps its beginning and its end. What lies between goes once every follower has read it. */
-import { Refusal } from "../../../engine/errors.ts";
-import type { Write } from "../database.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
+import type { Write } from "../kv/database.ts";
 import { StoreDamaged, unlessDamaged } from "../errors.ts";
-import { encode } from "../format.ts";
-import type { Item } from "../kv.ts";
+import { encode } from "../kv/format.ts";
+import type { Item } from "../kv/kv.ts";
 import type { StoreLimits } from "../limits.ts";
 import type { ResultContext } from "../result_context.ts";
 import { slowestCursor } from "./holds.ts";

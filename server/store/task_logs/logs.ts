@@ -1,4 +1,4 @@
-import { decode } from "../format.ts";
+import { decode } from "../kv/format.ts";
 import type { ResultContext } from "../result_context.ts";
 import { putHold } from "./holds.ts";
 import { type LogFilter, LogReader, type LogStretch } from "./reader.ts";

@@ -1,7 +1,7 @@
 import type { ByteStore } from "../bytes/byte_store.ts";
-import type { Database } from "../database.ts";
+import type { Database } from "../kv/database.ts";
 import { requireDamage } from "../errors.ts";
-import type { Item } from "../kv.ts";
+import type { Item } from "../kv/kv.ts";
 import { readLogState } from "./append.ts";
 import { type Extent, segmentKey, type Stream } from "./records.ts";
 import { type NumberedPiece, piecesInKv, sealedIn, type Span, spansOf, unseal } from "./sealed.ts";

@@ -3,8 +3,8 @@
  * The newest are values in KV: the tail. When the tail has grown, it is sealed: its segments move to the byte store
  * together, and one small value that describes them stays, under the number of the last.
  */
-import { BLOB, LOG } from "../keys.ts";
-import type { Key } from "../kv.ts";
+import { BLOB, LOG } from "../kv/keys.ts";
+import type { Key } from "../kv/kv.ts";
 
 export type Stream = "stdout" | "stderr";
 

@@ -1,8 +1,8 @@
 /** A value under a segment's number is that segment, or describes a sealed stretch that ends with it. */
 import type { ByteStore } from "../bytes/byte_store.ts";
 import { StoreDamaged } from "../errors.ts";
-import { decode, isCompressed, unframe } from "../format.ts";
-import type { Item } from "../kv.ts";
+import { decode, isCompressed, unframe } from "../kv/format.ts";
+import type { Item } from "../kv/kv.ts";
 import type { Stream } from "./records.ts";
 import { decodeSegment, encodeSegment, type LogPiece } from "./segment.ts";
 

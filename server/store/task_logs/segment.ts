@@ -1,7 +1,7 @@
 /** A segment is a line of JSON that lists its pieces, followed by their bytes. */
 import { Buffer } from "node:buffer";
 import { joinFrame, splitFrame } from "../../../protocol/log_frames.ts";
-import { PAYLOAD_BYTES } from "../format.ts";
+import { PAYLOAD_BYTES } from "../kv/format.ts";
 import type { Stream } from "./records.ts";
 
 /** Kept with each piece, so that a log can be read without its containers' records. */

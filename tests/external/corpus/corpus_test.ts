@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkConfig } from "../../../engine/config/lint.ts";
+import { checkConfig } from "../../../engine/config/lint/lint.ts";
 
 // Public configuration files with Hadoop's verdict on each. They are other people's, so they live beside the repository.
 const CORPUS = new URL("../../../../shared/corpus/", import.meta.url);

@@ -1,7 +1,7 @@
 /** The text in the editor. It outlives the page, so that a look at the queues loses nothing. */
-import { propertiesToXml } from "../../../../engine/config/export.ts";
-import type { ConfigFile } from "../../../../engine/config/files.ts";
-import type { ConfigSource } from "../../../../engine/config/types.ts";
+import { propertiesToXml } from "../../../../engine/config/files/export.ts";
+import type { ConfigFile } from "../../../../engine/config/files/read.ts";
+import type { ConfigSource } from "../../../../engine/config/model/types.ts";
 import type { Query } from "../address.ts";
 import { Cell } from "../cell.ts";
 import { call, session } from "../session.ts";

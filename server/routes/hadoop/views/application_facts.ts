@@ -1,11 +1,17 @@
 /** What a reply needs to know of an application, copied out of the engine so that it can be written afterwards. */
-import { getOrCreate } from "../../../../engine/collections/lists.ts";
-import type { Core } from "../../../../engine/core.ts";
+import { getOrCreate } from "../../../../engine/values/lists.ts";
+import type { Core } from "../../../../engine/core/core.ts";
 import { waitReason } from "../../../../engine/explain/explain.ts";
-import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../../../../engine/resources.ts";
+import {
+  addTimes,
+  dominantShare,
+  type ReadonlyVector,
+  type Vector,
+  zeros,
+} from "../../../../engine/values/resources.ts";
 import type { Application } from "../../../../engine/state/entities.ts";
-import type { ApplicationRecord, AskRecord, AttemptRecord } from "../../../../engine/state/records.ts";
-import { progressOf, resourceSeconds } from "../../../../engine/views/application_facts.ts";
+import type { ApplicationRecord, AskRecord, AttemptRecord } from "../../../../engine/records/records.ts";
+import { progressOf, resourceSeconds } from "../../../../engine/reports/application_facts.ts";
 import { type Archive, type EndedApplication, endedApplication, type EndedSummary } from "../../../store/mod.ts";
 
 export interface Preempted {

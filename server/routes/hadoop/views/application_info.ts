@@ -1,8 +1,8 @@
-import type { Core } from "../../../../engine/core.ts";
-import { formatApplicationId } from "../../../../engine/ids.ts";
-import { MEMORY, VCORES } from "../../../../engine/resources.ts";
-import type { ApplicationRecord, AskRecord } from "../../../../engine/state/records.ts";
-import { hadoopState } from "../../../../engine/views/application_facts.ts";
+import type { Core } from "../../../../engine/core/core.ts";
+import { formatApplicationId } from "../../../../engine/values/ids.ts";
+import { MEMORY, VCORES } from "../../../../engine/values/resources.ts";
+import type { ApplicationRecord, AskRecord } from "../../../../engine/records/records.ts";
+import { hadoopState } from "../../../../engine/reports/application_facts.ts";
 import { API_PREFIX } from "../../../../protocol/routes.ts";
 import { members, nonEmpty, percent, Raw } from "../json.ts";
 import { addressOf } from "../nodes.ts";

@@ -1,5 +1,5 @@
-import type { Amount, ClusterConfig } from "../../../../engine/config/types.ts";
-import type { QueueReport } from "../../../../engine/views/queue_report.ts";
+import type { Amount, ClusterConfig } from "../../../../engine/config/model/types.ts";
+import type { QueueReport } from "../../../../engine/reports/queue_report.ts";
 import { float, limit, nonEmpty, percent, type Raw } from "../json.ts";
 import { GAP } from "../slices.ts";
 import { amountFields, leafSettingFields, settingFields } from "./capacity_settings.ts";

@@ -1,6 +1,6 @@
 /** A queue's settings in the words of Hadoop's capacity scheduler. */
-import { CAPACITY_PREFIX } from "../../../../engine/config/cluster_properties.ts";
-import type { Acl, Amount, ClusterConfig } from "../../../../engine/config/types.ts";
+import { CAPACITY_PREFIX } from "../../../../engine/config/properties/cluster.ts";
+import type { Acl, Amount, ClusterConfig } from "../../../../engine/config/model/types.ts";
 import { float, limit, nonEmpty } from "../json.ts";
 import type { QueueFacts } from "./queue_facts.ts";
 import { Resources } from "./resources.ts";

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../../../../engine/collections/lists.ts";
-import { addTimes, type Vector, zeros } from "../../../../engine/resources.ts";
+import { getOrCreate } from "../../../../engine/values/lists.ts";
+import { addTimes, type Vector, zeros } from "../../../../engine/values/resources.ts";
 import type { Queue } from "../../../../engine/state/queue.ts";
 import type { State } from "../../../../engine/state/state.ts";
 

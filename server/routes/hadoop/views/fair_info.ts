@@ -1,5 +1,5 @@
-import type { ClusterConfig } from "../../../../engine/config/types.ts";
-import { addTimes, type ReadonlyVector, toVector } from "../../../../engine/resources.ts";
+import type { ClusterConfig } from "../../../../engine/config/model/types.ts";
+import { addTimes, type ReadonlyVector, toVector } from "../../../../engine/values/resources.ts";
 import { limit, nonEmpty } from "../json.ts";
 import { GAP } from "../slices.ts";
 import type { QueueFacts } from "./queue_facts.ts";

@@ -1,8 +1,8 @@
-import type { Core } from "../../../../engine/core.ts";
-import { isPresent } from "../../../../engine/lifecycle/states.ts";
-import { addTimes, MEMORY, VCORES, zeros } from "../../../../engine/resources.ts";
-import type { ApplicationState, NodeState } from "../../../../engine/state/records.ts";
-import { hadoopState } from "../../../../engine/views/application_facts.ts";
+import type { Core } from "../../../../engine/core/core.ts";
+import { isPresent } from "../../../../engine/records/states.ts";
+import { addTimes, MEMORY, VCORES, zeros } from "../../../../engine/values/resources.ts";
+import type { ApplicationState, NodeState } from "../../../../engine/records/records.ts";
+import { hadoopState } from "../../../../engine/reports/application_facts.ts";
 import type { Services } from "../../../services.ts";
 import { archiveIndex } from "../../../store/mod.ts";
 import { demandByQueue } from "./demand.ts";

@@ -1,8 +1,8 @@
 /** The queue tree, copied out of the engine so that it can be written afterwards. */
-import type { QueueConfig } from "../../../../engine/config/types.ts";
-import type { Core } from "../../../../engine/core.ts";
+import type { QueueConfig } from "../../../../engine/config/model/types.ts";
+import type { Core } from "../../../../engine/core/core.ts";
 import type { Queue } from "../../../../engine/state/queue.ts";
-import { describeQueue, type QueueReport } from "../../../../engine/views/queue_report.ts";
+import { describeQueue, type QueueReport } from "../../../../engine/reports/queue_report.ts";
 import { type Demand, demandByQueue } from "./demand.ts";
 
 export interface QueueFacts {

@@ -1,5 +1,5 @@
-import type { ResourceType } from "../../../../engine/config/types.ts";
-import { MEMORY, type ReadonlyVector, type Size, toVector, VCORES } from "../../../../engine/resources.ts";
+import type { ResourceType } from "../../../../engine/config/model/types.ts";
+import { MEMORY, type ReadonlyVector, type Size, toVector, VCORES } from "../../../../engine/values/resources.ts";
 import { Raw, toJson } from "../json.ts";
 
 const JAVA_LONG_MAX = "9223372036854775807";

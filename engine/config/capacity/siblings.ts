@@ -1,0 +1,155 @@
+import { addTimes, MEMORY, zeros } from "../../values/resources.ts";
+import { exceeds } from "./partitions.ts";
+import { CLUSTER } from "../properties/cluster.ts";
+import { LIMITS } from "../model/limits.ts";
+import { openQueue } from "../queues/open_queue.ts";
+import { NOTHING, QUEUE } from "../properties/queue.ts";
+import type { Settings } from "../properties/settings.ts";
+import type { Amount, PartitionConfig, Problem, QueueConfig } from "../model/types.ts";
+
+/** How far a sum of fractions may be from 1, or from 0. */
+export const SUM_TOLERANCE = Math.fround(0.0005);
+
+export interface SiblingRules {
+  readonly strict: boolean;
+  readonly dominant: boolean;
+}
+
+/** A percentage as the 32-bit fraction that Hadoop computes with. */
+export function fractionOf(amount: Amount): number {
+  return amount.mode === "percent" ? Math.fround(Math.fround(amount.percent) / 100) : 0;
+}
+
+/** The way an amount is given; none for a plain 0, which goes with every way. */
+function modeOf(amount: Amount): Amount["mode"] | undefined {
+  if (amount.mode === "percent") return amount.percent > 0 ? "percent" : undefined;
+  return amount.mode === "absolute" && amount.vector[MEMORY] === 0 ? undefined : amount.mode;
+}
+
+/** The checks on the children of one parent in one partition. */
+class Family {
+  readonly #settings: Settings;
+  readonly #parent: QueueConfig;
+  readonly #label: string;
+  readonly #rules: SiblingRules;
+
+  constructor(settings: Settings, parent: QueueConfig, label: string, rules: SiblingRules) {
+    this.#settings = settings;
+    this.#parent = parent;
+    this.#label = label;
+    this.#rules = rules;
+  }
+
+  /** Reports what is wrong, and returns the percentage that a shadow queue must hold. */
+  check(): number {
+    const modes = this.#parent.children.map((child) => modeOf(this.#capacity(child)));
+    const used = [...new Set(modes)].filter((mode) => mode !== undefined);
+    if (used.length > 1) {
+      // Hadoop overlooks percentages that come before an absolute amount, and such files are in use.
+      const overlooked = !used.includes("weight") && modes.lastIndexOf("absolute") > modes.lastIndexOf("percent");
+      const examples = used.map((mode) => `${this.#parent.children[modes.indexOf(mode)].name} is ${mode}`).join(", ");
+      this.#report(overlooked ? "warning" : "error", `mix modes (${examples}); give them all in the same way`);
+      return 0;
+    }
+    const parentIsAbsolute = modeOf(this.#capacity(this.#parent)) === "absolute";
+    if (used.length > 0 && this.#parent.path !== "root" && parentIsAbsolute !== (used[0] === "absolute")) {
+      this.#report("error", "must be absolute resources if the parent's is, and only then");
+    } else if (used[0] === "absolute") this.#checkAbsolute();
+    else if (used[0] !== "weight" && !parentIsAbsolute) return this.#checkPercentages();
+    return 0;
+  }
+
+  #capacity(queue: QueueConfig): Amount {
+    return queue.partition(this.#label).capacity.value;
+  }
+
+  #checkAbsolute(): void {
+    const own = this.#capacity(this.#parent);
+    if (own.mode !== "absolute") return;
+    const sum = zeros(own.vector.length);
+    for (const child of this.#parent.children) {
+      const amount = this.#capacity(child);
+      if (amount.mode === "absolute") addTimes(sum, amount.vector, 1);
+    }
+    if (!exceeds(sum, own.vector, this.#rules.dominant)) return;
+    const show = (vector: readonly number[]): string => `${vector[0]} MB and ${vector[1]} vcores`;
+    this.#report(
+      "error",
+      `sum to ${show(sum)}, more than its own ${show(own.vector)}; lower them, or raise the parent's`,
+    );
+  }
+
+  #checkPercentages(): number {
+    let sum = 0;
+    for (const child of this.#parent.children) sum = Math.fround(sum + fractionOf(this.#capacity(child)));
+    const own = this.#capacity(this.#parent);
+    const zeroAllowed = own.mode !== "percent" || this.#settings.get(QUEUE.zeroSum);
+    if (sum <= SUM_TOLERANCE && (zeroAllowed || fractionOf(own) <= SUM_TOLERANCE)) return 0;
+    if (!zeroAllowed && fractionOf(own) === 0) {
+      const { property } = this.#parent.partition(this.#label).capacity;
+      this.#report("error", `are shares of nothing, because its own capacity is 0; set ${property}`);
+      return 0;
+    }
+    if (Math.abs(Math.fround(1 - sum)) <= SUM_TOLERANCE) return 0;
+
+    const percent = Number((sum * 100).toFixed(3));
+    const rest = Number((100 - percent).toFixed(3));
+    const summed = `sum to ${percent}%, not 100% (${this.#terms()})`;
+    if (rest < 0) this.#report("error", `${summed}; lower them by ${-rest} in all`);
+    else if (this.#rules.strict) {
+      this.#report("error", `${summed}, and ${CLUSTER.strict.name} is on; raise them by ${rest} in all`);
+    } else {
+      this.#report("warning", `${summed}; a hidden shadow queue holds the other ${rest}%. Hadoop would refuse this`);
+      return rest;
+    }
+    return 0;
+  }
+
+  #terms(): string {
+    const { children } = this.#parent;
+    const shown = children.slice(0, 10).map((child) => {
+      const amount = this.#capacity(child);
+      return `${child.name} ${amount.mode === "percent" ? amount.percent : 0}`;
+    });
+    return shown.join(", ") + (children.length > shown.length ? ", …" : "");
+  }
+
+  #report(severity: Problem["severity"], fault: string): void {
+    const subject = `capacities under ${this.#parent.path}${this.#label && ` for label ${this.#label}`}`;
+    const message = severity === "error" ? `Cannot use the ${subject}: they ${fault}.` : `The ${subject} ${fault}.`;
+    const last = this.#parent.children.findLast((child) => modeOf(this.#capacity(child)));
+    const property = last?.partition(this.#label).capacity.property ?? this.#settings.key(QUEUE.children);
+    this.#settings.context.problems.push({ severity, message, property });
+  }
+}
+
+function shadowQueue(parent: QueueConfig, rests: ReadonlyMap<string, number>): QueueConfig {
+  const taken = new Set(parent.children.map((child) => child.name));
+  let name = `${parent.name}-default`;
+  while (taken.has(name)) name += "-default";
+  const queue = openQueue(parent, name, true, NOTHING, parent.maximumAllocation);
+  const partition = (label: string): PartitionConfig => {
+    const open = queue.partition(label);
+    return { ...open, capacity: { ...open.capacity, value: { mode: "percent", percent: rests.get(label) ?? 0 } } };
+  };
+  return { ...queue, shadow: true, state: parent.state, partition, labels: [...rests.keys()].filter(Boolean) };
+}
+
+/** Checks the capacities of a parent's children, and returns the shadow queue that they need, if any. */
+export function checkSiblings(settings: Settings, parent: QueueConfig, rules: SiblingRules): QueueConfig | undefined {
+  const labels = new Set(["", ...parent.labels]);
+  if (parent.path === "root") {
+    for (const child of parent.children) {
+      child.labels.forEach((label) => labels.add(label));
+    }
+  }
+  if (labels.size > LIMITS.labels) {
+    return void settings.refuse(QUEUE.labels, `its children have settings for more than ${LIMITS.labels} labels`);
+  }
+  const rests = new Map<string, number>();
+  for (const label of labels) {
+    const rest = new Family(settings, parent, label, rules).check();
+    if (rest > 0) rests.set(label, rest);
+  }
+  return rests.size > 0 ? shadowQueue(parent, rests) : undefined;
+}

@@ -1,0 +1,19 @@
+import type { ReadonlyVector } from "../values/resources.ts";
+import { openQueue, type QueueModel, UNLIMITED } from "./queues/open_queue.ts";
+import { EVERYTHING, NOTHING } from "./properties/queue.ts";
+import type { QueueConfig, Setting } from "./model/types.ts";
+
+/** The FIFO scheduler's one queue. Like Hadoop's, it counts memory only. */
+export function fifoModel(maximumAllocation: ReadonlyVector): QueueModel {
+  const root = openQueue(undefined, "root", false, EVERYTHING, maximumAllocation);
+  return {
+    root: { ...root, children: [openQueue(root, "default", true, EVERYTHING, maximumAllocation)] },
+    dominant: false,
+    placement: { kind: "fifo" },
+    maximumApplications: UNLIMITED,
+    queueMaximumApplications: -1,
+    userMaxParallelApps: (): Setting<number> => UNLIMITED,
+    undeclaredQueue: (parent: QueueConfig, name: string, leaf: boolean): QueueConfig =>
+      openQueue(parent, name, leaf, NOTHING, maximumAllocation),
+  };
+}

@@ -1,0 +1,37 @@
+import type { ConfigSource } from "../model/types.ts";
+import { escapeXml } from "./xml_escape.ts";
+
+/** A property that differs between two configurations. */
+export interface PropertyChange {
+  /** Its full name, or `allocations` for the text of the Fair allocation file. */
+  readonly property: string;
+  /** Missing if it is new. */
+  readonly before?: string;
+  /** Missing if it is gone. */
+  readonly after?: string;
+}
+
+/** Properties as a `capacity-scheduler.xml` that Hadoop reads too, sorted by name. */
+export function propertiesToXml(properties: ConfigSource["properties"]): string {
+  const elements = Object.keys(properties).sort().map((name) => {
+    // An empty element sets nothing, and one space means what the empty string does.
+    const value = escapeXml(properties[name] || " ");
+    return `  <property>\n    <name>${escapeXml(name)}</name>\n    <value>${value}</value>\n  </property>\n`;
+  });
+  return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${elements.join("")}</configuration>\n`;
+}
+
+/** What changed from `before` to `after`, sorted by name. */
+export function diffSources(before: ConfigSource, after: ConfigSource): PropertyChange[] {
+  const [old, now] = [before, after].map(({ properties, fairAllocations }) => {
+    const values = new Map(Object.entries(properties));
+    return fairAllocations === undefined ? values : values.set("allocations", fairAllocations);
+  });
+  return [...new Set([...old.keys(), ...now.keys()])].sort().filter((name) => old.get(name) !== now.get(name)).map((
+    name,
+  ) => ({
+    property: name,
+    ...(old.has(name) && { before: old.get(name) }),
+    ...(now.has(name) && { after: now.get(name) }),
+  }));
+}

@@ -1,0 +1,181 @@
+import { MEMORY } from "../../values/resources.ts";
+import { CAPACITY_PREFIX, CLUSTER } from "../properties/cluster.ts";
+import { applicationLimits, resolveEntitlements } from "../entitlements.ts";
+import { declaredTree } from "../queues/lookup.ts";
+import { visibleQueues } from "../model/queue_names.ts";
+import { QUEUE } from "../properties/queue.ts";
+import { CAPACITY, PREEMPTION } from "../properties/scheduler.ts";
+import type { ClusterConfig, Entitlement, LiveQueue, Problem } from "../model/types.ts";
+
+/** A cluster larger than any absolute capacity, to work out shares without nodes. */
+const VAST = 2 ** 40;
+
+function warning(property: string, message: string): Problem {
+  return { severity: "warning", message, property };
+}
+
+function percent(fraction: number): string {
+  return `${Number((fraction * 100).toFixed(2))}%`;
+}
+
+function* userLimitAdvice(
+  config: ClusterConfig,
+  { config: queue }: LiveQueue,
+  { guaranteed, maximum }: Entitlement,
+): Generator<Problem> {
+  const { value: factor, property } = queue.userLimitFactor;
+  const { capacity } = queue.partition("");
+  if (
+    factor === -1 || guaranteed[MEMORY] === 0 || guaranteed[MEMORY] * factor >= Math.min(VAST, maximum[MEMORY]) * 0.9999
+  ) return;
+  const absolute = capacity.value.mode === "absolute";
+  const show = (memory: number): string =>
+    absolute && memory < VAST ? `${Math.round(memory)} MB` : `${percent(memory / VAST)} of the cluster`;
+  const enough = absolute && maximum[MEMORY] >= VAST
+    ? ""
+    : ` or ${Math.ceil(maximum[MEMORY] / guaranteed[MEMORY] * 100 - 0.001) / 100}`;
+  const limit = `One user in ${queue.path} stops at ${
+    show(guaranteed[MEMORY] * factor)
+  } (capacity x user-limit-factor ${factor})`;
+  const message = `${limit}, though the queue may grow to ${
+    show(maximum[MEMORY])
+  }; to let one user borrow, set ${property} to -1${enough}.`;
+  yield warning(Object.hasOwn(config.source.properties, property) ? property : capacity.property, message);
+}
+
+function* queueAdvice(config: ClusterConfig, live: LiveQueue, entitlement: Entitlement): Generator<Problem> {
+  const queue = live.config;
+  const { capacity, maximumCapacity, maximumAmPercent } = queue.partition("");
+  const { absoluteCapacity, absoluteMaximumCapacity } = entitlement;
+  if (capacity.value.mode !== "absolute" && absoluteMaximumCapacity < absoluteCapacity - 0.001) {
+    const shares = `guaranteed ${percent(absoluteCapacity)} of the cluster, but may use only ${
+      percent(absoluteMaximumCapacity)
+    }`;
+    yield warning(maximumCapacity.property, `${queue.path} is ${shares}; raise ${maximumCapacity.property}.`);
+  }
+  if (entitlement.maximumCapacity > 1 && maximumCapacity.value.mode === "percent") {
+    yield warning(
+      maximumCapacity.property,
+      `${maximumCapacity.property} is above 100, which a parent cannot give; use 100.`,
+    );
+  }
+  const weighted = queue.children.some((child) => child.partition("").capacity.value.mode === "weight");
+  if (queue.creation?.kind === "flexible" && queue.children.length > 0 && !weighted) {
+    const property = `${CAPACITY_PREFIX}${queue.path}.${QUEUE.flexible.name}`;
+    yield warning(property, `No queue can be created under ${queue.path}; give its children weights, such as 1w.`);
+  }
+  if (!queue.leaf) return;
+  if (maximumAmPercent.value > 1) {
+    const property = Object.hasOwn(config.source.properties, maximumAmPercent.property)
+      ? maximumAmPercent.property
+      : CAPACITY.amPercent.name;
+    yield warning(
+      property,
+      `${property} is a fraction despite its name, so ${maximumAmPercent.value} lifts the limit; write 0.5 for half.`,
+    );
+  }
+  yield* userLimitAdvice(config, live, entitlement);
+  if (queue.state === "STOPPED" || queue.labels.length > 0 || capacity.value.mode === "absolute") return;
+  const limits = applicationLimits(config, live, () => entitlement, []);
+  if (limits.user.value > 0) return;
+  const property = Object.hasOwn(config.source.properties, limits.user.property)
+    ? limits.user.property
+    : capacity.property;
+  yield warning(
+    property,
+    `${queue.path} refuses every application, because its limit comes to 0; set ${capacity.property} or ${limits.user.property} higher.`,
+  );
+}
+
+/** Hadoop's default, by which turning ACLs on gives users more than they had. */
+function openAdministration({ placement: { kind }, source: { properties } }: ClusterConfig): Problem {
+  const { name } = Object.hasOwn(properties, CLUSTER.aclEnable.name) ? CLUSTER.aclEnable : CLUSTER.aclEnabled;
+  const list = kind === "fair" ? "aclAdministerApps" : QUEUE.administerAcl.name;
+  const fix = kind === "fifo" ? "the fifo scheduler has no ACLs, so turn it off" : `set root's ${list} to one space`;
+  return warning(name, `With ${name} on, every user may kill or move every application; ${fix}.`);
+}
+
+function* aclAdvice(config: ClusterConfig): Generator<Problem> {
+  const [root, ...others] = visibleQueues(config.root);
+  const names = ({ users, groups }: ClusterConfig["adminAcl"]): boolean => users.size + groups.size > 0;
+  const restricted = [root, ...others].find((queue) => names(queue.submitAcl) || names(queue.administerAcl));
+  if (config.aclEnabled && root.administerAcl.everyone) yield openAdministration(config);
+  if (!restricted) return;
+  const row = names(restricted.submitAcl) ? QUEUE.submitAcl : QUEUE.administerAcl;
+  const property = `${CAPACITY_PREFIX}${restricted.path}.${row.name}`;
+  if (!config.aclEnabled) {
+    yield warning(
+      property,
+      `The ACLs of ${restricted.path} and any other queue have no effect until ${CLUSTER.aclEnable.name} is true.`,
+    );
+  } else if (root.submitAcl.everyone || root.administerAcl.everyone) {
+    const both = config.fair
+      ? "aclSubmitApps and aclAdministerApps"
+      : `${QUEUE.submitAcl.name} and ${QUEUE.administerAcl.name}`;
+    const cause = "because root allows everyone and a parent's ACL holds for its children";
+    yield warning(property, `Anyone may submit to ${restricted.path}, ${cause}; set root's ${both} to one space.`);
+  }
+}
+
+function* propertyAdvice(config: ClusterConfig): Generator<Problem> {
+  const { properties } = config.source;
+  const isSet = (key: string): boolean => Object.hasOwn(properties, key) && properties[key].trim() !== "";
+  for (const [key, value] of Object.entries(properties)) {
+    if (/\.acl_(submit_applications|administer_queue)$|^yarn\.admin\.acl$/.test(key) && /^[^ ]*, /.test(value)) {
+      yield warning(
+        key,
+        `${key}: the first space starts the groups, so the names after it are not users; remove it if they are.`,
+      );
+    }
+  }
+  if (config.placement.kind !== "capacity") return;
+  const rootCapacity = `${CAPACITY_PREFIX}root.capacity`;
+  if (isSet(rootCapacity) && parseFloat(properties[rootCapacity]) !== 100) {
+    yield warning(rootCapacity, `${rootCapacity} has no effect: root always has the whole cluster.`);
+  }
+  const json = properties[CAPACITY.ruleFormat.name]?.trim().toLowerCase() === "json";
+  const unread = (json ? CAPACITY.mappings : CAPACITY.jsonRules).name;
+  if (isSet(unread)) {
+    yield warning(unread, `${unread} has no effect unless ${CAPACITY.ruleFormat.name} is ${json ? "legacy" : "json"}.`);
+  }
+  if (config.preemption.intraQueue.enabled && !config.preemption.enabled) {
+    yield warning(
+      PREEMPTION.intraQueue.name,
+      `${PREEMPTION.intraQueue.name} has no effect until ${PREEMPTION.enabled.name} is true.`,
+    );
+  }
+}
+
+function* schedulerAdvice(config: ClusterConfig): Generator<Problem> {
+  if (!config.dominant) {
+    const others = config.resourceTypes.slice(2).map(({ name }) => name);
+    const unlimited = others.length > 0 ? `CPU and ${others.join(", ")} are` : "CPU is";
+    const [property, fix] = config.placement.kind === "fifo"
+      ? [CLUSTER.scheduler.name, "the capacity and Fair schedulers can count every type"]
+      : [CAPACITY.calculator.name, `set ${CAPACITY.calculator.name} to DominantResourceCalculator to count every type`];
+    yield warning(property, `Scheduling counts memory only, so ${unlimited} not limited; ${fix}.`);
+  }
+  if (config.fair && config.source.fairAllocations === undefined) {
+    yield warning(
+      CLUSTER.scheduler.name,
+      "The Fair scheduler has no allocation file, so no queue is declared; pass it with the other files.",
+    );
+  }
+  if (config.source.fairAllocations !== undefined && !config.fair) {
+    const message =
+      `The allocation file has no effect under the ${config.scheduler} scheduler; set ${CLUSTER.scheduler.name} to fair.`;
+    yield { severity: "warning", message, line: 1 };
+  }
+}
+
+/** Settings that are valid, but probably not what was wanted. */
+export function* lintAdvice(config: ClusterConfig): Generator<Problem> {
+  yield* schedulerAdvice(config);
+  yield* propertyAdvice(config);
+  yield* aclAdvice(config);
+  if (config.placement.kind !== "capacity") return;
+  const total = config.resourceTypes.map(() => VAST);
+  for (const [queue, entitlement] of resolveEntitlements(config, declaredTree(config.root).root, "", total)) {
+    if (!queue.config.shadow) yield* queueAdvice(config, queue, entitlement);
+  }
+}

@@ -1,0 +1,286 @@
+import type { ReadonlyVector } from "../../values/resources.ts";
+
+/** A configuration as it is stored: files are merged and their variables expanded. */
+export interface ConfigSource {
+  /** Hadoop's properties, and ours, which start with `heddle.`. */
+  readonly properties: Readonly<Record<string, string>>;
+  /** The text of the Fair scheduler's allocation file. */
+  readonly fairAllocations?: string;
+}
+
+/** Something wrong with a configuration. */
+export interface Problem {
+  /** An error refuses the configuration; the others do not. */
+  readonly severity: "error" | "warning" | "info";
+  /** The cause and the fix. */
+  readonly message: string;
+  /** The property concerned. */
+  readonly property?: string;
+  /** The file that set it. */
+  readonly file?: string;
+  /** The line in that file, from 1. */
+  readonly line?: number;
+}
+
+export interface ResourceType {
+  readonly name: string;
+  readonly units: string;
+}
+
+/** A setting together with the full name of the property that changes it, for reasons to quote. */
+export interface Setting<T> {
+  readonly value: T;
+  readonly property: string;
+}
+
+export interface Acl {
+  readonly everyone: boolean;
+  readonly users: ReadonlySet<string>;
+  readonly groups: ReadonlySet<string>;
+}
+
+export type Amount =
+  | { readonly mode: "percent"; readonly percent: number }
+  | { readonly mode: "weight"; readonly weight: number }
+  | { readonly mode: "absolute"; readonly vector: ReadonlyVector };
+
+/** A queue's settings in one partition. */
+export interface PartitionConfig {
+  readonly capacity: Setting<Amount>;
+  readonly maximumCapacity: Setting<Amount>;
+  /** A fraction, despite its name. */
+  readonly maximumAmPercent: Setting<number>;
+}
+
+/** One amount per resource type: a quantity, or a fraction of the cluster. */
+export type FairAmount = readonly ({ readonly quantity: number } | { readonly fraction: number })[];
+
+export interface FairQueueConfig {
+  readonly weight: number;
+  readonly minResources: FairAmount;
+  readonly maxResources?: FairAmount;
+  /** The maximum of the queues that are made under this one. */
+  readonly maxChildResources?: FairAmount;
+  readonly policy: "fair" | "fifo" | "drf";
+  /** -1 lifts it. */
+  readonly maxAmShare: number;
+  /** Infinity where there is none. */
+  readonly minSharePreemptionTimeoutMs: number;
+  readonly fairSharePreemptionTimeoutMs: number;
+  readonly fairSharePreemptionThreshold: number;
+}
+
+/** A queue with inheritance and defaults worked out, for any of the schedulers. */
+export interface QueueConfig {
+  readonly path: string;
+  readonly name: string;
+  /** False for a parent, which may have no children yet. */
+  readonly leaf: boolean;
+  readonly children: readonly QueueConfig[];
+  readonly shadow: boolean;
+  readonly state: "RUNNING" | "STOPPED";
+  /** Its settings in a partition; "" is the unlabelled nodes. */
+  partition(label: string): PartitionConfig;
+  readonly accessibleLabels: "*" | ReadonlySet<string>;
+  readonly defaultLabel: string;
+  readonly maximumAllocation: ReadonlyVector;
+  /** Infinity where there is none. Fair's `maxRunningApps` is this too. */
+  readonly maxParallelApps: Setting<number>;
+  readonly userLimitFactor: Setting<number>;
+  readonly minimumUserLimitPercent: Setting<number>;
+  readonly userWeights: ReadonlyMap<string, number>;
+  /** How a parent orders its children. */
+  readonly childOrdering: "utilization" | "priority-utilization";
+  readonly priority: number;
+  /** How a leaf orders its applications. */
+  readonly ordering: "fifo" | "fair";
+  readonly sizeBasedWeight: boolean;
+  readonly defaultApplicationPriority: number;
+  /** Infinity where there is none. */
+  readonly maximumLifetimeMs: number;
+  readonly defaultLifetimeMs: number;
+  /** The queue's own lists; its ancestors' hold too. */
+  readonly submitAcl: Acl;
+  readonly administerAcl: Acl;
+  readonly preemptionDisabled: boolean;
+  readonly intraQueuePreemptionDisabled: boolean;
+  /** How long a created queue may stay empty before it is removed; Infinity keeps it. */
+  readonly idleExpiryMs: number;
+  readonly fair?: FairQueueConfig;
+  /** Made for an application, not declared. */
+  readonly created: boolean;
+  /** Set on a parent under which queues are made on demand. */
+  readonly creation?: QueueCreation;
+  /** The labels that it has settings for, without "". */
+  readonly labels: readonly string[];
+  /** -1 where it follows from the queue's share: see `applicationLimits`. */
+  readonly maximumApplications: Setting<number>;
+  /** Whether it or an ancestor sets a default lifetime, which its children then inherit. */
+  readonly setsDefaultLifetime: boolean;
+  /** `intra-queue-preemption.disable_preemption` alone, which is what its children inherit. */
+  readonly optsOutOfIntraQueuePreemption: boolean;
+}
+
+export interface QueueCreation {
+  /** `legacy` makes leaves only, and only for a mapping rule. */
+  readonly kind: "legacy" | "flexible";
+  readonly maxQueues: Setting<number>;
+  /** How many levels may be made below this queue. */
+  readonly maxDepth: Setting<number>;
+  /** Refuses a leaf whose guarantee no longer fits, instead of giving it none. */
+  readonly failWhenFull: boolean;
+}
+
+/** A rule of the capacity scheduler, from `queue-mappings` or from JSON. */
+export interface MappingRule {
+  readonly subject: "anyone" | "user" | "group" | "application";
+  readonly matches: string;
+  readonly action: "place" | "reject" | "set-default";
+  /** A queue path whose parts may be variables, such as `%user`. */
+  readonly target: string;
+  readonly create: boolean;
+  readonly fallback: "skip" | "placeDefault" | "reject";
+  readonly property: string;
+}
+
+/** A rule of the Fair scheduler's `queuePlacementPolicy`. */
+export interface FairRule {
+  readonly name: "specified" | "user" | "primaryGroup" | "secondaryGroupExistingQueue" | "default" | "reject";
+  readonly create: boolean;
+  /** Where `default` places. */
+  readonly queue?: string;
+  /** The rule that picks the parent queue. */
+  readonly parent?: FairRule;
+}
+
+export type PlacementConfig =
+  | { readonly kind: "capacity"; readonly rules: readonly MappingRule[]; readonly override: boolean }
+  | { readonly kind: "fair"; readonly rules: readonly FairRule[] }
+  | { readonly kind: "fifo" };
+
+/** The Fair scheduler's own settings. Its preemption switch, wait and interval are in `ClusterConfig.preemption`. */
+export interface FairConfig {
+  readonly sizeBasedWeight: boolean;
+  /** The share of the cluster in use above which preemption starts. */
+  readonly preemptionUtilizationThreshold: number;
+  /** Missed opportunities to wait for, as a fraction of the nodes; -1 does not wait. */
+  readonly nodeLocalityThreshold: number;
+  readonly rackLocalityThreshold: number;
+  /** The fraction of the nodes that one application may reserve. */
+  readonly reservableNodes: number;
+}
+
+/** Where the parts of a source came from, for problems to point at. */
+export interface Origins {
+  readonly properties: ReadonlyMap<string, { readonly file: string; readonly line: number }>;
+  readonly fairFile?: string;
+}
+
+export type SchedulingMode =
+  | { readonly kind: "global" }
+  /** Infinity lifts a limit. `maxAssignments` is 1 where multiple assignments are off. */
+  | { readonly kind: "heartbeat"; readonly maxAssignments: number; readonly maxOffSwitchAssignments: number }
+  | { readonly kind: "asynchronous"; readonly planners: number; readonly maxBacklog: number };
+
+export interface PreemptionConfig {
+  readonly enabled: boolean;
+  readonly observeOnly: boolean;
+  readonly intervalMs: number;
+  readonly waitBeforeKillMs: number;
+  readonly totalPerRound: number;
+  readonly maxIgnoredOverCapacity: number;
+  readonly naturalTerminationFactor: number;
+  readonly forReservations: boolean;
+  readonly intraQueue: {
+    readonly enabled: boolean;
+    readonly order: "userlimit_first" | "priority_first";
+    readonly minimumThreshold: number;
+    readonly maxAllowableLimit: number;
+  };
+}
+
+/** A validated configuration. */
+export interface ClusterConfig {
+  /** `capacity`, `fair`, `fifo`, or the name of a plug-in, which gets the capacity queue tree. */
+  readonly scheduler: string;
+  /** Memory and vcores come first. */
+  readonly resourceTypes: readonly ResourceType[];
+  /** Whether all resource types limit a grant, or memory alone. */
+  readonly dominant: boolean;
+  readonly minimumAllocation: ReadonlyVector;
+  readonly maximumAllocation: ReadonlyVector;
+  /** Asks round up to a multiple of this: the minimum allocation, or Fair's increment. 0 does not round. */
+  readonly allocationStep: ReadonlyVector;
+  readonly root: QueueConfig;
+  readonly maximumApplications: Setting<number>;
+  readonly maximumApplicationPriority: number;
+  userMaxParallelApps(user: string): Setting<number>;
+  readonly aclEnabled: boolean;
+  readonly adminAcl: Acl;
+  readonly mode: SchedulingMode;
+  /** `spread`, `pack`, or the name of a plug-in. */
+  readonly nodeOrder: string;
+  /** In missed opportunities; -1 turns waiting off. */
+  readonly nodeLocalityDelay: number;
+  /** -1 derives it from the number of nodes asked for. */
+  readonly rackLocalityAdditionalDelay: number;
+  readonly reservationTimeoutMs: number;
+  /** Whether an ask that does not fit its queue's headroom holds up the applications and sibling queues behind it. */
+  readonly headOfLineBlocking: boolean;
+  readonly preemption: PreemptionConfig;
+  readonly maxAttempts: number;
+  readonly masterExpiryMs: number;
+  readonly nodeExpiryMs: number;
+  readonly launchExpiryMs: number;
+  readonly drainTimeoutMs: number;
+  readonly versionsKept: number;
+  /** What it was compiled from. */
+  readonly source: ConfigSource;
+  /** `global-queue-max-application`; -1 where there is none. */
+  readonly queueMaximumApplications: number;
+  readonly placement: PlacementConfig;
+  /** Set under the Fair scheduler. */
+  readonly fair?: FairConfig;
+  /** Settings for a queue that is not declared. Call it through dynamic_queues.ts. */
+  undeclaredQueue(parent: QueueConfig, name: string, leaf: boolean): QueueConfig;
+}
+
+/** A queue of the live tree, which also holds created and draining queues. */
+export interface LiveQueue {
+  readonly config: QueueConfig;
+  readonly parent: LiveQueue | undefined;
+  readonly children: readonly LiveQueue[];
+}
+
+/** What a queue's settings come to in one partition of a given size. Fractions are 32-bit floats, as Hadoop's are. */
+export interface Entitlement {
+  /** Fractions of the parent. */
+  readonly capacity: number;
+  readonly maximumCapacity: number;
+  /** Fractions of the partition. */
+  readonly absoluteCapacity: number;
+  readonly absoluteMaximumCapacity: number;
+  readonly guaranteed: ReadonlyVector;
+  readonly maximum: ReadonlyVector;
+}
+
+/** The live tree, as placement looks at it. */
+export interface QueueTree {
+  get(path: string): LiveQueue | undefined;
+  /** The queues whose path ends in this name. */
+  named(shortName: string): readonly LiveQueue[];
+}
+
+export interface PlacementRequest {
+  readonly user: string;
+  /** The primary group comes first. */
+  readonly groups: readonly string[];
+  readonly queue?: string;
+  readonly name: string;
+}
+
+export interface Placement {
+  readonly path: string;
+  /** The paths of the queues to make first, from the top down. */
+  readonly create: readonly string[];
+}

@@ -1,0 +1,204 @@
+import { NOBODY, parseAcl } from "../model/acl.ts";
+import { UNITS } from "../model/quantities.ts";
+import { property } from "./settings.ts";
+import { BadValue, flag, list, verbatim, whole } from "../model/values.ts";
+
+export const CAPACITY_PREFIX = "yarn.scheduler.capacity.";
+export const RESOURCE_TYPE_PREFIX = "yarn.resource-types.";
+
+const NONE = { shownDefault: "none" };
+const NO_LIMIT = { shownDefault: "no limit" };
+const UNSET = { shownDefault: "not set" };
+
+function units(text: string): string {
+  if (UNITS.has(text)) return text;
+  throw new BadValue(`is not one of the units ${[...UNITS.keys()].filter(Boolean).join(", ")}`);
+}
+
+/** Properties that hold for every scheduler. */
+export const CLUSTER = {
+  scheduler: property(
+    "yarn.resourcemanager.scheduler.class",
+    verbatim,
+    "capacity",
+    "`capacity`, `fair`, `fifo`, Hadoop's class for one of them, or the name of a plug-in. An allocation file without capacity queues implies `fair`.",
+  ),
+  resourceTypes: property(
+    "yarn.resource-types",
+    list,
+    [],
+    "Resources besides memory and vcores, such as `yarn.io/gpu`.",
+    NONE,
+  ),
+  minimumMb: property(
+    "yarn.scheduler.minimum-allocation-mb",
+    whole(0),
+    1024,
+    "The smallest container. Except under Fair, asks round up to a multiple of it.",
+  ),
+  minimumVcores: property("yarn.scheduler.minimum-allocation-vcores", whole(0), 1, "The same for vcores."),
+  maximumMb: property("yarn.scheduler.maximum-allocation-mb", whole(1), 8192, "The largest container."),
+  maximumVcores: property("yarn.scheduler.maximum-allocation-vcores", whole(1), 4, "The same for vcores."),
+  maximumPriority: property(
+    "yarn.cluster.max-application-priority",
+    whole(0),
+    0,
+    "Higher application priorities are lowered to this.",
+  ),
+  aclEnable: property("yarn.acl.enable", flag, false, "Turns queue ACLs on."),
+  aclEnabled: property("yarn.acl.enabled", flag, false, "Another spelling of `yarn.acl.enable`."),
+  adminAcl: property(
+    "yarn.admin.acl",
+    parseAcl,
+    NOBODY,
+    "Who administers every queue while ACLs are on. Hadoop's default is everyone.",
+    { shownDefault: "nobody", keepsSpaces: true },
+  ),
+  maxAttempts: property(
+    "yarn.resourcemanager.am.max-attempts",
+    whole(1),
+    2,
+    "How often an application's master may be started.",
+  ),
+  masterExpiry: property(
+    "yarn.am.liveness-monitor.expiry-interval-ms",
+    whole(1),
+    900_000,
+    "Silence after which a master has failed.",
+  ),
+  nodeExpiry: property(
+    "yarn.nm.liveness-monitor.expiry-interval-ms",
+    whole(1),
+    600_000,
+    "Silence after which a node is lost.",
+  ),
+  launchExpiry: property(
+    "yarn.resourcemanager.rm.container-allocation.expiry-interval-ms",
+    whole(1),
+    600_000,
+    "How long a granted container may wait to be launched.",
+  ),
+  drainTimeout: property(
+    "yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs",
+    whole(-1),
+    3600,
+    "How long a draining node's containers may run on; -1 is for ever.",
+    { shownDefault: "`3600`; `-1` on a new server's defaults" },
+  ),
+  versionsKept: property(
+    "yarn.scheduler.configuration.max.version",
+    whole(1),
+    100,
+    "How many versions of the configuration are kept.",
+  ),
+  reservationTimeout: property(
+    "heddle.reservation.timeout-ms",
+    whole(1),
+    600_000,
+    "A reservation that stays unfilled for this long is released.",
+  ),
+  headOfLineBlocking: property(
+    "heddle.scheduler.head-of-line-blocking",
+    flag,
+    true,
+    "As in Hadoop, an ask that does not fit its queue's headroom holds up those behind it. With `false` it only reserves a node, so CPU jobs pass one that waits for a GPU.",
+  ),
+  strict: property(
+    "heddle.config.strict",
+    flag,
+    false,
+    "Refuses siblings that sum to less than 100, as Hadoop does, instead of adding a shadow queue.",
+  ),
+};
+
+/** After `yarn.resource-types.TYPE.`. */
+export const RESOURCE_TYPE = {
+  units: property("units", units, "", "The unit that its amounts are counted in, such as `Mi` or `G`.", NONE),
+  minimum: property(
+    "minimum-allocation",
+    verbatim,
+    "0",
+    "The least that a container gets. For `memory-mb` and `vcores` it overrides `yarn.scheduler.minimum-allocation-*`.",
+  ),
+  maximum: property(
+    "maximum-allocation",
+    verbatim,
+    "",
+    "The most that a container may ask for; it overrides in the same way.",
+    NO_LIMIT,
+  ),
+  increment: property("increment-allocation", verbatim, "", "Under Fair, asks round up to a multiple of this.", NONE),
+};
+
+/** How and when the scheduler runs. */
+export const MODE = {
+  multiNode: property(
+    `${CAPACITY_PREFIX}multi-node-placement-enabled`,
+    flag,
+    false,
+    "`true` schedules globally; `false` on heartbeats, unless scheduling is asynchronous.",
+    UNSET,
+  ),
+  asynchronous: property(
+    `${CAPACITY_PREFIX}schedule-asynchronously.enable`,
+    flag,
+    false,
+    "`true` schedules asynchronously; `false` on heartbeats. Global scheduling wins over both.",
+    UNSET,
+  ),
+  planners: property(
+    `${CAPACITY_PREFIX}schedule-asynchronously.maximum-threads`,
+    whole(1, 1024),
+    1,
+    "Planners that take turns.",
+  ),
+  backlog: property(
+    `${CAPACITY_PREFIX}schedule-asynchronously.maximum-pending-backlogs`,
+    whole(1),
+    100,
+    "Proposals that may wait for the committer.",
+  ),
+  multipleAssignments: property(
+    `${CAPACITY_PREFIX}per-node-heartbeat.multiple-assignments-enabled`,
+    flag,
+    true,
+    "Whether one heartbeat may be given several containers.",
+  ),
+  maxAssignments: property(
+    `${CAPACITY_PREFIX}per-node-heartbeat.maximum-container-assignments`,
+    whole(-1),
+    100,
+    "How many; -1 lifts the limit.",
+  ),
+  maxOffSwitch: property(
+    `${CAPACITY_PREFIX}per-node-heartbeat.maximum-offswitch-assignments`,
+    whole(),
+    1,
+    "How many of them may be on a node and rack that were not asked for.",
+  ),
+  nodeOrder: property(
+    `${CAPACITY_PREFIX}multi-node-sorting.policy`,
+    verbatim,
+    "spread",
+    "`spread`, `pack`, a plug-in's name, or a name that has a `class`.",
+  ),
+  nodeOrderClass: property(
+    `${CAPACITY_PREFIX}multi-node-sorting.policy.NAME.class`,
+    verbatim,
+    "",
+    "What NAME stands for: `spread`, `pack`, a plug-in's name, or Hadoop's `ResourceUsageMultiNodeLookupPolicy`, which spreads.",
+    NONE,
+  ),
+  nodeDelay: property(
+    `${CAPACITY_PREFIX}node-locality-delay`,
+    whole(),
+    40,
+    "Missed opportunities before an ask for a node settles for its rack; -1 does not wait.",
+  ),
+  rackDelay: property(
+    `${CAPACITY_PREFIX}rack-locality-additional-delay`,
+    whole(),
+    -1,
+    "Further ones before it settles for any node; -1 derives them from the ask.",
+  ),
+};

@@ -1,0 +1,368 @@
+/**
+ * Everything durable. Records are immutable JSON values; an update spreads the old record, so that fields written by a
+ * later release survive. Fields ending in `Ms` are on the service clock; those ending in `At` are wall time, for display.
+ */
+import type { ConfigSource } from "../config/model/types.ts";
+import type { Launch } from "../values/inputs.ts";
+import type { Size } from "../values/resources.ts";
+
+/** Where an application is in its life. */
+export type ApplicationState =
+  | "NEW"
+  | "NEW_SAVING"
+  | "SUBMITTED"
+  | "ACCEPTED"
+  | "RUNNING"
+  | "FINAL_SAVING"
+  | "FINISHING"
+  | "FINISHED"
+  | "FAILED"
+  | "KILLING"
+  | "KILLED";
+/** How an application turned out; `UNDEFINED` until it ends. */
+export type FinalStatus = "UNDEFINED" | "SUCCEEDED" | "FAILED" | "KILLED";
+/** Where one run of an application's master is in its life. */
+export type AttemptState =
+  | "SCHEDULED"
+  | "ALLOCATED"
+  | "LAUNCHED"
+  | "RUNNING"
+  | "FINISHING"
+  | "FINISHED"
+  | "FAILED"
+  | "KILLED";
+/** Where a container is in its life. It holds its space up to and including `STOPPING`. */
+export type ContainerState =
+  | "ALLOCATED"
+  | "ACQUIRED"
+  | "RUNNING"
+  | "STOPPING"
+  | "COMPLETED"
+  | "EXPIRED"
+  | "RELEASED"
+  | "KILLED";
+/** Where a node is in its life. Only a `RUNNING` node gets new containers. */
+export type NodeState =
+  | "NEW"
+  | "RUNNING"
+  | "UNHEALTHY"
+  | "DECOMMISSIONING"
+  | "DECOMMISSIONED"
+  | "LOST"
+  | "REBOOTED"
+  | "SHUTDOWN";
+/**
+ * Why a container ended. Only `exited`, `out-of-memory` and `launch-failed` count as the task's own failure.
+ * `node-failed` is a failure that its node's fault explains. `output-lost` is a process that exited with 0, and whose
+ * outputs could not all be stored: running it again would not help.
+ */
+export type EndCause =
+  | "exited"
+  | "out-of-memory"
+  | "launch-failed"
+  | "output-lost"
+  | "node-failed"
+  | "released"
+  | "killed"
+  | "preempted"
+  | "node-lost"
+  | "expired";
+
+/** Kind `cluster`, key 0. */
+export interface ClusterRecord {
+  /** The wall time of the first start, as in Hadoop's ids. */
+  readonly id: number;
+  readonly nextApplication: number;
+  /** Shared by asks, containers, reruns and holds. */
+  readonly nextId: number;
+}
+
+/** Kind `config`, key 0. */
+export interface ConfigRecord extends ConfigSource {
+  readonly version: number;
+  /** When each expiry was last lowered. */
+  readonly expiryLoweredMs?: Readonly<Record<string, number>>;
+}
+
+/** Kind `configVersion`, keyed by version. It holds the way back, so that a version costs only what it changed. */
+export interface ConfigVersionRecord {
+  readonly version: number;
+  readonly changedAt: number;
+  readonly author: string;
+  readonly note: string;
+  /** The previous version's value of each property that this one changed; null where it had none. */
+  readonly previous: Readonly<Record<string, string | null>>;
+  /** The previous version's allocation file, if this one changed it; null where it had none. */
+  readonly previousFairAllocations?: string | null;
+}
+
+/** Kind `queue`, keyed by path: a queue that the configuration does not list. */
+export interface QueueRecord {
+  readonly path: string;
+  readonly leaf: boolean;
+  /** Made by a placement rule, or dropped from the configuration while it still had applications. */
+  readonly origin: "created" | "draining";
+  /** Above that of the siblings made before it. The earlier ones get a legacy template's capacity first. */
+  readonly rank?: number;
+  /** When a created queue lost its last application. */
+  readonly idleSinceMs?: number;
+}
+
+/** Kind `label`, keyed by name. */
+export interface LabelRecord {
+  readonly name: string;
+  readonly exclusive: boolean;
+}
+
+/** Kind `node`, keyed by id. */
+export interface NodeRecord {
+  readonly id: string;
+  readonly host: string;
+  readonly rack: string;
+  readonly size: Size;
+  readonly label: string;
+  readonly attributes: Readonly<Record<string, string>>;
+  readonly state: NodeState;
+  /** Rises at each registration, which fences the agent before it. */
+  readonly incarnation: number;
+  /** Chosen by the agent at each start, so that a repeated registration is recognised. */
+  readonly session: string;
+  /** The agent's data folder and how often it has started there, so that a late message from an earlier start is known. */
+  readonly lineage?: { readonly id: string; readonly starts: number };
+  /** Empty while healthy. */
+  readonly healthReport: string;
+  /** The agent's count of changes of health since it registered. */
+  readonly healthRevision?: number;
+  readonly lastSeenMs: number;
+  readonly changedAt: number;
+  /** When a draining node's containers are stopped. */
+  readonly drainByMs?: number;
+}
+
+/** One of the reasons for which an application has waited. */
+export interface PastReason {
+  readonly at: number;
+  readonly code: string;
+  readonly text: string;
+}
+
+/** How one node has served a job. */
+export interface NodeFailures {
+  readonly node: string;
+  readonly inARow: number;
+  /** Whether a task has succeeded there since the first failure. */
+  readonly recovered?: boolean;
+}
+
+/** Where a job has failed. */
+export interface FailedNodes {
+  /** The latest to fail come last. */
+  readonly nodes: readonly NodeFailures[];
+  readonly lastEndMs: number;
+  /** When to see whether it has waited long enough for other nodes. */
+  readonly reviewAtMs: number;
+}
+
+/** What the earlier runs of a task, a gang or a master have met with. */
+export interface RunHistory {
+  /** The latest node comes last. */
+  readonly failedOn: readonly string[];
+  /** How often its node went down while it ran, and the longest of those runs. */
+  readonly lostNodes: number;
+  readonly longestLostRunMs: number;
+}
+
+/** Kind `application`, keyed by id. */
+export interface ApplicationRecord {
+  readonly id: number;
+  readonly name: string;
+  readonly user: string;
+  readonly groups: readonly string[];
+  /** The full path. */
+  readonly queue: string;
+  readonly priority: number;
+  readonly type: string;
+  readonly tags: readonly string[];
+  readonly kind: "managed" | "unmanaged" | "masterless";
+  readonly master?: { readonly size: Size; readonly label: string; readonly launch?: Launch };
+  /** Its master need not register: it runs once started and, unless it has registered, succeeds by exiting with 0. */
+  readonly plainMaster?: boolean;
+  readonly maxAttempts: number;
+  readonly keepContainers: boolean;
+  readonly state: ApplicationState;
+  readonly transitions: readonly (readonly [state: ApplicationState, at: number])[];
+  /** `queued` waits for a running-application limit, `runnable` for the masters' share; only `admitted` is scheduled. */
+  readonly stage: "queued" | "runnable" | "admitted";
+  /** The current attempt's number, from 1. */
+  readonly attempt: number;
+  /** Attempts that count against `maxAttempts`. */
+  readonly failures: number;
+  /** It gets no containers until its master has acknowledged more of their ends. */
+  readonly paused?: boolean;
+  readonly blacklist: readonly string[];
+  /** Without it, its tasks avoid no node, whatever their histories say. */
+  readonly failedNodes?: FailedNodes;
+  /** From 0 to 1, as its master reported. Without a master, use `progressOf`. */
+  readonly progress: number;
+  readonly finalStatus: FinalStatus;
+  readonly diagnostics: string;
+  /** Without a master: the status of the first task that failed for good. */
+  readonly exitCode?: number;
+  readonly submittedMs: number;
+  readonly killAtMs?: number;
+  readonly endedMs?: number;
+  readonly pastReasons?: readonly PastReason[];
+}
+
+/** Kind `attempt`, keyed by `APPLICATION.NUMBER`. */
+export interface AttemptRecord {
+  readonly app: number;
+  readonly number: number;
+  readonly state: AttemptState;
+  readonly masterContainer?: number;
+  /** Chosen by the master when it registers, which fences any other. */
+  readonly session?: string;
+  readonly host: string;
+  readonly trackingUrl: string;
+  readonly diagnostics: string;
+  readonly lastSeenMs: number;
+  readonly startedAt: number;
+  readonly endedAt?: number;
+}
+
+/** Kind `ask`, keyed by id. Its containers share its size, tags and launch. */
+export interface AskRecord {
+  readonly id: number;
+  readonly app: number;
+  readonly attempt: number;
+  /** The id that the application gave it. */
+  readonly name: string;
+  readonly revision: number;
+  /** Cumulative, so that a repeated message cannot ask twice. */
+  readonly count: number;
+  /** Rounded up as the configuration says. */
+  readonly size: Size;
+  readonly priority: number;
+  readonly label: string;
+  readonly master: boolean;
+  readonly gang: boolean;
+  readonly retries: number;
+  readonly createdMs: number;
+  readonly nodes?: readonly string[];
+  readonly racks?: readonly string[];
+  readonly strict?: boolean;
+  readonly tags?: readonly string[];
+  readonly constraint?: string;
+  readonly launch?: Launch;
+  /** A master's. */
+  readonly history?: RunHistory;
+}
+
+/** Kind `tally`, keyed by ask: what changes with each container, kept apart so that the launch is written once. */
+export interface TallyRecord {
+  readonly ask: number;
+  /** How many of the ask's indexes have had a container. */
+  readonly granted: number;
+  readonly succeeded: number;
+  /** Tasks that failed for good. */
+  readonly failed: number;
+  /** Those of `failed` that only lost an output. */
+  readonly outputLost?: number;
+  /** Those of `failed` that lost too many nodes. */
+  readonly givenUp?: number;
+  readonly preempted: number;
+  /** Resources times seconds of the containers that have ended. */
+  readonly memorySeconds: number;
+  readonly vcoreSeconds: number;
+  /** A gang's hosts, by rank. */
+  readonly hosts?: readonly string[];
+}
+
+/** Kind `rerun`, keyed by id: a task to run again, in an application without a master. */
+export interface RerunRecord {
+  readonly id: number;
+  readonly ask: number;
+  readonly index: number;
+  readonly failures: number;
+  readonly history?: RunHistory;
+}
+
+/** How a container ended. */
+export interface ContainerEnd {
+  /** Why. */
+  readonly cause: EndCause;
+  /** The process's status, 128 plus the signal if one ended it, or one of Hadoop's negative codes if there is none. */
+  readonly exitCode: number;
+  /** Words for a person; empty after a plain exit. */
+  readonly diagnostics: string;
+  /** How many of its outputs could not be stored. The diagnostics name them. */
+  readonly lostOutputs?: number;
+}
+
+/** Kind `container`, keyed by id. */
+export interface ContainerRecord {
+  readonly id: number;
+  readonly ask: number;
+  readonly app: number;
+  readonly attempt: number;
+  readonly node: string;
+  /** The partition that it is charged to. */
+  readonly label: string;
+  /** Its place in the ask, from 0: a task's index or a gang member's rank. */
+  readonly index: number;
+  /** Earlier failures of the same task. */
+  readonly failures: number;
+  readonly history?: RunHistory;
+  /** Until then, no other task that is suspected of taking nodes down joins it on its node. */
+  readonly isolatedUntilMs?: number;
+  /** Whether the loss of its node counts against it; `fatal` once it has been given up for that. */
+  readonly nodeLoss?: "counted" | "excused" | "fatal";
+  readonly state: ContainerState;
+  readonly grantedMs: number;
+  readonly grantedAt: number;
+  /** Rises with each piece of news for the master, which is delivered until `seen` has caught up. */
+  readonly revision: number;
+  readonly seen: number;
+  /** Given by the master, where the ask has none. */
+  readonly launch?: Launch;
+  /** When the master gave it, or its node last said that it was preparing, from which the node has its time to start it. */
+  readonly orderedMs?: number;
+  /** The task's latest word to its master. */
+  readonly report?: { readonly sequence: number; readonly progress: number; readonly message: string };
+  /** The warning: it is stopped at `killAtMs` so that the ask `forAsk` can start. */
+  readonly preemption?: { readonly killAtMs: number; readonly forAsk: number };
+  /** Why its node has been told to stop it. */
+  readonly stop?: { readonly cause: EndCause; readonly diagnostics: string };
+  readonly end?: ContainerEnd;
+  /** Only where a master has to acknowledge the end. */
+  readonly endedMs?: number;
+  readonly endedAt?: number;
+}
+
+/** Kind `hold`, keyed by id: space on a node that only one ask may take. */
+export interface HoldRecord {
+  readonly id: number;
+  readonly ask: number;
+  readonly node: string;
+  /** The partition that it is charged to. */
+  readonly label: string;
+  /** In containers of the ask. */
+  readonly count: number;
+  readonly purpose: "reservation" | "gang" | "preemption";
+  readonly sinceMs: number;
+}
+
+/** Kind `victim`, keyed by container: one preemption and what came of it. The newest 1,000 are kept. */
+export interface VictimRecord {
+  readonly container: number;
+  readonly app: number;
+  readonly attempt: number;
+  readonly queue: string;
+  readonly node: string;
+  readonly size: Size;
+  readonly forApp: number;
+  readonly forAsk: number;
+  readonly forQueue: string;
+  readonly killedAt: number;
+  readonly outcome: "pending" | "used" | "unused";
+}

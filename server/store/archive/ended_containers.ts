@@ -1,0 +1,84 @@
+/** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
+import type { Core } from "../../../engine/core/core.ts";
+import { succeeded } from "../../../engine/records/causes.ts";
+import { endedToForget, forgetEnded } from "../../../engine/lifecycle/forgetting.ts";
+import type { ContainerRecord } from "../../../engine/records/records.ts";
+import type { ChoreContext } from "../chores/chore_context.ts";
+import type { Database, Write } from "../kv/database.ts";
+import { decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
+import { ARCHIVE } from "../kv/keys.ts";
+import type { Item } from "../kv/kv.ts";
+
+/** Takes the place of a copy's name in the archive's keys. */
+export const ENDED = "ended";
+const IDS_PER_RANGE = 1024;
+/** Keeps the change set of one pass small. */
+const PASS_CONTAINERS = 4_000;
+const OUTCOMES = ["failed", "succeeded"] as const;
+
+export interface EndedQuery {
+  readonly afterId: number;
+  readonly count: number;
+  readonly failedOnly: boolean;
+}
+
+export const hasFailed = ({ end }: ContainerRecord): boolean => end !== undefined && !succeeded(end);
+
+const rangeOf = (id: number): number => Math.floor(id / IDS_PER_RANGE);
+
+export function hasEndedToStore({ state }: Core): boolean {
+  return endedToForget(state).length > 0;
+}
+
+/** Writes a copy, and only then commits their removal. Failures have pages of their own, so they are quick to list. */
+export async function storeEnded({ database, newId, read, write }: ChoreContext): Promise<void> {
+  const records = await read(({ state }) => endedToForget(state).slice(0, PASS_CONTAINERS).map(({ record }) => record));
+  const keyOf = (record: ContainerRecord): (string | number)[] => {
+    return [ARCHIVE, record.app, ENDED, hasFailed(record) ? "failed" : "succeeded", rangeOf(record.id)];
+  };
+  const name = newId();
+  const writes = [...Map.groupBy(records, (record) => keyOf(record).join()).values()].flatMap((page) => {
+    const values = encodeDocument(JSON.stringify(page.map((record) => ({ ...record, launch: undefined }))));
+    return values.map((value, part): Write => [[...keyOf(page[0]), name, part], value]);
+  });
+  await database.setAll(writes);
+  await write(({ state }) => forgetEnded(state, records.map(({ id }) => id)));
+}
+
+/** At least the first `count` stored containers with ids above `afterId`, in no order and perhaps twice. */
+export async function readEnded(
+  database: Database,
+  app: number,
+  { afterId, count, failedOnly }: EndedQuery,
+): Promise<ContainerRecord[]> {
+  const outcomes = failedOnly ? OUTCOMES.slice(0, 1) : OUTCOMES;
+  return (await Promise.all(
+    outcomes.map((outcome) => readPages(database, [ARCHIVE, app, ENDED, outcome], afterId, count)),
+  ))
+    .flat();
+}
+
+async function readPages(
+  database: Database,
+  prefix: readonly (string | number)[],
+  afterId: number,
+  count: number,
+): Promise<ContainerRecord[]> {
+  const found = new Map<number, ContainerRecord>();
+  let parts: Item[] = [];
+  let range = rangeOf(afterId);
+  for await (const items of database.pages({ start: [...prefix, range], end: [...prefix, Infinity] }, 50)) {
+    for (const item of items) {
+      if (item.key[prefix.length] !== range && found.size >= count) return [...found.values()];
+      range = item.key[prefix.length] as number;
+      // A page that a crash left unfinished has been written again under another name.
+      if (item.key.at(-1) === 0) parts = [];
+      parts.push(item);
+      if (isContinued(item)) continue;
+      for (const record of decodeDocument<ContainerRecord[]>(parts)) {
+        if (record.id > afterId) found.set(record.id, record);
+      }
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,52 @@
+import { createHash } from "node:crypto";
+import type { Core } from "../../../engine/core/core.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
+import { archiveIndex } from "./archive.ts";
+
+interface SubmissionRecord {
+  readonly key: string;
+  readonly app: number;
+  readonly submittedMs: number;
+}
+
+const KIND = "submission";
+/** However little the archive keeps, a key lasts this long, unless there are more than `SPARE_KEYS` such keys. */
+const LEAST_LIFETIME_MS = 3_600_000;
+const SPARE_KEYS = 2_000;
+
+/** Each has a line in memory, and none is dropped within its results' lifetime. */
+const MOST_WITH_RESULTS = 200_000;
+
+/** Refusing a job is kinder than running it and losing what it prints. */
+function requireRoomForResults(core: Core): void {
+  const index = archiveIndex(core);
+  if (index.size < MOST_WITH_RESULTS) return;
+  if (Array.from(index.values()).filter(({ blobBytes }) => blobBytes > 0).length < MOST_WITH_RESULTS) return;
+  const cause = `the pool keeps the results of ${MOST_WITH_RESULTS} already; purge some, or lower --keep-results`;
+  throw new Refusal("limit-exceeded", `Cannot take another application: ${cause}`);
+}
+
+/** Calls `submit` unless this user has used `key` before, and returns the application's id either way. */
+export function submitOnce(core: Core, user: string, key: string | undefined, submit: () => number): number {
+  const admit = (): number => {
+    requireRoomForResults(core);
+    return submit();
+  };
+  if (key === undefined) return admit();
+  const digest = createHash("sha256").update(JSON.stringify([user, key])).digest("base64url").slice(0, 22);
+  const table = core.table<SubmissionRecord>(KIND);
+  const earlier = table.get(digest);
+  if (earlier) return earlier.app;
+  const app = admit();
+  table.put(digest, { key: digest, app, submittedMs: core.state.nowMs });
+  return app;
+}
+
+/** Deletes the keys of applications that nobody remembers. */
+export function expireSubmissionKeys(core: Core, isKept: (app: number) => boolean): void {
+  const table = core.table<SubmissionRecord>(KIND);
+  const spare = Array.from(table.values()).filter(({ app }) => !isKept(app)).sort((a, b) => b.app - a.app);
+  for (const [rank, { key, submittedMs }] of spare.entries()) {
+    if (rank >= SPARE_KEYS || core.state.nowMs - submittedMs >= LEAST_LIFETIME_MS) table.delete(key);
+  }
+}

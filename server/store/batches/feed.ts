@@ -1,0 +1,91 @@
+import type { Core } from "../../../engine/core/core.ts";
+import type { ChangeSet } from "../../../engine/records/changes.ts";
+import { type Logger, messageOf } from "../errors.ts";
+
+/** One committed change set, from whichever instance. */
+export interface Commit {
+  /** Its place in the log, the same on every instance. */
+  readonly sequence: number;
+  /** The wall time of the instance that made it. */
+  readonly wallMs: number;
+  /** Each record before and after. */
+  readonly changes: ChangeSet;
+  /** True when this listener has missed commits before this one. */
+  readonly gap: boolean;
+}
+
+/** Hears of a commit. The engine shows committed state, though possibly that of a later commit. */
+export type CommitListener = (commit: Commit, core: Core) => void;
+
+/** The recent commits pin their records in memory, so they are bounded by that count. */
+const RECENT_CHANGES = 10_000;
+
+/** Hands commits to listeners in order, and keeps the recent ones for a listener that resumes. */
+export class Feed {
+  /** Each listener with the last sequence that it has heard. */
+  readonly #listeners = new Map<CommitListener, number>();
+  readonly #recent = new Map<number, Commit>();
+  readonly #log: Logger;
+  #recentChanges = 0;
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  add(listener: CommitListener, afterSequence: number): void {
+    this.#listeners.set(listener, afterSequence);
+  }
+
+  remove(listener: CommitListener): void {
+    this.#listeners.delete(listener);
+  }
+
+  /** Tells a new listener what it has missed, up to `latest`. */
+  replay(listener: CommitListener, latest: number, core: Core): void {
+    const heard = this.#listeners.get(listener);
+    if (heard === undefined || heard === latest) return;
+    if (heard > latest || !this.#recent.has(heard + 1) || !this.#recent.has(latest)) {
+      return this.#tell(listener, { sequence: latest, wallMs: core.state.wallMs, changes: [], gap: true }, core);
+    }
+    for (const commit of this.#recent.values()) if (commit.sequence > heard) this.#tell(listener, commit, core);
+  }
+
+  /** Keeps a commit for those who resume. */
+  remember(commit: Commit): void {
+    if (!this.#recent.has(commit.sequence - 1)) {
+      this.#recent.clear();
+      this.#recentChanges = 0;
+    }
+    this.#recent.set(commit.sequence, commit);
+    this.#recentChanges += commit.changes.length + 1;
+    if (this.#recentChanges <= RECENT_CHANGES) return;
+    for (const oldest of this.#recent.values()) {
+      if (this.#recentChanges <= RECENT_CHANGES * 0.9 || oldest === commit) break;
+      this.#recent.delete(oldest.sequence);
+      this.#recentChanges -= oldest.changes.length + 1;
+    }
+  }
+
+  publish(commit: Commit, core: Core): void {
+    this.remember(commit);
+    for (const [listener, heard] of this.#listeners) {
+      if (heard === commit.sequence - 1) this.#tell(listener, commit, core);
+      else if (heard < commit.sequence) this.replay(listener, commit.sequence, core);
+    }
+  }
+
+  /** After a reload, tells every listener what it has missed or that it has. */
+  resynchronize(latest: number, core: Core): void {
+    for (const listener of this.#listeners.keys()) this.replay(listener, latest, core);
+  }
+
+  #tell(listener: CommitListener, commit: Commit, core: Core): void {
+    if (!this.#listeners.has(listener)) return;
+    this.#listeners.set(listener, commit.sequence);
+    try {
+      listener(commit, core);
+    } catch (error) {
+      this.#log("error", `A listener failed on commit ${commit.sequence}: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import type { Core } from "../../../engine/core/core.ts";
+import type { ChangeSet, RecordKey } from "../../../engine/records/changes.ts";
+import type { AskRecord, ContainerRecord, TallyRecord } from "../../../engine/records/records.ts";
+import type { Clock } from "../../../sdk/clock.ts";
+
+/**
+ * What a parked poll waits on: a node with its containers, an application with all that belongs to it, one container,
+ * or any record of a kind.
+ */
+export type Topic =
+  | { readonly node: string }
+  | { readonly application: number }
+  | { readonly container: number }
+  | { readonly kind: string };
+
+interface Parked {
+  /** Looks at the state again, and leaves if there is something to say. */
+  look(core: Core): void;
+  /** Leaves with nothing to say. */
+  release(): void;
+}
+
+type Waiters = Map<RecordKey, Set<Parked>>;
+
+/** Long polls that wait for news. A commit costs one look-up for each change, however many are parked. */
+export class ParkedPolls {
+  readonly #all = new Set<Parked>();
+  readonly #nodes: Waiters = new Map();
+  readonly #applications: Waiters = new Map();
+  readonly #containers: Waiters = new Map();
+  readonly #kinds: Waiters = new Map();
+  readonly #concerned = new Set<Parked>();
+  readonly #clock: Clock;
+  #refusing = false;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  park<T>(
+    topics: readonly Topic[],
+    view: (core: Core) => T | undefined,
+    timeoutMs: number,
+    signal: AbortSignal | undefined,
+  ): Promise<T | undefined> | undefined {
+    if (this.#refusing || timeoutMs <= 0 || signal?.aborted) return undefined;
+    const places = topics.map((topic) => this.#place(topic));
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        cancel();
+        signal?.removeEventListener("abort", parked.release);
+        this.#all.delete(parked);
+        this.#concerned.delete(parked);
+        for (const [waiters, key] of places) {
+          if (waiters.get(key)?.delete(parked) && waiters.get(key)!.size === 0) waiters.delete(key);
+        }
+      };
+      const parked: Parked = {
+        look(core: Core): void {
+          try {
+            const news = view(core);
+            if (news === undefined) return;
+            resolve(news);
+          } catch (error) {
+            reject(error);
+          }
+          leave();
+        },
+        release(): void {
+          leave();
+          resolve(undefined);
+        },
+      };
+      const cancel = this.#clock.timer(timeoutMs, parked.release);
+      signal?.addEventListener("abort", parked.release);
+      this.#all.add(parked);
+      for (const [waiters, key] of places) waiters.set(key, (waiters.get(key) ?? new Set<Parked>()).add(parked));
+    });
+  }
+
+  /** Marks the polls that a change set concerns, for the next `wake`. */
+  note(changes: ChangeSet, core: Core): void {
+    if (this.#all.size === 0) return;
+    const marked = new Set<Set<Parked>>();
+    const mark = (waiters: Waiters, key: RecordKey | undefined): void => {
+      const polls = waiters.get(key!);
+      if (polls) marked.add(polls);
+    };
+    for (const { kind, key, before, after } of changes) {
+      const record = after ?? before;
+      mark(this.#kinds, kind);
+      if (kind === "container") {
+        mark(this.#containers, key);
+        mark(this.#nodes, (record as ContainerRecord | undefined)?.node);
+      }
+      if (kind === "node") mark(this.#nodes, key);
+      else if (kind === "application") mark(this.#applications, key);
+      else if (kind === "tally") mark(this.#applications, core.state.asks.get(key as TallyRecord["ask"])?.record.app);
+      else if (kind === "container" || kind === "ask" || kind === "attempt") {
+        mark(this.#applications, (record as AskRecord | undefined)?.app);
+      }
+    }
+    for (const polls of marked) for (const parked of polls) this.#concerned.add(parked);
+  }
+
+  /** After a reload nobody knows what changed. */
+  noteEverything(): void {
+    for (const parked of this.#all) this.#concerned.add(parked);
+  }
+
+  /** Call only while the engine shows committed state. */
+  wake(core: Core): void {
+    for (const parked of this.#concerned) parked.look(core);
+    this.#concerned.clear();
+  }
+
+  /** Ends all polls, and parks no more. */
+  releaseAll(): void {
+    this.#refusing = true;
+    for (const parked of this.#all) parked.release();
+  }
+
+  #place(topic: Topic): [Waiters, RecordKey] {
+    if ("node" in topic) return [this.#nodes, topic.node];
+    if ("application" in topic) return [this.#applications, topic.application];
+    if ("container" in topic) return [this.#containers, topic.container];
+    return [this.#kinds, topic.kind];
+  }
+}

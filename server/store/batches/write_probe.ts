@@ -1,0 +1,35 @@
+import type { Database, Write } from "../kv/database.ts";
+import { frame, PAYLOAD_BYTES } from "../kv/format.ts";
+
+const PROBE = "probe";
+/** Under the second after which the batch loop comes by again. */
+const GAP_MS = 900;
+
+/** Finds out when writes work again, since a server that is not ready may be sent none. */
+export class WriteProbe {
+  readonly #database: Database;
+  #running = false;
+  #startedAtMs = -Infinity;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Does nothing while writes work, or while the last probe is recent or under way. */
+  start(): void {
+    const { refusedWrite, clock } = this.#database;
+    if (!refusedWrite || this.#running || clock.nowMs() - this.#startedAtMs < GAP_MS) return;
+    this.#running = true;
+    this.#startedAtMs = clock.nowMs();
+    this.#probe(refusedWrite.bytes).catch(() => {}).finally(() => this.#running = false);
+  }
+
+  /** It is as large as the write that failed: a nearly full disk still takes a small one. */
+  async #probe(bytes: number): Promise<void> {
+    const count = Math.floor(bytes / PAYLOAD_BYTES) + 1;
+    const value = frame(new Uint8Array(Math.ceil(bytes / count)));
+    const sets = Array.from({ length: count }, (_, index): Write => [[PROBE, index], value]);
+    await this.#database.commit({ sets });
+    await this.#database.commit({ deletes: sets.map(([key]) => key) });
+  }
+}

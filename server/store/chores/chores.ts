@@ -1,0 +1,123 @@
+import type { Core } from "../../../engine/core/core.ts";
+import { archiveIndex } from "../archive/archive.ts";
+import { Archiver } from "./archiver.ts";
+import type { ChoreContext } from "./chore_context.ts";
+import { hasEndedToStore, storeEnded } from "../archive/ended_containers.ts";
+import { type Logger, messageOf, StoreUnavailable } from "../errors.ts";
+import { sweepUploads } from "../files/sweep.ts";
+import type { Replica } from "../commit_log/replica.ts";
+import { deleteExpired, deleteOrphans, expire, filesInUse } from "./retention.ts";
+import { Snapshotter } from "../commit_log/snapshotter.ts";
+
+type Chore = "snapshot" | "archive" | "containers" | "sweep";
+
+interface SweepRecord {
+  readonly sweptMs: number;
+  /** As of the last sweep that was finished. It changes with whatever can strand values. */
+  readonly applications?: string;
+}
+
+/** The instance that committed last does the chores. The others step in after this long, in case it has died. */
+const DEFERENCE_MS = 10_000;
+const AFTER_FAILURE_MS = 5_000;
+const SWEEP_EVERY_MS = 1_800_000;
+
+/** Background work beside the batch loop. Each piece is safe to repeat, to abandon, and to do on two instances at once. */
+export class Chores {
+  readonly archiver: Archiver;
+  readonly snapshotter: Snapshotter;
+  readonly #context: ChoreContext;
+  readonly #replica: Replica;
+  readonly #log: Logger;
+  /** The service time before which each must not start; Infinity while it runs. */
+  readonly #notBeforeMs: Record<Chore, number> = { snapshot: 0, archive: 0, containers: 0, sweep: 0 };
+  readonly #running = new Set<Promise<void>>();
+  #stopped = false;
+
+  constructor(context: ChoreContext, replica: Replica, log: Logger) {
+    this.#context = context;
+    this.#replica = replica;
+    this.#log = log;
+    this.archiver = new Archiver(context);
+    this.snapshotter = new Snapshotter(context.database, context.limits.snapshotAfterBytes);
+  }
+
+  /** Only archiving is worth waking for; the others follow from commits. */
+  nextDueMs(): number {
+    const dueMs = this.archiver.dueMs(this.#replica.core) + (this.#replica.ownsHead ? 0 : DEFERENCE_MS);
+    return Math.max(dueMs, this.#notBeforeMs.archive);
+  }
+
+  /** Starts whatever is due. Call while the engine shows committed state. */
+  startDue(): void {
+    const { core, head, ownsHead, clock } = this.#replica;
+    const { newId, read } = this.#context;
+    if (this.#stopped || !core.initialized) return;
+    if (this.nextDueMs() <= clock.nowMs) this.#start("archive", () => this.archiver.pass());
+    if (!ownsHead) return;
+    if (this.#notBeforeMs.containers <= clock.nowMs && hasEndedToStore(core)) {
+      this.#start("containers", () => storeEnded(this.#context));
+    }
+    if (this.#isSweepDue(core)) this.#start("sweep", () => this.#sweep());
+    if (this.snapshotter.isDue(head)) {
+      const capture = (core: Core) => ({ head: this.#replica.head, entries: Array.from(core.entries()) });
+      this.#start("snapshot", () => this.snapshotter.take(newId(), head, () => read(capture)));
+    }
+  }
+
+  /** Resolves once no chore is running. */
+  async finished(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running);
+  }
+
+  stop(): void {
+    this.#stopped = true;
+  }
+
+  #start(chore: Chore, work: () => Promise<void>): void {
+    const { clock } = this.#replica;
+    if (clock.nowMs < this.#notBeforeMs[chore]) return;
+    this.#notBeforeMs[chore] = Infinity;
+    const running = work().then(() => 0, (error) => {
+      if (!(error instanceof StoreUnavailable)) this.#log("error", `The ${chore} chore failed: ${messageOf(error)}`);
+      return clock.nowMs + AFTER_FAILURE_MS;
+    }).then((notBeforeMs) => {
+      this.#notBeforeMs[chore] = notBeforeMs;
+      this.#running.delete(running);
+      // The loop left archiving out of its timer while it ran.
+      if (chore === "archive" && this.nextDueMs() < Infinity) this.#context.wake();
+    });
+    this.#running.add(running);
+  }
+
+  #isSweepDue(core: Core): boolean {
+    const sweptMs = core.table<SweepRecord>("sweep").get(0)?.sweptMs ?? 0;
+    return core.state.nowMs - sweptMs >= Math.min(SWEEP_EVERY_MS, this.#context.limits.uploadLifetimeMs / 2);
+  }
+
+  async #sweep(): Promise<void> {
+    const { limits, read, write } = this.#context;
+    const begun = await write((core) => {
+      if (!this.#isSweepDue(core)) return undefined;
+      const table = core.table<SweepRecord>("sweep");
+      const before = table.get(0);
+      const { state } = core;
+      const expired = expire(core, limits);
+      const archived = Array.from(archiveIndex(core).values());
+      const withResults = archived.filter(({ blobBytes }) => blobBytes > 0).length;
+      const { nextApplication } = state.clusters.get(0)!;
+      const applications = [nextApplication, state.applications.size, archived.length, withResults].join();
+      table.put(0, { ...before, sweptMs: state.nowMs });
+      return { expired, applications, idle: applications === before?.applications };
+    });
+    if (!begun) return;
+    await deleteExpired(this.#context, begun.expired);
+    await sweepUploads(this.#context, () => read(filesInUse));
+    if (begun.idle) return;
+    await deleteOrphans(this.#context);
+    await write((core) => {
+      const table = core.table<SweepRecord>("sweep");
+      table.put(0, { ...table.get(0)!, applications: begun.applications });
+    });
+  }
+}

@@ -1,0 +1,123 @@
+/** What leaves the archive. The index changes first; values that a crash then strands are found by the sweep. */
+import type { Core } from "../../../engine/core/core.ts";
+import { Refusal } from "../../../engine/values/errors.ts";
+import type { Launch } from "../../../engine/values/inputs.ts";
+import { archivedKeys, type ArchivedRecord, archiveIndex } from "../archive/archive.ts";
+import type { ChoreContext } from "./chore_context.ts";
+import { parseFileId } from "../files/records.ts";
+import { ARCHIVE, FILE, numbered } from "../kv/keys.ts";
+import type { StoreLimits } from "../limits.ts";
+import { numbersIn } from "../kv/scan.ts";
+import { expireSubmissionKeys } from "../archive/submissions.ts";
+
+export interface Expired {
+  readonly applications: readonly ArchivedRecord[];
+  /** Applications whose logs and outputs go. */
+  readonly results: readonly number[];
+}
+
+function isKept(core: Core, app: number): boolean {
+  return core.state.applications.get(app) !== undefined || archiveIndex(core).get(app) !== undefined;
+}
+
+function hasResults(core: Core, app: number): boolean {
+  return core.state.applications.get(app) !== undefined || (archiveIndex(core).get(app)?.blobBytes ?? 0) > 0;
+}
+
+/**
+ * Drops from the index what is past the limits, oldest first. An application whose results are within their lifetime, or
+ * are named by one that runs, stays whatever the limits, and does not count towards them.
+ */
+export function expire(core: Core, limits: StoreLimits): Expired {
+  const index = archiveIndex(core);
+  const ageMs = ({ endedAt }: ArchivedRecord): number => core.state.wallMs - endedAt;
+  let needed: ReadonlySet<number> | undefined;
+  const isNeeded = ({ id }: ArchivedRecord): boolean => (needed ??= resultsInUse(core)).has(id);
+  const newestFirst = Array.from(index.values())
+    .filter((record) => record.blobBytes === 0 || (ageMs(record) >= limits.resultLifetimeMs && !isNeeded(record)))
+    .sort((a, b) => b.endedAt - a.endedAt || b.id - a.id);
+  const applications: ArchivedRecord[] = [];
+  const results: number[] = [];
+  let blobBytes = 0;
+  for (const [rank, record] of newestFirst.entries()) {
+    blobBytes += record.blobBytes;
+    const goes = rank >= limits.archivedApplications || ageMs(record) > limits.archiveLifetimeMs;
+    if (goes) {
+      index.delete(record.id);
+      applications.push(record);
+    }
+    if (record.blobBytes === 0 || !(goes || blobBytes > limits.archivedBlobBytes)) continue;
+    results.push(record.id);
+    if (!goes) index.put(record.id, { ...record, blobBytes: 0, resultsGone: "expired" });
+  }
+  expireSubmissionKeys(core, (app) => isKept(core, app));
+  return { applications, results };
+}
+
+/** Gives up an archived application's results before their time. */
+export function giveUpResults(core: Core, app: number): Expired {
+  const record = archiveIndex(core).get(app);
+  if (resultsInUse(core).has(app)) {
+    throw new Refusal("conflict", "Cannot delete the results: an application that has not ended names one of them");
+  }
+  if (record && !record.resultsGone) archiveIndex(core).put(app, { ...record, blobBytes: 0, resultsGone: "deleted" });
+  return { applications: [], results: [app] };
+}
+
+export async function deleteExpired(context: ChoreContext, { applications, results }: Expired): Promise<void> {
+  await context.database.deleteAll(applications.flatMap(archivedKeys));
+  for (const app of results) await deleteResults(context, app);
+}
+
+async function deleteResults({ database, bytes, quota }: ChoreContext, app: number): Promise<void> {
+  await database.deleteRange(numbered(FILE, app, app + 1));
+  await bytes.delete([app]);
+  quota.noteDeletion();
+}
+
+/** Deletes values and bytes of applications that are not kept. */
+export async function deleteOrphans(context: ChoreContext): Promise<void> {
+  const { database, bytes, read } = context;
+  const idsWhere = (keeps: typeof isKept): Promise<Set<number>> =>
+    read((core) => {
+      const live = Array.from(core.state.applications.values(), ({ record }) => record);
+      return new Set([
+        0,
+        ...[...archiveIndex(core).values(), ...live].map(({ id }) => id).filter((id) => keeps(core, id)),
+      ]);
+    });
+  // Each is looked up again, since it may have been submitted since.
+  for (const app of await numbersIn(database, ARCHIVE, await idsWhere(isKept))) {
+    if (!await read((core) => isKept(core, app))) await database.deleteRange(numbered(ARCHIVE, app, app + 1));
+  }
+  const withResults = await idsWhere(hasResults);
+  for (
+    const app of new Set([...await numbersIn(database, FILE, withResults), ...await bytes.applications(withResults)])
+  ) {
+    if (!await read((core) => hasResults(core, app))) await deleteResults(context, app);
+  }
+}
+
+/** The ids of the files that applications may still launch with, each with the users whose applications name it. */
+export function filesInUse(core: Core): Map<string, Set<string>> {
+  const files = new Map<string, Set<string>>();
+  for (const app of core.state.applications.values()) {
+    if (app.over) continue;
+    const records = [...app.allAsks, ...app.containers, ...app.ended].map(({ record }) => record);
+    const launches = new Set<Launch | undefined>([app.record.master, ...records].map((holder) => holder?.launch));
+    for (const { id } of [...launches].flatMap((launch) => launch?.files ?? [])) {
+      files.set(id, (files.get(id) ?? new Set<string>()).add(app.record.user));
+    }
+  }
+  return files;
+}
+
+/** Archived applications whose outputs are named by a running application of the same user. */
+function resultsInUse(core: Core): Set<number> {
+  const needed = new Set<number>();
+  for (const [id, users] of filesInUse(core)) {
+    const source = archiveIndex(core).get(parseFileId(id)?.app ?? 0);
+    if (source && users.has(source.user)) needed.add(source.id);
+  }
+  return needed;
+}

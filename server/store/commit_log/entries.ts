@@ -1,0 +1,105 @@
+/** The log: one entry for each change set, published by the move of the head. */
+import type { Entry } from "../../../engine/records/changes.ts";
+import { type Database, inOperations, type Write } from "../kv/database.ts";
+import { StoreDamaged } from "../errors.ts";
+import { decode, decodeDocument, encode, encodeDocument } from "../kv/format.ts";
+import { HEAD, LOG, numbered } from "../kv/keys.ts";
+import type { Item } from "../kv/kv.ts";
+
+export interface Head {
+  /** Of the last entry; 0 in an empty store. */
+  readonly sequence: number;
+  /** The service clock at that commit. */
+  readonly clockMs: number;
+  /** What all entries so far cost to replay, which decides when a snapshot pays. */
+  readonly logBytes: number;
+}
+
+export const EMPTY_HEAD: Head = { sequence: 0, clockMs: 0, logBytes: 0 };
+
+export interface LogEntry {
+  /** Unique to one run of one batch, so that its sender can tell whether it won. */
+  readonly batch: string;
+  readonly wallMs: number;
+  readonly entries: readonly Entry[];
+}
+
+/** Stands in for an entry that needs more than one value. */
+interface PartedEntry {
+  readonly batch: string;
+  readonly parts: number;
+}
+
+/** What reading one more key costs, in bytes of JSON parsed. */
+const ENTRY_OVERHEAD_BYTES = 1_000;
+
+/** Most entries are small. At worst a page is 32 MB. */
+const PAGE_ITEMS = 500;
+
+export interface PreparedEntry {
+  readonly head: Head;
+  /** Parts that do not fit beside the head. They go first, and nobody reads them until the head has moved. */
+  readonly early: readonly Write[];
+  readonly last: readonly Write[];
+}
+
+export function prepareEntry(previous: Head, clockMs: number, entry: LogEntry): PreparedEntry {
+  const sequence = previous.sequence + 1;
+  const json = JSON.stringify(entry);
+  const head = { ...previous, sequence, clockMs, logBytes: previous.logBytes + json.length + ENTRY_OVERHEAD_BYTES };
+  const frames = encodeDocument(json);
+  const publish = (value: Uint8Array): Write[] => [[[LOG, sequence], value], [HEAD, encode(head)]];
+  if (frames.length === 1) return { head, early: [], last: publish(frames[0]) };
+  const groups = inOperations(frames.map((value, part) => [[LOG, sequence, entry.batch, part], value]));
+  const parted: PartedEntry = { batch: entry.batch, parts: frames.length };
+  return { head, last: [...groups.pop()!, ...publish(encode(parted))], early: groups.flat() };
+}
+
+/** Reads the log from `first` on before the head is known, which saves a far instance a round trip. */
+export function readAhead(database: Database, first: number): Promise<Item[]> {
+  return database.list(numbered(LOG, first, Infinity), PAGE_ITEMS);
+}
+
+/** Yields the entries from `first` to `last`, and throws StoreDamaged at one that is missing or unsound. */
+export async function* readLog(
+  database: Database,
+  first: number,
+  last: number,
+  ahead: Item[] = [],
+): AsyncGenerator<LogEntry> {
+  let sequence = first;
+  // What was read ahead may stop short, in which case the rest is read from the first entry that it lacks.
+  for (const pages of [() => [ahead], () => database.pages(numbered(LOG, sequence, last + 1), PAGE_ITEMS)]) {
+    if (sequence > last) return;
+    let parted: PartedEntry | undefined;
+    let parts: Item[] = [];
+    for await (const page of pages()) {
+      for (const item of page) {
+        if (item.key[1] !== sequence) continue;
+        if (item.key.length === 2) {
+          const entry = decode<LogEntry | PartedEntry>(item);
+          if ("parts" in entry) {
+            parted = entry;
+            continue;
+          }
+          yield entry;
+        } else {
+          // The other parts under this number are from batches that lost.
+          if (item.key[2] !== parted?.batch || parts.push(item) < parted.parts) continue;
+          yield decodeDocument<LogEntry>(parts);
+        }
+        if (++sequence > last) return;
+        parted = undefined;
+        parts = [];
+      }
+    }
+  }
+  throw new StoreDamaged(`Cannot read ${LOG}/${sequence} in the store: it is missing`);
+}
+
+/** Whose entry has this sequence; undefined once it has been trimmed. */
+export async function readBatchName(database: Database, sequence: number, ahead: Item[]): Promise<string | undefined> {
+  const known = ahead[0]?.key.length === 2 && ahead[0].key[1] === sequence;
+  const [item] = known ? ahead : await database.get([LOG, sequence]);
+  return item && decode<LogEntry | PartedEntry>(item).batch;
+}

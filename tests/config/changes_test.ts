@@ -7,7 +7,7 @@ import { checked, compiled, FAIR, siblings, sourceOf } from "./support.ts";
 
 const TWO = siblings(50, 50);
 
-Deno.test("C2: 60 and 60 is refused alike as a change, at start-up and by the check", () => {
+Deno.test("60 and 60 is refused alike as a change, at start-up and by the check", () => {
   const updateQueues = ["root.a", "root.b"].map((queue) => ({ queue, params: [["capacity", "60"]] }));
   const source = applyMutation(sourceOf(TWO), { updateQueues });
   const errors = (problems) => problems.filter(({ severity }) => severity === "error").map(({ message }) => message);

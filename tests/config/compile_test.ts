@@ -7,7 +7,7 @@ import { assertRefused, compiled, PREFIX, queueOf, siblings, sourceOf } from "./
 
 const NESTED = { ...siblings(50, 50), "root.a.queues": "x,y", "root.a.x.capacity": 50, "root.a.y.capacity": 50 };
 
-Deno.test("C1: siblings within 0.05 points count as 100, and others are refused with their sum", () => {
+Deno.test("siblings within 0.05 points count as 100, and others are refused with their sum", () => {
   for (const shares of [[33.4, 33.3, 33.3], Array(3).fill(33.33), Array(6).fill(16.67)]) {
     const { config, problems } = compileConfig(sourceOf(siblings(...shares)));
     assert.deepEqual([problems, config.root.children.length], [[], shares.length]);

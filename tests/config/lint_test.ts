@@ -117,7 +117,7 @@ Deno.test("what the Fair scheduler accepts and does not use is reported", () => 
   for (const [short, body, remark] of cases) assert.match(remarks(short, body), remark);
 });
 
-Deno.test("W3: the lint warns wherever capacity times user-limit-factor is below the maximum", () => {
+Deno.test("the lint warns wherever capacity times user-limit-factor is below the maximum", () => {
   const shares = { ...siblings(90, 10), "user-limit-factor": 1 };
   assert.match(
     messages(shares),
@@ -126,7 +126,7 @@ Deno.test("W3: the lint warns wherever capacity times user-limit-factor is below
   assert.equal(messages({ ...shares, "root.a.maximum-capacity": 90, "root.b.user-limit-factor": 10 }), "");
 });
 
-Deno.test("W6: access to a label and capacity on it are checked along the whole path, both ways", () => {
+Deno.test("access to a label and capacity on it are checked along the whole path, both ways", () => {
   const tree = { "root.a.queues": "x", "root.a.x.capacity": 100, "root.b.accessible-node-labels": " " };
   const access = { "root.a.accessible-node-labels": "gpu" };
   const [above, own] = ["a", "a.x"].map((path) => ({ [`root.${path}.accessible-node-labels.gpu.capacity`]: 100 }));

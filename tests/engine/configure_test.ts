@@ -48,7 +48,7 @@ Deno.test("a stopped queue that is dropped takes no new work, finishes what it h
   assert.equal(restarted(pool.core).state.applications.get(app).record.queue, "root.b");
 });
 
-Deno.test("C3: a queue that is added again before it has drained stays", () => {
+Deno.test("a queue that is added again before it has drained stays", () => {
   const { pool, app } = drainingPool();
   pool.reconfigure(BOTH);
   pool.run(killApplication, app, "");
@@ -56,14 +56,14 @@ Deno.test("C3: a queue that is added again before it has drained stays", () => {
   assert.equal(pool.settle().length, 1);
 });
 
-Deno.test("C2: a refused refresh changes nothing, so what was accepted still boots", () => {
+Deno.test("a refused refresh changes nothing, so what was accepted still boots", () => {
   const pool = new TestPool(BOTH);
   const before = recordsOf(pool.core);
   assert.throws(() => pool.reconfigure(capacity({ "root.a.capacity": 60, "root.b.capacity": 60 })), /120/);
   assert.deepEqual(recordsOf(restarted(pool.core)), before);
 });
 
-Deno.test("C4: an application stays in its queue over a restart, though another has the same short name", () => {
+Deno.test("an application stays in its queue over a restart, though another has the same short name", () => {
   const children = {
     "root.a.queues": "test",
     "root.a.test.capacity": 100,
@@ -77,7 +77,7 @@ Deno.test("C4: an application stays in its queue over a restart, though another 
   assert.throws(() => pool.submit({ queue: "test", asks: [{}] }), /root\.a\.test.*root\.b\.test/);
 });
 
-Deno.test("C5: an absolute queue's share is worked out again as nodes join", () => {
+Deno.test("an absolute queue's share is worked out again as nodes join", () => {
   const absolute = "[memory=4096,vcores=4]";
   const pool = new TestPool({ ...BOTH, ...capacity({ "root.a.capacity": absolute, "root.b.capacity": absolute }) });
   const app = pool.submit({ queue: "a", asks: [{ count: 20 }] });

@@ -14,7 +14,7 @@ const GPUS = { ...DOMINANT, "yarn.resource-types": "yarn.io/gpu" };
 const twoQueues = (a, more = {}) =>
   capacity({ "root.queues": "a,b", "root.a.capacity": a, "root.b.capacity": 100 - a, ...more });
 
-Deno.test("W1: the second master waits for the masters' share, and explain gives the value that admits it", () => {
+Deno.test("the second master waits for the masters' share, and explain gives the value that admits it", () => {
   const pool = new TestPool().addNodes(1, { memoryMb: 10240, vcores: 10 });
   pool.submit({ name: "first", master: {} });
   const second = pool.submit({ master: {} });
@@ -64,7 +64,7 @@ Deno.test("another user's name for an application cannot break the line of a rea
   assert.match(why(pool, second).text, /\(训练 \[2J {2}ERROR x{66}…\)\.$/);
 });
 
-Deno.test("W2: without a usable node explain says so, with the health report, and the job starts on recovery", () => {
+Deno.test("without a usable node explain says so, with the health report, and the job starts on recovery", () => {
   const pool = new TestPool({}, { embedded: false });
   const apps = [pool.submit({ master: {} }), pool.submit({ master: {} })];
   pool.settle();
@@ -81,7 +81,7 @@ Deno.test("W2: without a usable node explain says so, with the health report, an
   assert.equal(pool.count(apps[0]), 1);
 });
 
-Deno.test("W3: one user stops at the queue's guarantee, and explain names user-limit-factor", () => {
+Deno.test("one user stops at the queue's guarantee, and explain names user-limit-factor", () => {
   const pool = new TestPool(twoQueues(90)).addNodes(10, { memoryMb: 10240 });
   const app = pool.submit({ queue: "a", asks: [{ count: 200 }] });
   pool.settle();
@@ -91,7 +91,7 @@ Deno.test("W3: one user stops at the queue's guarantee, and explain names user-l
   assert.deepEqual(remedy.properties, { [property]: "1.1" });
 });
 
-Deno.test("W4: an ask larger than any node reserves nothing, holds nobody up, and waiting cannot help it", () => {
+Deno.test("an ask larger than any node reserves nothing, holds nobody up, and waiting cannot help it", () => {
   const pool = new TestPool(GPUS).addNodes(3, { resources: { "yarn.io/gpu": 4 } });
   const huge = pool.submit({ asks: [{ resources: { "yarn.io/gpu": 8 } }] });
   const ordinary = pool.submit({ asks: [{ count: 12 }] });
@@ -117,7 +117,7 @@ Deno.test("a gang that must spread over more nodes than there are is told that w
   assert.equal(why(pool, narrow).waitingHelps, true, "the tagged container that is in its way will end");
 });
 
-Deno.test("W6: a queue with access to a label but no capacity on it is told which property is missing", () => {
+Deno.test("a queue with access to a label but no capacity on it is told which property is missing", () => {
   const pool = new TestPool(twoQueues(50, {
     "root.accessible-node-labels.gpu.capacity": 100,
     "root.b.accessible-node-labels.gpu.capacity": 100,
@@ -132,7 +132,7 @@ Deno.test("W6: a queue with access to a label but no capacity on it is told whic
   assert.equal(pool.settle().length, 1);
 });
 
-Deno.test("W6: before a label has nodes, a queue without capacity on it is not told that a node will do", () => {
+Deno.test("before a label has nodes, a queue without capacity on it is not told that a node will do", () => {
   const pool = new TestPool(twoQueues(50, {
     "root.accessible-node-labels.gpu.capacity": 100,
     "root.b.accessible-node-labels.gpu.capacity": 100,
@@ -147,7 +147,7 @@ Deno.test("W6: before a label has nodes, a queue without capacity on it is not t
   assert.deepEqual(apps.map((app) => pool.count(app)), [0, 1]);
 });
 
-Deno.test("W6: a queue with capacity on a label but no access to it is told which property is missing", () => {
+Deno.test("a queue with capacity on a label but no access to it is told which property is missing", () => {
   const labelled = {
     "root.accessible-node-labels.gpu.capacity": 100,
     "root.a.accessible-node-labels.gpu.capacity": 100,

@@ -35,7 +35,7 @@ Deno.test("a minimum is served first, and a maximum is not passed", () => {
   assert.deepEqual(race(fairPool([...queues, queue("c")]), [["a"], ["b"], ["c"]]), [8, 1, 3]);
 });
 
-Deno.test("C6: an ask that would pass its queue's maximum waits", () => {
+Deno.test("an ask that would pass its queue's maximum waits", () => {
   const pool = fairPool([queue("a", { maxResources: "4096 mb, 9 vcores" })]).addNodes(4);
   const first = start(pool, "a", { count: 3 });
   const second = start(pool, "a", { memoryMb: 2048 });
@@ -45,7 +45,7 @@ Deno.test("C6: an ask that would pass its queue's maximum waits", () => {
   assert.equal(pool.count(second), 1);
 });
 
-Deno.test("C6: a queue of weight 0 runs on what the others leave, master and all", () => {
+Deno.test("a queue of weight 0 runs on what the others leave, master and all", () => {
   const pool = fairPool([queue("a", { weight: 0 }), queue("b")]);
   const withMaster = pool.submit({ queue: "a", master: { memoryMb: 1024 } });
   assert.deepEqual(race(pool, [["a"], ["b", { count: 9 }]]), [2, 9]);

@@ -10,7 +10,7 @@ function completeAll(pool, app) {
   return pool.settle();
 }
 
-Deno.test("R3: of two gangs of four on six slots, one runs and then the other", () => {
+Deno.test("of two gangs of four on six slots, one runs and then the other", () => {
   const pool = sixSlots();
   const [first, second] = [pool.submit(gang(4)), pool.submit({ user: "bob", ...gang(4) })];
   pool.settle();

@@ -181,7 +181,7 @@ Deno.test("an agent that restarts keeps what it knows, loses the rest, and fence
   assert.throws(() => pool.addNode("n1", { lineage: { id: "folder", starts: 1 } }), { code: "fenced" });
 });
 
-Deno.test("C7: a repeated or overtaken heartbeat asks for nothing more", () => {
+Deno.test("a repeated or overtaken heartbeat asks for nothing more", () => {
   const pool = served({}, 4);
   const app = pool.submit({ unmanaged: true });
   pool.run(masters.registerMaster, app, 1, { session: "s" });
@@ -190,7 +190,7 @@ Deno.test("C7: a repeated or overtaken heartbeat asks for nothing more", () => {
   assert.deepEqual([ask(2, 11), ask(2, 11), ask(1, 10)].map(({ length }) => length), [1, 0, 0]);
 });
 
-Deno.test("W5: where only memory counts, a grant has Hadoop's one vcore and still names its ask", () => {
+Deno.test("where only memory counts, a grant has Hadoop's one vcore and still names its ask", () => {
   const pool = served();
   pool.submit({ asks: [{ id: "wide", memoryMb: 1500, vcores: 4 }] });
   const { record } = pool.state.asks.get(pool.settle()[0].ask);

@@ -76,7 +76,7 @@ function reservedPool(properties, label) {
   return { pool, app, other };
 }
 
-Deno.test("R1: a reservation moves when another node of its label frees up, though it fills the queue's maximum", () => {
+Deno.test("a reservation moves when another node of its label frees up, though it fills the queue's maximum", () => {
   const properties = capacity({
     "root.accessible-node-labels.x.capacity": 100,
     "root.default.accessible-node-labels.x.capacity": 100,
@@ -87,7 +87,7 @@ Deno.test("R1: a reservation moves when another node of its label frees up, thou
   assert.equal(pool.state.holds.size, 0);
 });
 
-Deno.test("R2: a reservation ends when its application blacklists the node", () => {
+Deno.test("a reservation ends when its application blacklists the node", () => {
   const { pool, app } = reservedPool({});
   pool.run(setBlacklist, app, ["n1", "n2"]);
   pool.settle();

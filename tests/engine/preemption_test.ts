@@ -30,7 +30,7 @@ Deno.test("a queue gets its guarantee back after the warning and the wait, and e
   );
 });
 
-Deno.test("R4: a lone job in a queue of 1% is not preempted", () => {
+Deno.test("a lone job in a queue of 1% is not preempted", () => {
   const queues = { "root.queues": "a,b,c", "root.a.capacity": 1, "root.b.capacity": 19, "root.c.capacity": 80 };
   const pool = twoQueues(queues, {}, DOMINANT).addNodes(6, { memoryMb: 28 * 1024, vcores: 8 });
   const job = start(pool, "a", { count: 100, memoryMb: 2048 });
@@ -39,7 +39,7 @@ Deno.test("R4: a lone job in a queue of 1% is not preempted", () => {
   assert.deepEqual([warned(pool), victims(pool)], [[], []]);
 });
 
-Deno.test("R5: victims come from one node, which is held for the asker", () => {
+Deno.test("victims come from one node, which is held for the asker", () => {
   const [pool, borrower] = lentPool(4);
   const owner = start(pool, "b", { memoryMb: 4096 });
   pool.advance(INTERVAL_MS);
@@ -53,7 +53,7 @@ Deno.test("R5: victims come from one node, which is held for the asker", () => {
   assert.equal(victims(pool).length, 3);
 });
 
-Deno.test("R5: when the asker goes away the warnings are withdrawn and the space is let go", () => {
+Deno.test("when the asker goes away the warnings are withdrawn and the space is let go", () => {
   const pool = twoQueues().addNodes(4);
   const borrower = start(pool, "a", { count: 16 });
   const owner = start(pool, "b", { memoryMb: 4096 });
@@ -68,7 +68,7 @@ Deno.test("R5: when the asker goes away the warnings are withdrawn and the space
   assert.equal(pool.core.nextDeadlineMs(), Infinity);
 });
 
-Deno.test("R6: between siblings under a parent below its guarantee the kills stop", () => {
+Deno.test("between siblings under a parent below its guarantee the kills stop", () => {
   const pool = twoQueues({
     "root.a.capacity": 45,
     "root.a.queues": "x,y",
@@ -87,7 +87,7 @@ Deno.test("R6: between siblings under a parent below its guarantee the kills sto
 });
 
 for (const [words, ask] of [["one container", { memoryMb: 2048 }], ["two", { count: 2 }]]) {
-  Deno.test(`R7: of 8, 1 and 1 GB, the two small ones go to make 2 GB for ${words}`, () => {
+  Deno.test(`of 8, 1 and 1 GB, the two small ones go to make 2 GB for ${words}`, () => {
     const pool = twoQueues({ "root.a.capacity": 80, "root.b.capacity": 20 }).addNodes(1, { memoryMb: 10_240 });
     start(pool, "a", [{ count: 2 }, { memoryMb: 8192 }]);
     const owner = start(pool, "b", ask);

@@ -78,7 +78,7 @@ Deno.test("edits made at once on two instances all survive, and If-Match refuses
   assert.deepEqual(replies.map(({ status }) => status).sort(), [200, 409]);
 });
 
-Deno.test("C2: 60 and 60 is refused in the same words everywhere, and what was accepted boots", async () => {
+Deno.test("60 and 60 is refused in the same words everywhere, and what was accepted boots", async () => {
   using kv = await sharedKv();
   {
     await using server = await startTestServer({ kv, source: TWO_QUEUES });
@@ -100,7 +100,7 @@ Deno.test("C2: 60 and 60 is refused in the same words everywhere, and what was a
   assert.deepEqual([queues["root.a"].capacity, queues["root.b"].capacity], [40, 50]);
 });
 
-Deno.test("C3: a queue that is stopped, dropped and added again before it has drained stays", async () => {
+Deno.test("a queue that is stopped, dropped and added again before it has drained stays", async () => {
   await using server = await startTestServer({ source: TWO_QUEUES });
   const rest = restOf(server);
   await joinNode(server, "n1");
@@ -115,7 +115,7 @@ Deno.test("C3: a queue that is stopped, dropped and added again before it has dr
   assert.deepEqual([state, capacity], ["RUNNING", 50]);
 });
 
-Deno.test("C4: of two queues named alike, an application keeps its own over a restart", async () => {
+Deno.test("of two queues named alike, an application keeps its own over a restart", async () => {
   const source = capacitySource({
     "root.queues": "a,b",
     "root.a.capacity": 50,

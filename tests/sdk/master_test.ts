@@ -24,7 +24,7 @@ Deno.test("a master asks, launches in one batch, hears each end and finishes", a
   assert.throws(() => master.request({}), { code: "closed" });
 });
 
-Deno.test("C7: a heartbeat that asks for one replacement arrives twice, and brings one more container", async () => {
+Deno.test("a heartbeat that asks for one replacement arrives twice, and brings one more container", async () => {
   await using pool = await stage();
   const { fetch, heartbeats } = tapped(async (send, { asks }) => {
     if (asks.length > 0) await (await send()).text();
@@ -46,7 +46,7 @@ Deno.test("C7: a heartbeat that asks for one replacement arrives twice, and brin
   await assert.rejects(request.take(), /all 11 are spoken for/);
 });
 
-Deno.test("W5: where only memory counts, a grant reaches the request that it answers, whatever its size", async () => {
+Deno.test("where only memory counts, a grant reaches the request that it answers, whatever its size", async () => {
   const calculator = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator";
   await using pool = await stage({ config: { [`${CAPACITY}.resource-calculator`]: calculator } });
   await using master = await pool.master();

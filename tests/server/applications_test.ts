@@ -17,7 +17,7 @@ const TWO_TESTS = {
 const names = async (server, query) =>
   (await server.call("listApplications", { query })).applications.map(({ name }) => name);
 
-Deno.test("C4: queues that share a short name keep their applications over a restart, and the name is refused", async () => {
+Deno.test("queues that share a short name keep their applications over a restart, and the name is refused", async () => {
   const kv = await openKv(":memory:");
   let params;
   {

@@ -20,7 +20,7 @@ const xml = (properties) =>
 const guarantees = async (server) =>
   (await server.call("listQueues")).queues.map(({ name, guaranteedPercent }) => `${name} ${guaranteedPercent}`);
 
-Deno.test("C2: a refresh to 60 and 60 is refused however it is sent, and what was accepted boots", async () => {
+Deno.test("a refresh to 60 and 60 is refused however it is sent, and what was accepted boots", async () => {
   const kv = await openKv(":memory:");
   {
     await using server = await startTestServer({ kv });

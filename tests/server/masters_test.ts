@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { startTestServer } from "../support/server.ts";
 import { acksOf, joinNode, LAUNCH, parked, refused, registerMaster, submit } from "./scene.ts";
 
-Deno.test("C7: a repeated heartbeat that asks for a replacement gets one more container", async () => {
+Deno.test("a repeated heartbeat that asks for a replacement gets one more container", async () => {
   await using server = await startTestServer();
   const node = await joinNode(server, "n1");
   const params = await submit(server, { unmanaged: true });

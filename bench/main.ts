@@ -1,7 +1,7 @@
 /** Measures the table of docs/performance.md. */
 import { Command, Option } from "commander";
 import { cpus, totalmem } from "node:os";
-import { Pool } from "../tests/support/pool.ts";
+import { Pool } from "../harness/pool.ts";
 import { type Figure, judge, render, type Verdict } from "./figure.ts";
 import { agent } from "./rows/agent.ts";
 import { allocationRate, backlog, growth, hardPaths } from "./rows/engine.ts";

@@ -1,5 +1,5 @@
 import type { Scenario } from "../engine/simulation/scenario.ts";
-import { type Child, type Pool, ROOT } from "../tests/support/pool.ts";
+import { type Child, type Pool, ROOT } from "../harness/pool.ts";
 import { type Shape, SHAPES, shrunk, workload, type WorkloadName } from "./workloads.ts";
 
 const HADOOP_PATIENCE_MS = 900_000;

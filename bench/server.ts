@@ -1,6 +1,6 @@
 import { propertiesToXml } from "../engine/config/files/export.ts";
 import { API_PREFIX } from "../protocol/routes.ts";
-import type { Pool } from "../tests/support/pool.ts";
+import type { Pool } from "../harness/pool.ts";
 import type { Caller } from "./load/api.ts";
 
 export async function saveConfig({ folder }: Pool, properties: Record<string, string>): Promise<string> {

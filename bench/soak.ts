@@ -2,9 +2,9 @@
 import { Command, Option } from "commander";
 import { createHandler } from "../server/handler.ts";
 import { Store } from "../server/store/mod.ts";
-import { connect, MemoryDatabase, steadyLink } from "../tests/support/memory_kv.ts";
-import { ADMIN_TOKEN, Pool } from "../tests/support/pool.ts";
-import { Life, Timeline } from "../tests/support/virtual_time.ts";
+import { connect, MemoryDatabase, steadyLink } from "../harness/memory_kv.ts";
+import { ADMIN_TOKEN, Pool } from "../harness/pool.ts";
+import { Life, Timeline } from "../harness/virtual_time.ts";
 import { type Figure, judge, render, rounded } from "./figure.ts";
 import { footprintOf } from "./footprint.ts";
 import { Caller } from "./load/api.ts";

@@ -1,7 +1,7 @@
 /** A real server, a real agent and real processes. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../sdk/client.ts";
-import { startPool } from "../../tests/support/pool.ts";
+import { startPool } from "../../harness/pool.ts";
 import { type Figure, median, rounded } from "../figure.ts";
 import { footprintOf } from "../footprint.ts";
 import type { Run } from "../run.ts";

@@ -1,6 +1,6 @@
 /** Containers granted, launched and completed through a real server process. */
-import { denokvOf, KV_ACCESS } from "../../tests/external/denokv/backing.ts";
-import { Pool } from "../../tests/support/pool.ts";
+import { denokvOf, KV_ACCESS } from "../../harness/denokv.ts";
+import { Pool } from "../../harness/pool.ts";
 import { type Figure, quantile, rounded } from "../figure.ts";
 import { footprintOf } from "../footprint.ts";
 import { Caller } from "../load/api.ts";

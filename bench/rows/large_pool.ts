@@ -1,8 +1,8 @@
 /** The server's memory with `wide` running on it, and how soon it answers after a start. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ClusterInfo } from "../../protocol/cluster.ts";
-import { freePort } from "../../tests/external/denokv/backing.ts";
-import { Pool } from "../../tests/support/pool.ts";
+import { freePort } from "../../harness/denokv.ts";
+import { Pool } from "../../harness/pool.ts";
 import { type Figure, median, rounded } from "../figure.ts";
 import { footprintOf } from "../footprint.ts";
 import { Caller, forEachOf } from "../load/api.ts";

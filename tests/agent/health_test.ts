@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { diskProblem, diskSpace } from "../../agent/host/disk.ts";
 import { scriptProblem, spawnProblem } from "../../agent/host/health_checks.ts";
 import { NodeFault } from "../../agent/logic/host.ts";
-import { isGone, until } from "../support/pool.ts";
+import { isGone, until } from "../../harness/pool.ts";
 import { temporaryFolder } from "./folder.ts";
 import { finish, NEVER, openHost } from "./open_host.ts";
 

@@ -4,7 +4,7 @@ import { FileJournal } from "../../agent/host/file_journal.ts";
 import { LocalHost } from "../../agent/host/local_host.ts";
 import { openProcessTable, psTable } from "../../agent/host/process_table.ts";
 import { SUPERVISOR } from "../../agent/host/supervisor_script.ts";
-import { until } from "../support/pool_child.ts";
+import { until } from "../../harness/child.ts";
 import { temporaryFolder } from "./folder.ts";
 import { finish, NEVER, openHost, sourceOf, textOf } from "./open_host.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { LogShipper } from "../../agent/logic/log_shipper.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { splitFrame } from "../../protocol/log_frames.ts";
-import { Life, Timeline } from "../support/virtual_time.ts";
+import { Life, Timeline } from "../../harness/virtual_time.ts";
 
 const MIB = 1024 * 1024;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { NodeHealth } from "../../agent/logic/node_health.ts";
-import { Life, Timeline } from "../support/virtual_time.ts";
+import { Life, Timeline } from "../../harness/virtual_time.ts";
 
 const MINUTE_MS = 60_000;
 

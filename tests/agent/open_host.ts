@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { LocalHost } from "../../agent/host/local_host.ts";
-import { until } from "../support/pool_child.ts";
+import { until } from "../../harness/child.ts";
 import { temporaryFolder } from "./folder.ts";
 
 export const NEVER = new AbortController().signal;

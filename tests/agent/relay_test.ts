@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { findAccount } from "../../agent/host/account.ts";
 import { SUPERVISOR } from "../../agent/host/supervisor_script.ts";
-import { until } from "../support/pool_child.ts";
+import { until } from "../../harness/child.ts";
 import { finish, held, NEVER, openHost, sourceOf, textOf } from "./open_host.ts";
 
 const MIB = 1024 * 1024;

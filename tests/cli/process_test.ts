@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { program } from "../../cli/program.ts";
 import { shellWord } from "../../cli/text.ts";
-import { HEDDLE, Pool, startPool } from "../support/pool.ts";
+import { HEDDLE, Pool, startPool } from "../../harness/pool.ts";
 
 const HEDDLE_IN_SHELL = [Deno.execPath(), ...HEDDLE].map(shellWord).join(" ");
 

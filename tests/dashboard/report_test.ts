@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { percentile, resampled } from "../../cli/report/measures.ts";
 import { propertiesToXml } from "../../engine/config/files/export.ts";
-import { Pool } from "../support/pool.ts";
+import { Pool } from "../../harness/pool.ts";
 
 const ROOT = "yarn.scheduler.capacity.root";
 const NASTY = `<img src=x onerror="alert(1)">`;

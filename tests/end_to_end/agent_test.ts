@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isGone, Pool, startPool, until } from "../support/pool.ts";
+import { isGone, Pool, startPool, until } from "../../harness/pool.ts";
 import { gatedTasks } from "./gated.ts";
 
 Deno.test("heddle agent", async (t) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { identify } from "../../agent/host/family.ts";
 import { openProcessTable } from "../../agent/host/process_table.ts";
-import { startPool, until } from "../support/pool.ts";
+import { startPool, until } from "../../harness/pool.ts";
 import { gatedTasks } from "./gated.ts";
 import { logOf, outputsOf } from "./results.ts";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { startPool, until } from "../support/pool.ts";
+import { startPool, until } from "../../harness/pool.ts";
 import { gatedTasks } from "./gated.ts";
 import { outputsOf, submitScript } from "./results.ts";
 

@@ -1,7 +1,7 @@
 /** Files go to tasks and come back, through real agents. */
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { startPool } from "../support/pool.ts";
+import { startPool } from "../../harness/pool.ts";
 
 const sha256 = (path) => createHash("sha256").update(Deno.readFileSync(path)).digest("hex");
 const SAVES_ON_SIGTERM = "trap 'echo weights > model; exit 0' TERM; echo ready; sleep 600 & wait";

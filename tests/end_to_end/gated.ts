@@ -1,4 +1,4 @@
-import { until } from "../support/pool.ts";
+import { until } from "../../harness/pool.ts";
 
 /** Tasks that note each start in a file, and then wait until the test gives them a status to exit with. */
 export function gatedTasks(pool, name = "job") {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { shellWord } from "../../cli/text.ts";
-import { HEDDLE, startPool, until } from "../support/pool.ts";
+import { HEDDLE, startPool, until } from "../../harness/pool.ts";
 
 const heddle = [Deno.execPath(), ...HEDDLE].map(shellWord).join(" ");
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { startPool } from "../support/pool.ts";
+import { startPool } from "../../harness/pool.ts";
 import { gatedTasks } from "./gated.ts";
 import { outputsOf } from "./results.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { isGone, startPool, until } from "../support/pool.ts";
+import { isGone, startPool, until } from "../../harness/pool.ts";
 import { gatedTasks } from "./gated.ts";
 import { logOf, submitScript } from "./results.ts";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isGone, startPool, until } from "../support/pool.ts";
+import { isGone, startPool, until } from "../../harness/pool.ts";
 
 const lines = (text) => text.trimEnd().split("\n").sort();
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { startPool, until } from "../support/pool.ts";
+import { startPool, until } from "../../harness/pool.ts";
 import { logOf, outputsOf, submitScript } from "./results.ts";
 
 const SAVES_ON_SIGTERM = "trap 'echo saved >model; echo bye; exit 143' TERM; echo ready; while :; do sleep 0.05; done";

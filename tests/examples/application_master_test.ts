@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ROOT, startPool } from "../support/pool.ts";
+import { ROOT, startPool } from "../../harness/pool.ts";
 
 Deno.test("the short application master counts the primes below a million", async () => {
   await using pool = await startPool();

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Pool, ROOT } from "../support/pool.ts";
+import { Pool, ROOT } from "../../harness/pool.ts";
 
 /** Processes that have the folder in their arguments or their environment. */
 async function processesIn(folder) {

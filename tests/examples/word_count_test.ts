@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseSettings } from "../../examples/word_count/job.ts";
 import { fetchCounts, submitWordCount } from "../../examples/word_count/submit.ts";
-import { ROOT, startPool, until } from "../support/pool.ts";
+import { ROOT, startPool, until } from "../../harness/pool.ts";
 
 const TEXTS = {
   "licence.txt": Deno.readTextFileSync(`${ROOT}LICENSE`),

@@ -1,4 +1,4 @@
-import { FOLDER } from "./back_ends.ts";
+import { FOLDER } from "../../harness/results/back_ends.ts";
 import { backEndSuite } from "./suite.ts";
 
 backEndSuite(FOLDER);

@@ -1,4 +1,4 @@
-import { KV } from "./back_ends.ts";
+import { KV } from "../../harness/results/back_ends.ts";
 import { backEndSuite } from "./suite.ts";
 
 backEndSuite(KV);

@@ -1,9 +1,10 @@
 /** What every back end must do, with real processes. `make` gives a new, empty one. */
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { FOLDER } from "./back_ends.ts";
-import { ResultsPool, sha256Of, startResultsPool, writeNoise } from "./pool.ts";
-import { roundTrip } from "./round_trip.ts";
+import { FOLDER } from "../../harness/results/back_ends.ts";
+import { sha256Of, writeNoise } from "../../harness/noise.ts";
+import { ResultsPool, startResultsPool } from "../../harness/results/pool.ts";
+import { roundTrip } from "../../harness/results/round_trip.ts";
 
 async function logHash(pool, id, options) {
   const hash = createHash("sha256");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Client } from "../../sdk/mod.ts";
-import { startPool, until } from "../support/pool.ts";
+import { startPool, until } from "../../harness/pool.ts";
 import { startTestServer } from "../support/server.ts";
 
 /** Passes requests on to `target`, except those that its `intercept` answers. */

@@ -5,8 +5,9 @@ import { systemClock, withSleep } from "../../sdk/clock.ts";
 import { Client, Task } from "../../sdk/mod.ts";
 import { withRuntime } from "../../sdk/runtime.ts";
 import { archiveIndex, openKv } from "../../server/store/mod.ts";
-import { startProxy } from "../results/proxy.ts";
-import { inPieces, noise } from "../store/pool.ts";
+import { startProxy } from "../../harness/results/proxy.ts";
+import { noise } from "../../harness/noise.ts";
+import { inPieces } from "../store/pool.ts";
 import { stage, until } from "./stage.ts";
 
 const PART = LIMITS.partBytes;

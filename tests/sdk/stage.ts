@@ -3,7 +3,7 @@ import { encodePieces } from "../../protocol/log_frames.ts";
 import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 import { ApplicationMaster, Client } from "../../sdk/mod.ts";
 import { Transport } from "../../sdk/transport.ts";
-import { until } from "../support/pool_child.ts";
+import { until } from "../../harness/child.ts";
 import { startTestServer } from "../support/server.ts";
 
 export { until };

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createHandler } from "../../server/handler.ts";
 import { listen } from "../../server/http/listen.ts";
 import { manualClock } from "../support/manual_clock.ts";
-import { HEDDLE, Pool, until } from "../support/pool.ts";
+import { HEDDLE, Pool, until } from "../../harness/pool.ts";
 import { ADMIN_TOKEN, callsTo, startTestServer } from "../support/server.ts";
 
 const post = (token, framing) =>

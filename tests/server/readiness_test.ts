@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
 import { createHandler } from "../../server/handler.ts";
 import { Store } from "../../server/store/mod.ts";
-import { connect, MemoryDatabase } from "../support/memory_kv.ts";
+import { connect, MemoryDatabase } from "../../harness/memory_kv.ts";
 import { ADMIN_TOKEN, callsTo } from "../support/server.ts";
-import { Life, Timeline } from "../support/virtual_time.ts";
+import { Life, Timeline } from "../../harness/virtual_time.ts";
 import { joinNode, refused, submit } from "./scene.ts";
 
 /** A server in virtual time. `faults.commit` and `faults.read` may throw, or give a promise to wait for. */

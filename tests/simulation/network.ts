@@ -1,6 +1,6 @@
 /** Carries each request to any instance, and loses, repeats, delays and so reorders them. */
 import { withRuntime } from "../../sdk/runtime.ts";
-import type { Life } from "../support/virtual_time.ts";
+import type { Life } from "../../harness/virtual_time.ts";
 import type { Ledger } from "./ledger.ts";
 import { checkReply } from "./reply_checks.ts";
 import type { Results } from "./results.ts";

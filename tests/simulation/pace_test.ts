@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { SyncPace } from "../../server/sync_pace.ts";
-import { Life, Timeline } from "../support/virtual_time.ts";
+import { Life, Timeline } from "../../harness/virtual_time.ts";
 import { CALM } from "./plan.ts";
 import { startRun } from "./run_seed.ts";
 

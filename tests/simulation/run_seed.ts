@@ -1,6 +1,6 @@
 import { createHandler } from "../../server/handler.ts";
 import { openKv, Store } from "../../server/store/mod.ts";
-import { steadyLink } from "../support/memory_kv.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
 import { BLOWS } from "./blows.ts";
 import { isLive, Ledger } from "./ledger.ts";
 import { Machine } from "./machine.ts";

@@ -1,7 +1,7 @@
 /** Instances of the production server on one database, each started again some time after it dies. */
 import { createHandler } from "../../server/handler.ts";
 import { Store, StoreUnavailable } from "../../server/store/mod.ts";
-import { connect } from "../support/memory_kv.ts";
+import { connect } from "../../harness/memory_kv.ts";
 import { connectBucket } from "../support/memory_storage.ts";
 import { RULES, type World } from "./world.ts";
 

@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
-import { MemoryDatabase } from "../support/memory_kv.ts";
+import { MemoryDatabase } from "../../harness/memory_kv.ts";
 import { MemoryBucket } from "../support/memory_storage.ts";
-import { Life, Timeline } from "../support/virtual_time.ts";
+import { Life, Timeline } from "../../harness/virtual_time.ts";
 
 /** The one source of chance (sfc32). */
 export class Random {

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { killApplication } from "../../engine/commands/applications.ts";
 import { containerEnded } from "../../engine/commands/containers.ts";
 import { archiveIndex, endedApplication, submitOnce } from "../../server/store/mod.ts";
-import { steadyLink } from "../support/memory_kv.ts";
-import { addNode, increment, noise, poolTest, submit, submitAndKill } from "./pool.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
+import { noise } from "../../harness/noise.ts";
+import { addNode, increment, poolTest, submit, submitAndKill } from "./pool.ts";
 
 const DAY_MS = 86_400_000;
 const archivedIds = (core) => Array.from(archiveIndex(core).values(), ({ id }) => id).sort((a, b) => a - b);

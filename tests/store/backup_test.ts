@@ -7,10 +7,11 @@ import { Task } from "../../sdk/task.ts";
 import { backupLines } from "../../server/store/backup/write.ts";
 import { archiveIndex, openKv, openStorage, Store } from "../../server/store/mod.ts";
 import { checkBackup, restore } from "../../server/store/backup/restore.ts";
-import { FOLDER } from "../results/back_ends.ts";
-import { ResultsPool } from "../results/pool.ts";
+import { FOLDER } from "../../harness/results/back_ends.ts";
+import { ResultsPool } from "../../harness/results/pool.ts";
 import { addNode as addProtocolNode } from "../sdk/stage.ts";
-import { addNode, noise, submit, submitAndKill } from "./pool.ts";
+import { noise } from "../../harness/noise.ts";
+import { addNode, submit, submitAndKill } from "./pool.ts";
 
 const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 

@@ -5,9 +5,10 @@ import { Refusal } from "../../engine/values/errors.ts";
 import { Database } from "../../server/store/kv/database.ts";
 import { StoreUnavailable } from "../../server/store/mod.ts";
 import { Turn } from "../../server/store/commit_log/turn.ts";
-import { connect, steadyLink } from "../support/memory_kv.ts";
-import { Life } from "../support/virtual_time.ts";
-import { addNode, count, increment, noise, poolTest } from "./pool.ts";
+import { connect, steadyLink } from "../../harness/memory_kv.ts";
+import { Life } from "../../harness/virtual_time.ts";
+import { noise } from "../../harness/noise.ts";
+import { addNode, count, increment, poolTest } from "./pool.ts";
 
 /** A link on which the next commit has this fate. */
 function nextCommit(fate) {

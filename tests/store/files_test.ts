@@ -4,8 +4,9 @@ import { killApplication } from "../../engine/commands/applications.ts";
 import { fileChecksum, partChecksum } from "../../protocol/checksums.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { fileId } from "../../server/store/mod.ts";
-import { steadyLink } from "../support/memory_kv.ts";
-import { backEndTest, flaky, inPieces, noise, poolTest, submit } from "./pool.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
+import { noise } from "../../harness/noise.ts";
+import { backEndTest, flaky, inPieces, poolTest, submit } from "./pool.ts";
 
 const PART = LIMITS.partBytes;
 const upload = (name, owner = "ann") => ({ owner, app: 0, name });

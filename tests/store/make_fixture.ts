@@ -10,7 +10,7 @@ import { INPUT } from "../simulation/programs.ts";
 import { startRun } from "../simulation/run_seed.ts";
 import { ADMIN_TOKEN } from "../simulation/service.ts";
 import { CALM } from "../simulation/plan.ts";
-import { noise } from "./pool.ts";
+import { noise } from "../../harness/noise.ts";
 
 const limits = { snapshotAfterBytes: 8000, lingerMs: 20_000 };
 const { world, network, service } = await startRun(1, {

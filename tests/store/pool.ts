@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { killApplication, submitApplication } from "../../engine/commands/applications.ts";
 import { registerNode } from "../../engine/commands/nodes.ts";
 import { Store } from "../../server/store/mod.ts";
-import { connect, MemoryDatabase, steadyLink } from "../support/memory_kv.ts";
+import { connect, MemoryDatabase, steadyLink } from "../../harness/memory_kv.ts";
 import { connectBucket, MemoryBucket } from "../support/memory_storage.ts";
-import { Life, Timeline } from "../support/virtual_time.ts";
+import { Life, Timeline } from "../../harness/virtual_time.ts";
 
 export class Pool {
   timeline = new Timeline();
@@ -118,14 +118,4 @@ export function submitAndKill(core) {
   const id = submit()(core);
   killApplication(core.state, id, "Not needed.");
   return id;
-}
-
-/** Bytes that do not compress, the same for the same seed. */
-export function noise(length, seed = 1) {
-  const words = new Uint32Array(Math.ceil(length / 4));
-  for (let at = 0, x = seed * 2654435761 | 1; at < words.length; at++) {
-    x ^= x << 13, x ^= x >>> 17, x ^= x << 5;
-    words[at] = x;
-  }
-  return new Uint8Array(words.buffer, 0, length);
 }

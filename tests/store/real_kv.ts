@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import { openKv, Store } from "../../server/store/mod.ts";
-import { count, increment, noise } from "./pool.ts";
+import { noise } from "../../harness/noise.ts";
+import { count, increment } from "./pool.ts";
 
 async function countInAnotherProcess(location, times) {
   const script = fileURLToPath(new URL("counting_instance.ts", import.meta.url));

@@ -3,8 +3,9 @@ import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { decode, encode } from "../../server/store/kv/format.ts";
 import { StoreDamaged } from "../../server/store/mod.ts";
-import { steadyLink } from "../support/memory_kv.ts";
-import { addNode, count, increment, noise, poolTest, submit } from "./pool.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
+import { noise } from "../../harness/noise.ts";
+import { addNode, count, increment, poolTest, submit } from "./pool.ts";
 
 const limits = { snapshotAfterBytes: 300 };
 const kept = (pool) => decode(pool.database.get(["catalog"])).kept;

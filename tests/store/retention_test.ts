@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { killApplication, submitApplication } from "../../engine/commands/applications.ts";
 import { containerEnded } from "../../engine/commands/containers.ts";
 import { archiveIndex } from "../../server/store/mod.ts";
-import { steadyLink } from "../support/memory_kv.ts";
-import { addNode, backEndTest, noise, poolTest, submit, submitAndKill } from "./pool.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
+import { noise } from "../../harness/noise.ts";
+import { addNode, backEndTest, poolTest, submit, submitAndKill } from "./pool.ts";
 
 const DAY_MS = 86_400_000;
 const SWEEP_MS = 1_860_000;

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { LIMITS } from "../../protocol/limits.ts";
-import { steadyLink } from "../support/memory_kv.ts";
-import { backEndTest, flaky, inPieces, noise, Pool, poolTest, submit } from "./pool.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
+import { noise } from "../../harness/noise.ts";
+import { backEndTest, flaky, inPieces, Pool, poolTest, submit } from "./pool.ts";
 
 const piece = (container, offset, text, stream = "stdout") => (
   { container, origin: [1, "task", container], stream, offset, bytes: Buffer.from(text) }

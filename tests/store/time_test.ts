@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { hearNode } from "../../engine/commands/nodes.ts";
-import { steadyLink } from "../support/memory_kv.ts";
+import { steadyLink } from "../../harness/memory_kv.ts";
 import { addNode, increment, poolTest } from "./pool.ts";
 
 const HOUR_MS = 3_600_000;

@@ -1,6 +1,6 @@
 /** A bucket in memory, reached over the same kind of link as the database in memory. */
 import { Refusal } from "../../engine/values/errors.ts";
-import type { Life } from "./virtual_time.ts";
+import type { Life } from "../../harness/virtual_time.ts";
 
 export class MemoryBucket {
   readonly objects = new Map<string, Uint8Array>();

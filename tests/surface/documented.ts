@@ -1,5 +1,5 @@
 /** Which names the user docs and the changelog speak of. An item reads `where: name`. */
-import { ROOT } from "../support/pool.ts";
+import { ROOT } from "../../harness/pool.ts";
 
 const FOR_DEVELOPERS = ["architecture.md", "contributing.md", "performance.md"];
 const AGENT_MESSAGES = /^route \/api\/v1\/nodes\/:node\/(register|sync|logs|shutdown)$/;

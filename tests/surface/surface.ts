@@ -2,7 +2,7 @@
 import { program } from "../../cli/program.ts";
 import manifest from "../../deno.json" with { type: "json" };
 import { allRoutes } from "../../server/routes/mod.ts";
-import { ROOT } from "../support/pool.ts";
+import { ROOT } from "../../harness/pool.ts";
 import { documentedWords, isDocumented } from "./documented.ts";
 
 const PROMISED = new URL("promised.txt", import.meta.url);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import manifest from "../../deno.json" with { type: "json" };
 import { VERSION } from "../../protocol/version.ts";
-import { ROOT } from "../support/pool.ts";
+import { ROOT } from "../../harness/pool.ts";
 import { isNamedIn } from "./documented.ts";
 import { offered, promised } from "./surface.ts";
 

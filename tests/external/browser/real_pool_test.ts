@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { CAPACITY } from "../../server/scene.ts";
-import { startPool } from "../../support/pool.ts";
+import { startPool } from "../../../harness/pool.ts";
 import { button, card, link, shows, startBrowser } from "./browser.ts";
 
 const NAME = `<img src=x onerror="document.title='run'">`;

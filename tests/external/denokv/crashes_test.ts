@@ -1,8 +1,9 @@
 /** With `--full`, 1,000 tasks through 30 kills; without it, a short form. */
 import assert from "node:assert/strict";
 import { openKv, Store } from "../../../server/store/mod.ts";
-import { Pool, until } from "../../support/pool.ts";
-import { denokvOf, freePort, KV_ACCESS, startProxy } from "./backing.ts";
+import { Pool, until } from "../../../harness/pool.ts";
+import { denokvOf, freePort, KV_ACCESS } from "../../../harness/denokv.ts";
+import { startProxy } from "./proxy.ts";
 
 const [TASKS, KILLS] = Deno.args.includes("--full") ? [1000, 30] : [120, 7];
 const PATIENCE_MS = 180_000;

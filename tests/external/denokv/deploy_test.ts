@@ -1,8 +1,14 @@
 import assert from "node:assert/strict";
 import { get } from "node:http";
 import { Client } from "../../../sdk/client.ts";
-import { Pool, ROOT } from "../../support/pool.ts";
-import { denokvOf, KV_ACCESS, oldDeno, startProxy } from "./backing.ts";
+import { Pool, ROOT } from "../../../harness/pool.ts";
+import { denokvOf, KV_ACCESS } from "../../../harness/denokv.ts";
+import { startProxy } from "./proxy.ts";
+
+/** The program and first arguments that run the Deno of Deno Deploy. */
+export function oldDeno(): string[] {
+  return (Deno.env.get("DENO_OLD") ?? "npx -y deno@2.5.0").trim().split(/\s+/);
+}
 
 /** The program itself, so that a kill reaches it and not a wrapper such as npx. */
 async function findOldDeno(): Promise<string> {

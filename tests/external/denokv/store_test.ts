@@ -3,8 +3,8 @@ import { systemClock } from "../../../sdk/clock.ts";
 import { openKv, Store } from "../../../server/store/mod.ts";
 import { count, increment } from "../../store/pool.ts";
 import { checkSharedDatabase } from "../../store/real_kv.ts";
-import { Pool } from "../../support/pool.ts";
-import { denokvOf, KV_ACCESS } from "./backing.ts";
+import { Pool } from "../../../harness/pool.ts";
+import { denokvOf, KV_ACCESS } from "../../../harness/denokv.ts";
 
 Deno.env.set("DENO_KV_ACCESS_TOKEN", KV_ACCESS.DENO_KV_ACCESS_TOKEN);
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { gatedTasks } from "../../end_to_end/gated.ts";
 import { logOf, submitScript } from "../../end_to_end/results.ts";
-import { HEDDLE, startPool, until } from "../../support/pool.ts";
+import { HEDDLE, startPool, until } from "../../../harness/pool.ts";
 
 const NODE = "small";
 

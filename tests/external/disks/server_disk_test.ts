@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { HEDDLE, Pool, until } from "../../support/pool.ts";
+import { HEDDLE, Pool, until } from "../../../harness/pool.ts";
 import { callsTo } from "../../support/server.ts";
 import { refused, submit } from "../../server/scene.ts";
 

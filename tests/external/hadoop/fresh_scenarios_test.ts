@@ -1,7 +1,7 @@
 /** Hadoop itself answers scenarios that are not among the recorded ones. Needs Python, Java 17 and Maven. */
 import assert from "node:assert/strict";
 import { differences } from "../../../peer/agreement.ts";
-import { Pool, ROOT } from "../../support/pool.ts";
+import { Pool, ROOT } from "../../../harness/pool.ts";
 
 const SEED = "4100";
 const COUNT = 4;

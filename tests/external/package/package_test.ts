@@ -1,6 +1,6 @@
 /** The last commit, as users get it. Needs git, tar, Node with npm, and a Deno that has `deno pack`. */
 import assert from "node:assert/strict";
-import { Pool, ROOT, startPool } from "../../support/pool.ts";
+import { Pool, ROOT, startPool } from "../../../harness/pool.ts";
 
 const PATIENCE_MS = 600_000;
 const DENO = Deno.execPath();

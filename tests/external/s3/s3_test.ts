@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Bucket } from "../../../server/store/bytes/bucket.ts";
-import { ResultsPool } from "../../results/pool.ts";
+import { ResultsPool } from "../../../harness/results/pool.ts";
 import { backEndSuite } from "../../results/suite.ts";
-import { startSeaweed } from "./seaweed.ts";
+import { startSeaweed } from "../../../harness/seaweed.ts";
 
 let seaweed;
 Deno.test.beforeAll(async () => seaweed = await startSeaweed());

@@ -1,7 +1,7 @@
 /** Hadoop's own tools against a real server and agent. Needs python3 with venv, curl, and PyPI on the first run. */
 import assert from "node:assert/strict";
 import { restOf } from "../../hadoop/rest.ts";
-import { startPool, until } from "../../support/pool.ts";
+import { startPool, until } from "../../../harness/pool.ts";
 
 const CAPACITY = "yarn.scheduler.capacity";
 const CACHE = Deno.env.get("XDG_CACHE_HOME") ?? `${Deno.env.get("HOME")}/.cache`;

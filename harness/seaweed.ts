@@ -1,13 +1,15 @@
 /** SeaweedFS, a real S3 server, on loopback. */
 import { AwsClient } from "aws4fetch";
-import { Child, until } from "../../support/pool_child.ts";
+import { Child, until } from "./child.ts";
+import type { BackEnd } from "./results/back_ends.ts";
 
 const KEYS = { accessKeyId: "test-access-key", secretAccessKey: "test-secret-key" };
 const PORT_FLAGS = ["master", "volume", "filer", "s3"].flatMap((part) => [`-${part}.port`, `-${part}.port.grpc`]);
 
-function freePorts(count) {
+function freePorts(count: number): number[] {
   const listeners = Array.from({ length: count }, () => Deno.listen({ hostname: "127.0.0.1", port: 0 }));
-  return listeners.map((listener) => (listener.close(), listener.addr.port));
+  for (const listener of listeners) listener.close();
+  return listeners.map((listener) => listener.addr.port);
 }
 
 export async function startSeaweed() {
@@ -24,17 +26,17 @@ export async function startSeaweed() {
   const stop = () => server.kill().then(() => Deno.remove(folder, { recursive: true }));
   const endpoint = `http://127.0.0.1:${ports[PORT_FLAGS.indexOf("-s3.port")]}`;
   const client = new AwsClient({ ...KEYS, service: "s3", region: "us-east-1", retries: 0 });
-  const call = async (method, path, body) => {
+  const call = async (method: string, path: string, body?: string) => {
     const response = await client.fetch(endpoint + path, { method, body });
     return { ok: response.ok, text: await response.text() };
   };
-  const succeeds = (...request) => call(...request).then(({ ok }) => ok, () => false);
+  const succeeds = (...request: Parameters<typeof call>) => call(...request).then(({ ok }) => ok, () => false);
   try {
     await until("the bucket", () => succeeds("PUT", "/heddle"));
     await until("a first object", () => succeeds("PUT", "/heddle/first", "x"));
   } catch (error) {
     await stop();
-    throw new Error(`${error.message}:\n${server.stderr.slice(-3000)}`);
+    throw new Error(`${(error as Error).message}:\n${server.stderr.slice(-3000)}`);
   }
 
   const env = {
@@ -43,7 +45,7 @@ export async function startSeaweed() {
     AWS_SECRET_ACCESS_KEY: KEYS.secretAccessKey,
   };
   let made = 0;
-  function make() {
+  function make(): BackEnd {
     const prefix = `pool-${++made}`;
     async function heldBytes() {
       const { text } = await call("GET", `/heddle?list-type=2&prefix=${prefix}/`);

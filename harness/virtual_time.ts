@@ -1,7 +1,7 @@
 /** Time that passes only when everything has come to wait for it. What happens depends on nothing else. */
 import { createHash } from "node:crypto";
 import process from "node:process";
-import { type Clock, withSleep } from "../../sdk/clock.ts";
+import { type Clock, withSleep } from "../sdk/clock.ts";
 
 interface Event {
   atMs: number;

@@ -1,6 +1,6 @@
 /** A database in memory that refuses what Deno KV refuses, reached over a link with delays and faults. */
 import { Buffer } from "node:buffer";
-import type { Item, Key, Kv, Operation, Range } from "../../server/store/mod.ts";
+import type { Item, Key, Kv, Operation, Range } from "../server/store/mod.ts";
 import type { Life } from "./virtual_time.ts";
 
 function compare(a: Key, b: Key): number {

@@ -4,36 +4,40 @@
  */
 import assert from "node:assert/strict";
 import { parseArgs } from "node:util";
-import { startSeaweed } from "../external/s3/seaweed.ts";
-import { HEDDLE, startPool } from "../support/pool.ts";
-import { FOLDER } from "./back_ends.ts";
-import { sha256Of, startResultsPool, writeNoise } from "./pool.ts";
-import { roundTrip } from "./round_trip.ts";
+import { startSeaweed } from "../harness/seaweed.ts";
+import { type Child, HEDDLE, type Pool, startPool } from "../harness/pool.ts";
+import { type BackEnd, FOLDER } from "../harness/results/back_ends.ts";
+import { sha256Of, writeNoise } from "../harness/noise.ts";
+import { startResultsPool } from "../harness/results/pool.ts";
+import { roundTrip } from "../harness/results/round_trip.ts";
 
 const { values, positionals } = parseArgs({ options: { gib: { type: "string" } }, allowPositionals: true });
-const sizeOr = (gib) => Math.round(Number(values.gib ?? gib) * 2 ** 30);
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const quantile = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(share * (times.length - 1))];
+const sizeOr = (gib: number) => Math.round(Number(values.gib ?? gib) * 2 ** 30);
+const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+const quantile = (times: number[], share: number) =>
+  times.toSorted((a, b) => a - b)[Math.floor(share * (times.length - 1))];
 
 /** The highest resident memory of each role's processes, in MB, as the kernel has counted it. */
 class Peaks {
-  mb = {};
-  #children = new Map();
+  #mb: Record<string, number> = {};
+  #children = new Map<string, Child>();
   #timer = setInterval(() => this.#look(), 20);
 
-  watch = (role, child) => void this.#children.set(role, child);
+  watch = (role: string, child: Child): void => {
+    this.#children.set(role, child);
+  };
 
   stop() {
     this.#look();
     clearInterval(this.#timer);
-    return this.mb;
+    return this.#mb;
   }
 
   #look() {
     for (const [role, { pid }] of this.#children) {
       try {
-        const [, kb] = /VmHWM:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`));
-        this.mb[role] = Math.max(this.mb[role] ?? 0, kb * 1024 / 1e6);
+        const [, kb] = /VmHWM:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))!;
+        this.#mb[role] = Math.max(this.#mb[role] ?? 0, Number(kb) * 1024 / 1e6);
       } catch {
         // It has ended.
       }
@@ -41,14 +45,14 @@ class Peaks {
   }
 }
 
-function watched(pool) {
+function watched(pool: Pool): Peaks {
   const peaks = new Peaks();
   peaks.watch("server", pool.server);
   peaks.watch("agent", [...pool.agents.values()][0]);
   return peaks;
 }
 
-async function file(name, backEnd) {
+async function file(name: string, backEnd: BackEnd) {
   await using pool = await startResultsPool(backEnd);
   await Deno.writeTextFile(`${pool.folder}/small`, "x");
   const idle = watched(pool);
@@ -66,11 +70,13 @@ async function file(name, backEnd) {
   );
 }
 
+type Times = Record<"call" | "command", number[]>;
+
 /** Submits jobs that never fit a node, so that they cost the submission alone, until `done`. */
-async function submissions(pool, done) {
-  const times = { call: [], command: [] };
+async function submissions(pool: Pool, done: (times: Times) => boolean): Promise<Times> {
+  const times: Times = { call: [], command: [] };
   const { client } = pool;
-  const timed = async (kind, submit) => {
+  const timed = async (kind: keyof Times, submit: () => Promise<unknown>) => {
     const startMs = performance.now();
     await submit();
     times[kind].push(performance.now() - startMs);
@@ -101,7 +107,7 @@ async function logs() {
       async check() {
         const lines = (await Deno.readTextFile(`${pool.folder}/out`)).split("\n");
         assert.equal(lines.pop(), "");
-        const expected = (task) => `${String(task).padStart(3, "0")} ${"0".repeat(95)}`;
+        const expected = (task: number) => `${String(task).padStart(3, "0")} ${"0".repeat(95)}`;
         const counts = Map.groupBy(lines, (each) => each);
         assert.deepEqual(
           Array.from({ length: 100 }, (_, task) => counts.get(expected(task))?.length).concat(counts.size),
@@ -119,7 +125,7 @@ async function logs() {
     assert.equal(flow.code, 0, flow.stderr);
     await check();
     console.log(`${name}: exact after ${seconds} s`);
-    for (const kind of ["call", "command"]) {
+    for (const kind of ["call", "command"] as const) {
       const figures = [0.5, 0.9].map((share) => {
         const [before, during] = [quantile(idle[kind], share), quantile(busy[kind], share)];
         return `p${share * 100} ${before.toFixed(1)} to ${during.toFixed(1)} ms (${(during / before).toFixed(2)}x)`;
@@ -129,7 +135,7 @@ async function logs() {
   }
 }
 
-const RUNS = {
+const RUNS: Record<string, () => Promise<void>> = {
   "file": () => file("a folder", FOLDER.make()),
   "file-s3": async () => {
     await using seaweed = await startSeaweed();

@@ -6,15 +6,15 @@
  */
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { Family } from "../../agent/host/family.ts";
-import { FileJournal } from "../../agent/host/file_journal.ts";
-import { openProcessTable } from "../../agent/host/process_table.ts";
-import { Client } from "../../sdk/client.ts";
-import { Child, until } from "./pool_child.ts";
+import { Family } from "../agent/host/family.ts";
+import { FileJournal } from "../agent/host/file_journal.ts";
+import { openProcessTable } from "../agent/host/process_table.ts";
+import { Client } from "../sdk/client.ts";
+import { Child, until } from "./child.ts";
 
 export { Child, until };
 
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const ADMIN_TOKEN = "test-admin-token-0123456789abcdef0123456789";
 /** The arguments of Deno that make `heddle`. */
 export const HEDDLE = ["run", "-A", "--quiet", "--frozen", "--config", `${ROOT}deno.json`, `${ROOT}cli/main.ts`];

@@ -33,17 +33,17 @@ export interface StepOutcome {
 /** The whole engine, as the server, the simulator and the public `Engine` drive it. */
 export class Core {
   readonly state: State;
-  private readonly options: CoreOptions;
-  private readonly modes: Modes;
-  private readonly reasons: ReasonLog | undefined;
-  private current: Dispatcher | undefined;
-  private preemptionRound = -1;
+  readonly #options: CoreOptions;
+  readonly #modes: Modes;
+  readonly #reasons: ReasonLog | undefined;
+  #current: Dispatcher | undefined;
+  #preemptionRound = -1;
 
   constructor(options: CoreOptions = {}) {
-    this.options = options;
+    this.#options = options;
     this.state = new State(options);
-    this.modes = new Modes(this.state, options.seed ?? 1);
-    this.reasons = options.keepsReasons === false ? undefined : new ReasonLog(this);
+    this.#modes = new Modes(this.state, options.seed ?? 1);
+    this.#reasons = options.keepsReasons === false ? undefined : new ReasonLog(this);
     if (options.unheard) this.state.journal.muted = 1;
   }
 
@@ -53,8 +53,8 @@ export class Core {
 
   /** The planner and its soft state, for the entities as they are now. */
   get dispatcher(): Dispatcher {
-    if (this.current?.generation !== this.state.generation) this.current = new Dispatcher(this.state);
-    return this.current;
+    if (this.#current?.generation !== this.state.generation) this.#current = new Dispatcher(this.state);
+    return this.#current;
   }
 
   initialize(clusterId: number, source: ConfigSource, author: string): void {
@@ -76,7 +76,7 @@ export class Core {
 
   /** Gives the node a turn at the next step, where scheduling is driven by heartbeats. */
   heartbeat(nodeId: string): void {
-    if (this.state.config.mode.kind === "heartbeat") this.modes.heartbeats.add(nodeId);
+    if (this.state.config.mode.kind === "heartbeat") this.#modes.heartbeats.add(nodeId);
   }
 
   /** Fires the timers that are due, preempts if it is time, and commits up to `budget` proposals. */
@@ -90,15 +90,15 @@ export class Core {
     dispatcher.beginStep();
     const { enabled, intervalMs } = state.config.preemption;
     const round = Math.floor(state.nowMs / intervalMs);
-    if (enabled && round !== this.preemptionRound) {
-      this.preemptionRound = round;
+    if (enabled && round !== this.#preemptionRound) {
+      this.#preemptionRound = round;
       dispatcher.preempt(granted);
       fireDeadlines(state);
     }
-    const more = this.modes.pass(this.dispatcher, budget, granted);
+    const more = this.#modes.pass(this.dispatcher, budget, granted);
     const { restaged, admissions, useFell } = state.dirt;
     const settled = !(more || useFell || restaged.size + admissions.size > 0);
-    if (settled) this.reasons?.update();
+    if (settled) this.#reasons?.update();
     return { more: !settled, granted };
   }
 
@@ -107,7 +107,7 @@ export class Core {
     const { state } = this;
     const { enabled, intervalMs } = state.config.preemption;
     const preemptAtMs = enabled && (state.hasDemand || this.dispatcher.preempting)
-      ? (this.preemptionRound + 1) * intervalMs
+      ? (this.#preemptionRound + 1) * intervalMs
       : Infinity;
     return Math.min(state.timers.nextMs, preemptAtMs, this.dispatcher.planner.wakeAtMs?.() ?? Infinity);
   }
@@ -142,9 +142,9 @@ export class Core {
 
   /** A core like this one and at its time, with no records yet. */
   blank(options: CoreOptions = {}): Core {
-    const copy = new Core({ ...this.options, onContainerEnd: undefined, ...options });
+    const copy = new Core({ ...this.#options, onContainerEnd: undefined, ...options });
     copy.setTime(this.state.nowMs, this.state.wallMs);
-    copy.preemptionRound = this.preemptionRound;
+    copy.#preemptionRound = this.#preemptionRound;
     this.state.shareConfigWith(copy.state);
     return copy;
   }

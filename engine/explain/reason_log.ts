@@ -17,49 +17,49 @@ const FLEETING = ["next-turn", "locality"];
 
 /** Adds to an application's past reasons whenever it is found waiting for a different one. */
 export class ReasonLog {
-  private readonly core: Core;
-  private sweep: Iterator<Application> | undefined;
-  private generation = -1;
+  readonly #core: Core;
+  #sweep: Iterator<Application> | undefined;
+  #generation = -1;
   /** The state's count of writes when the last sweep began. */
-  private writes = -1;
-  private turnAtMs = -Infinity;
+  #writes = -1;
+  #turnAtMs = -Infinity;
 
   constructor(core: Core) {
-    this.core = core;
+    this.#core = core;
   }
 
   /** Called when the scheduler has settled. */
   update(): void {
-    const { state } = this.core;
+    const { state } = this.#core;
     const unfinished = state.queues.root.applications;
-    if (unfinished === 0 || (unfinished > SMALL_POOL && state.nowMs < this.turnAtMs)) return;
-    if (this.generation !== state.generation) this.sweep = undefined;
-    if (!this.sweep && this.writes === state.journal.writes) return;
-    if (!this.sweep) this.writes = state.journal.writes;
-    this.sweep ??= state.unfinished.values();
-    this.generation = state.generation;
-    this.turnAtMs = state.nowMs + TURN_EVERY_MS;
+    if (unfinished === 0 || (unfinished > SMALL_POOL && state.nowMs < this.#turnAtMs)) return;
+    if (this.#generation !== state.generation) this.#sweep = undefined;
+    if (!this.#sweep && this.#writes === state.journal.writes) return;
+    if (!this.#sweep) this.#writes = state.journal.writes;
+    this.#sweep ??= state.unfinished.values();
+    this.#generation = state.generation;
+    this.#turnAtMs = state.nowMs + TURN_EVERY_MS;
     const turn: Application[] = [];
-    for (let work = 0; this.sweep && work < TURN;) {
-      const { done, value } = this.sweep.next();
-      if (done) this.sweep = undefined;
+    for (let work = 0; this.#sweep && work < TURN;) {
+      const { done, value } = this.#sweep.next();
+      if (done) this.#sweep = undefined;
       else {
         turn.push(value);
         work += value.allAsks.some((ask) => ask.pending > 0 && isChoosy(ask)) ? CHOOSY_WORK : 1;
       }
     }
     // All are worded before any is written, so that they share the look-up of who holds what.
-    const changed = turn.flatMap((app) => this.newReason(app));
+    const changed = turn.flatMap((app) => this.#newReason(app));
     for (const { app, code, text } of changed) {
       const pastReasons = [...app.record.pastReasons ?? [], { at: state.wallMs, code, text }].slice(-REASONS_KEPT);
       amend(state, app, { pastReasons });
     }
   }
 
-  private newReason(app: Application): { app: Application; code: string; text: string }[] {
-    const blocker = findBlocker(this.core, app);
+  #newReason(app: Application): { app: Application; code: string; text: string }[] {
+    const blocker = findBlocker(this.#core, app);
     const code = blocker?.cause.code;
     if (!code || FLEETING.includes(code) || code === app.record.pastReasons?.at(-1)?.code) return [];
-    return [{ app, code, text: describeBlocker(this.core.state, blocker).text }];
+    return [{ app, code, text: describeBlocker(this.#core.state, blocker).text }];
   }
 }

@@ -32,41 +32,41 @@ const NODES: Knob = { property: "", steps: 4096, valueAt: String };
 type Outcome = { readonly started: true } | { readonly started: false; readonly knobs: readonly Knob[] };
 
 export class RemedySearch {
-  private readonly sandbox: Sandbox;
-  private readonly source: ConfigSource;
-  private readonly app: number;
-  private readonly node: Size & { label: string };
-  private readonly nodeText: string;
-  private readonly first: readonly Knob[];
+  readonly #sandbox: Sandbox;
+  readonly #source: ConfigSource;
+  readonly #app: number;
+  readonly #node: Size & { label: string };
+  readonly #nodeText: string;
+  readonly #first: readonly Knob[];
   /** How far each knob is turned. A knob is known by its property, and counts from the value that it first had. */
-  private readonly turned = new Map<string, { knob: Knob; step: number }>();
-  private trialsLeft: number;
+  readonly #turned = new Map<string, { knob: Knob; step: number }>();
+  #trialsLeft: number;
 
   constructor(core: Core, blocker: Blocker) {
     const { ask } = blocker;
-    this.sandbox = new Sandbox(core);
+    this.#sandbox = new Sandbox(core);
     const { properties, fairAllocations } = core.state.configRecord;
-    this.source = { properties, fairAllocations };
-    this.app = ask.record.app;
-    this.node = { ...ask.record.size, label: ask.record.label };
-    this.nodeText = `of ${sizeText(core.state, ask.size)}${labelText(ask.record.label)}`;
-    this.first = knobsOf(core, blocker);
-    this.trialsLeft = Math.min(MAX_TRIALS, Math.max(8, Math.floor(MAX_RECORDS / this.sandbox.entries.length)));
+    this.#source = { properties, fairAllocations };
+    this.#app = ask.record.app;
+    this.#node = { ...ask.record.size, label: ask.record.label };
+    this.#nodeText = `of ${sizeText(core.state, ask.size)}${labelText(ask.record.label)}`;
+    this.#first = knobsOf(core, blocker);
+    this.#trialsLeft = Math.min(MAX_TRIALS, Math.max(8, Math.floor(MAX_RECORDS / this.#sandbox.entries.length)));
   }
 
   *run(): Work<Remedy | undefined> {
-    return (yield* this.turnUp()) && (yield* this.turnDown()) ? this.describe() : undefined;
+    return (yield* this.#turnUp()) && (yield* this.#turnDown()) ? this.#describe() : undefined;
   }
 
   /** Doubles whichever knob binds until the application starts. */
-  private *turnUp(): Work<boolean> {
-    for (let knobs = this.first; this.trialsLeft > 0;) {
-      const setting = knobs.map((knob) => this.turned.get(knob.property) ?? { knob, step: 0 })
+  *#turnUp(): Work<boolean> {
+    for (let knobs = this.#first; this.#trialsLeft > 0;) {
+      const setting = knobs.map((knob) => this.#turned.get(knob.property) ?? { knob, step: 0 })
         .find(({ knob, step }) => step < knob.steps);
       if (!setting) return false;
       setting.step = Math.min(setting.knob.steps, Math.max(1, 2 * setting.step));
-      this.turned.set(setting.knob.property, setting);
-      const outcome = yield* this.trial();
+      this.#turned.set(setting.knob.property, setting);
+      const outcome = yield* this.#trial();
       if (outcome.started) return true;
       knobs = outcome.knobs;
     }
@@ -74,8 +74,8 @@ export class RemedySearch {
   }
 
   /** Bisects each knob until one step less on any of them would not start it. False if the trials run out first. */
-  private *turnDown(): Work<boolean> {
-    const settings = [...this.turned.values()];
+  *#turnDown(): Work<boolean> {
+    const settings = [...this.#turned.values()];
     for (let index = 0, minimal = 0; minimal < settings.length; index++) {
       const setting = settings[index % settings.length];
       const before = setting.step;
@@ -83,9 +83,9 @@ export class RemedySearch {
       let fails = settings.length > 1 ? -1 : before === setting.knob.steps ? 0 : Math.floor(before / 2);
       let starts = before;
       while (starts - fails > 1) {
-        if (this.trialsLeft === 0) return false;
+        if (this.#trialsLeft === 0) return false;
         setting.step = index < settings.length || starts < before ? Math.floor((fails + starts) / 2) : starts - 1;
-        if (settings.some(({ step }) => step > 0) && (yield* this.trial()).started) starts = setting.step;
+        if (settings.some(({ step }) => step > 0) && (yield* this.#trial()).started) starts = setting.step;
         else fails = setting.step;
       }
       setting.step = starts;
@@ -94,36 +94,37 @@ export class RemedySearch {
     return true;
   }
 
-  private properties(): [string, string][] {
-    const settings = [...this.turned.values()].filter(({ knob, step }) => knob !== NODES && step > 0);
+  #properties(): [string, string][] {
+    const settings = [...this.#turned.values()].filter(({ knob, step }) => knob !== NODES && step > 0);
     return settings.map(({ knob, step }) => [knob.property, knob.valueAt(step)]);
   }
 
-  private get nodes(): number {
-    return this.turned.get(NODES.property)?.step ?? 0;
+  get #nodes(): number {
+    return this.#turned.get(NODES.property)?.step ?? 0;
   }
 
-  private *trial(): Work<Outcome> {
-    this.trialsLeft--;
-    const properties = this.properties();
-    const source = properties.reduce((changed, [name, value]) => withSetting(changed, name, value), this.source);
-    const copy = yield* this.sandbox.open({}, properties.length > 0 ? source : undefined);
+  *#trial(): Work<Outcome> {
+    this.#trialsLeft--;
+    const properties = this.#properties();
+    const source = properties.reduce((changed, [name, value]) => withSetting(changed, name, value), this.#source);
+    const copy = yield* this.#sandbox.open({}, properties.length > 0 ? source : undefined);
     if (!copy) return { started: false, knobs: [] };
-    for (let number = 1; number <= this.nodes; number++) {
-      registerNode(copy.state, { ...this.node, id: `added node ${number}`, session: "", known: [] });
+    for (let number = 1; number <= this.#nodes; number++) {
+      registerNode(copy.state, { ...this.#node, id: `added node ${number}`, session: "", known: [] });
     }
     let started = false;
-    yield* settle(copy, ({ record }) => void (started ||= record.app === this.app));
+    yield* settle(copy, ({ record }) => void (started ||= record.app === this.#app));
     if (started) return { started };
-    const blocker = findBlocker(copy, copy.state.applications.get(this.app)!);
+    const blocker = findBlocker(copy, copy.state.applications.get(this.#app)!);
     return { started, knobs: blocker ? knobsOf(copy, blocker) : [] };
   }
 
-  private describe(): Remedy {
-    const properties = this.properties();
-    const { nodes: count, node: { label, ...size } } = this;
+  #describe(): Remedy {
+    const properties = this.#properties();
+    const count = this.#nodes;
+    const { label, ...size } = this.#node;
     const changes = properties.map(([name, value]) => `set ${name} to ${value}`);
-    if (count > 0) changes.push(`add ${counted(count, "node")} ${this.nodeText}`);
+    if (count > 0) changes.push(`add ${counted(count, "node")} ${this.#nodeText}`);
     const words = changes.join(", and ");
     return {
       text: `${words[0].toUpperCase()}${words.slice(1)}.`,

@@ -23,7 +23,7 @@ const QUIET_ROUNDS = 3;
 export class Sandbox {
   /** Its records, which count towards the cost of each copy. */
   readonly entries: readonly Entry[];
-  private readonly template: Core;
+  readonly #template: Core;
 
   constructor(core: Core) {
     const scheduling = new Set(["cluster", "config", ...core.state.indexed.map(({ kind }) => kind)]);
@@ -34,12 +34,12 @@ export class Sandbox {
       }
     }
     this.entries = entries;
-    this.template = core.blank();
+    this.#template = core.blank();
   }
 
   /** `source` stands in for the configuration, and must have the same queues. */
   *open(options: CoreOptions = {}, source?: ConfigSource): Work<Core | undefined> {
-    const copy = this.template.blank({ embedded: true, unheard: true, endedKept: 0, keepsReasons: false, ...options });
+    const copy = this.#template.blank({ embedded: true, unheard: true, endedKept: 0, keepsReasons: false, ...options });
     if (source && !copy.state.compile(source).config) return undefined;
     const adapt = (entry: Entry): Entry[] => {
       const [kind, key, record] = entry;

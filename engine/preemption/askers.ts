@@ -29,48 +29,48 @@ export interface Served {
 
 /** The asks of one leaf, in the order in which its scheduler would serve them. */
 export class Askers {
-  private readonly round: Round;
-  private readonly policy: Policy;
-  private readonly claims: Claims;
-  private readonly line = new Heap<{ app: Application; asks: Ask[] }>();
-  private readonly refused = new Map<Member | Application, Set<ReadonlyVector>>();
+  readonly #round: Round;
+  readonly #policy: Policy;
+  readonly #claims: Claims;
+  readonly #line = new Heap<{ app: Application; asks: Ask[] }>();
+  readonly #refused = new Map<Member | Application, Set<ReadonlyVector>>();
 
   constructor(round: Round, policy: Policy, leaf: Share, claims: Claims) {
-    this.round = round;
-    this.policy = policy;
-    this.claims = claims;
+    this.#round = round;
+    this.#policy = policy;
+    this.#claims = claims;
     for (const app of leaf.queue.apps) {
       const asks = app.pending > 0 ? asksIn(app, leaf).reverse() : [];
       if (asks.length === 0) continue;
       const place = new Place({ app, asks });
       place.third = app.record.id;
       policy.rankApplication(app, place);
-      this.line.set(place);
+      this.#line.set(place);
     }
   }
 
   /** Makes room for the first ask that it can. Returns nothing once no ask is left. */
   *serveNext(clearing: Clearing): Generator<Proposal, Served | undefined> {
-    for (let place; !this.round.over && (place = this.line.top());) {
+    for (let place; !this.#round.over && (place = this.#line.top());) {
       const { app, asks } = place.item;
-      const served = yield* this.serve(asks.at(-1)!, clearing);
+      const served = yield* this.#serve(asks.at(-1)!, clearing);
       if (served) {
-        this.policy.rankApplication(app, place);
-        this.line.set(place);
+        this.#policy.rankApplication(app, place);
+        this.#line.set(place);
         return served;
       }
       asks.pop();
-      if (asks.length === 0) this.line.remove(place);
+      if (asks.length === 0) this.#line.remove(place);
     }
     return undefined;
   }
 
-  private *serve(ask: Ask, clearing: Clearing): Generator<Proposal, Served | undefined> {
-    const { state, ledger } = this.round;
-    if (ledger.unprovided(ask) <= 0 || !this.claims.has(ask)) return undefined;
+  *#serve(ask: Ask, clearing: Clearing): Generator<Proposal, Served | undefined> {
+    const { state, ledger } = this.#round;
+    if (ledger.unprovided(ask) <= 0 || !this.#claims.has(ask)) return undefined;
     const { gang, master } = ask.record;
     const plain = !gang && !master && !isChoosy(ask) && !ledger.isHoping(ask) && ask.mayHoldFromMs <= state.nowMs;
-    const refused = getOrCreate(this.refused, this.claims.claimant(ask), () => new Set());
+    const refused = getOrCreate(this.#refused, this.#claims.claimant(ask), () => new Set());
     if (plain && refused.has(ask.size)) return undefined;
     const victims = yield* clearing.clearFor(ask);
     if (victims === undefined && plain && mayRoundUp(ask)) refused.add(ask.size);

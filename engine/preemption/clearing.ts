@@ -18,33 +18,33 @@ interface Plan {
 }
 
 export class Clearing {
-  private readonly round: Round;
-  private readonly policy: Policy;
-  private readonly partition: Partition;
-  private readonly donors: Donors;
-  private readonly choice: VictimChoice;
+  readonly #round: Round;
+  readonly #policy: Policy;
+  readonly #partition: Partition;
+  readonly #donors: Donors;
+  readonly #choice: VictimChoice;
   /** The donors' containers, and their nodes; neither is listed until an ask has a claim. */
-  private batches: Container[][] | undefined;
-  private sites: Sites | undefined;
+  #batches: Container[][] | undefined;
+  #sites: Sites | undefined;
 
   constructor(round: Round, policy: Policy, partition: Partition, donors: Donors) {
-    this.round = round;
-    this.policy = policy;
-    this.partition = partition;
-    this.donors = donors;
-    this.choice = new VictimChoice(round, partition, donors);
+    this.#round = round;
+    this.#policy = policy;
+    this.#partition = partition;
+    this.#donors = donors;
+    this.#choice = new VictimChoice(round, partition, donors);
   }
 
   /** Proposes room for the ask's next container, or its gang. Returns the victims if that was accepted. */
   *clearFor(ask: Ask): Generator<Proposal, readonly Container[] | undefined> {
-    const { state, ledger } = this.round;
-    if (this.round.over || !this.hasDonor(ask) || !this.mayStart(ask)) return undefined;
-    const plan = this.plan(ask);
+    const { state, ledger } = this.#round;
+    if (this.#round.over || !this.#hasDonor(ask) || !this.#mayStart(ask)) return undefined;
+    const plan = this.#plan(ask);
     if (plan === undefined) return undefined;
     const { nodes, victims } = plan;
     const unprovided = ledger.unprovided(ask);
     const holders = new Set([ask, ...nodes.flatMap(({ holds }) => holds.filter(isHopeful).map((hold) => hold.ask))]);
-    if (ask.record.gang && this.partition.gangHolder) holders.add(this.partition.gangHolder);
+    if (ask.record.gang && this.#partition.gangHolder) holders.add(this.#partition.gangHolder);
     const hoping = [...holders].filter((holder) => ledger.isHoping(holder));
     for (const { holds } of hoping) for (const hold of holds) ledger.countHold(hold, -1);
     yield {
@@ -55,60 +55,60 @@ export class Clearing {
       waitMs: state.config.preemption.waitBeforeKillMs,
     };
     for (const { holds } of hoping) for (const hold of holds) ledger.countHold(hold, 1);
-    if (ledger.unprovided(ask) === unprovided) return void this.undo(plan);
+    if (ledger.unprovided(ask) === unprovided) return void this.#undo(plan);
     ledger.notePromise(ask, nodes.length);
-    this.round.fruitful = true;
+    this.#round.fruitful = true;
     return victims;
   }
 
   /** Cheap next to searching the nodes. The batch that yields goes first, since it is likely to yield again. */
-  private hasDonor(ask: Ask): boolean {
-    const batches = this.batches ??= this.listBatches();
+  #hasDonor(ask: Ask): boolean {
+    const batches = this.#batches ??= this.#listBatches();
     const index = batches.findIndex((batch) => {
       while (batch.length > 1 && batch.at(-1)!.record.preemption) batch.pop();
-      return this.choice.yieldsAny(batch, ask);
+      return this.#choice.yieldsAny(batch, ask);
     });
     if (index > 0) [batches[0], batches[index]] = [batches[index], batches[0]];
     return index >= 0;
   }
 
-  private listBatches(): Container[][] {
-    const { partition } = this;
-    return Array.from(this.donors.applications()).flatMap(({ containers }) =>
+  #listBatches(): Container[][] {
+    const partition = this.#partition;
+    return Array.from(this.#donors.applications()).flatMap(({ containers }) =>
       inBatches(containers.filter(({ node }) => node.partition === partition && node.usable))
     );
   }
 
-  private mayStart(ask: Ask): boolean {
-    const { state, ledger } = this.round;
+  #mayStart(ask: Ask): boolean {
+    const { state, ledger } = this.#round;
     const member = ask.member!;
     if (ask.mayHoldFromMs > state.nowMs || impossibility(state, ask, member.share)) return false;
-    const rival = ask.record.gang ? this.partition.gangHolder : undefined;
-    if (rival && rival !== ask && !rival.holds.every((hold) => isHopeful(hold) && this.donors.outranks(ask, hold))) {
+    const rival = ask.record.gang ? this.#partition.gangHolder : undefined;
+    if (rival && rival !== ask && !rival.holds.every((hold) => isHopeful(hold) && this.#donors.outranks(ask, hold))) {
       return false;
     }
     // A user limit is a ceiling, which the user's own victims may bring the ask under.
-    const reason = ledger.isHoping(ask) ? undefined : this.policy.limit(ask, member);
+    const reason = ledger.isHoping(ask) ? undefined : this.#policy.limit(ask, member);
     return reason === undefined || reason.code === "user-limit";
   }
 
   /** On success the ledger has the victims. */
-  private plan(ask: Ask): Plan | undefined {
-    const { round } = this;
+  #plan(ask: Ask): Plan | undefined {
+    const round = this.#round;
     const { state, ledger } = round;
     const share = (): number => dominantShare(ledger.preemptedInAll, state.clusterTotal, state.counted);
     const before = share();
     const plan: Plan = { nodes: [], victims: [] };
-    const found = this.findPlaces(ask, plan) && this.makeHeadroom(ask, plan);
+    const found = this.#findPlaces(ask, plan) && this.#makeHeadroom(ask, plan);
     // One ask may always be served, or one larger than the allowance never would be.
     if (found && (before === 0 || share() <= Math.max(before, round.allowance))) return plan;
     if (found) round.effort = -Infinity;
-    return void this.undo(plan);
+    return void this.#undo(plan);
   }
 
-  private findPlaces(ask: Ask, plan: Plan): boolean {
-    const { state, ledger } = this.round;
-    const sites = this.sites ??= this.listSites();
+  #findPlaces(ask: Ask, plan: Plan): boolean {
+    const { state, ledger } = this.#round;
+    const sites = this.#sites ??= this.#listSites();
     const count = ask.record.gang ? ask.demand : 1;
     // A constraint must see the containers that the ask has been promised.
     const tagged = ask.constraint !== undefined && ask.record.tags !== undefined;
@@ -118,7 +118,7 @@ export class Clearing {
     while (plan.nodes.length < count) {
       const site = sites.find(ask, brokenCeiling(state, ledger, ask, plan.nodes.length + 1));
       if (site === undefined) break;
-      this.take(plan, site.victims);
+      this.#take(plan, site.victims);
       plan.nodes.push(site.node);
       countInto(sites.planned, site.node, 1);
       if (tagged) tag(site.node, 1);
@@ -130,39 +130,40 @@ export class Clearing {
   }
 
   /** Takes more victims, on any node, until the ask is within its user limit and every maximum. */
-  private makeHeadroom(ask: Ask, plan: Plan): boolean {
-    const { state, ledger } = this.round;
+  #makeHeadroom(ask: Ask, plan: Plan): boolean {
+    const { state, ledger } = this.#round;
     for (let ceiling; (ceiling = brokenCeiling(state, ledger, ask, plan.nodes.length));) {
       const { owner, excess } = ceiling;
       const counts = (container: Container): boolean => isUnder(container, owner);
-      const victims = this.choice.cover(this.batches!.filter(([first]) => counts(first)), excess, counts, ask);
+      const victims = this.#choice.cover(this.#batches!.filter(([first]) => counts(first)), excess, counts, ask);
       if (victims === undefined || victims.length === 0) return false;
-      this.take(plan, victims);
+      this.#take(plan, victims);
     }
     return true;
   }
 
-  private listSites(): Sites {
-    const { round, partition } = this;
+  #listSites(): Sites {
+    const round = this.#round;
+    const partition = this.#partition;
     const nodes = new Set<Node>();
-    const ranked = this.batches!.map((batch) => ({ batch, rank: this.donors.rank(batch[0]) }));
+    const ranked = this.#batches!.map((batch) => ({ batch, rank: this.#donors.rank(batch[0]) }));
     for (const { batch } of ranked.sort((a, b) => a.rank - b.rank)) {
       for (let index = batch.length - 1; index >= 0; index--) nodes.add(batch[index].node);
     }
     for (const node of partition.tree.nodes()) if (round.ledger.clears(node)) nodes.add(node);
-    return new Sites(round, partition, this.donors, this.choice, [...nodes]);
+    return new Sites(round, partition, this.#donors, this.#choice, [...nodes]);
   }
 
-  private take(plan: Plan, victims: readonly Container[]): void {
+  #take(plan: Plan, victims: readonly Container[]): void {
     for (const victim of victims) {
-      this.round.ledger.take(victim);
+      this.#round.ledger.take(victim);
       plan.victims.push(victim);
-      this.sites!.reprice(victim.node);
+      this.#sites!.reprice(victim.node);
     }
   }
 
-  private undo({ nodes, victims }: Plan): void {
-    for (const victim of victims) this.round.ledger.spare(victim);
-    for (const node of nodes) this.sites!.reprice(node);
+  #undo({ nodes, victims }: Plan): void {
+    for (const victim of victims) this.#round.ledger.spare(victim);
+    for (const node of nodes) this.#sites!.reprice(node);
   }
 }

@@ -35,7 +35,7 @@ export class Round {
   readonly allowance: number;
   effort = EFFORT_A_ROUND;
   fruitful = false;
-  private made: Ledger | undefined;
+  #made: Ledger | undefined;
 
   constructor(state: State, allowance: number) {
     this.state = state;
@@ -44,7 +44,7 @@ export class Round {
 
   /** Not made until somebody turns out to be starved. */
   get ledger(): Ledger {
-    return this.made ??= new Ledger(this.state);
+    return this.#made ??= new Ledger(this.state);
   }
 
   get over(): boolean {

@@ -23,18 +23,18 @@ export function runningIn(state: State, app: Application, partition: Partition):
 export class Ledger {
   /** The part of what is leaving that has been preempted, in the whole pool. */
   readonly preemptedInAll: Vector;
-  private readonly state: State;
-  private readonly none: ReadonlyVector;
-  private readonly leaving = new Set<Container>();
-  private readonly discounts = new Map<Node | Share | Member, Vector>();
-  private readonly preempted = new Map<Share, Vector>();
-  private readonly hopeful = new Map<Ask, number>();
-  private readonly applications = new Map<Application, { partition: Partition; use: Vector }>();
+  readonly #state: State;
+  readonly #none: ReadonlyVector;
+  readonly #leaving = new Set<Container>();
+  readonly #discounts = new Map<Node | Share | Member, Vector>();
+  readonly #preempted = new Map<Share, Vector>();
+  readonly #hopeful = new Map<Ask, number>();
+  readonly #applications = new Map<Application, { partition: Partition; use: Vector }>();
 
   constructor(state: State) {
-    this.state = state;
-    this.none = zeros(state.config.resourceTypes.length);
-    this.preemptedInAll = this.none.slice();
+    this.#state = state;
+    this.#none = zeros(state.config.resourceTypes.length);
+    this.preemptedInAll = this.#none.slice();
     for (const container of state.warned) this.take(container);
     for (const hold of state.holds.values()) this.countHold(hold, 1);
     if (state.embedded) return;
@@ -44,92 +44,92 @@ export class Ledger {
   }
 
   isLeaving(container: Container): boolean {
-    return this.leaving.has(container);
+    return this.#leaving.has(container);
   }
 
   take(container: Container): void {
-    this.leaving.add(container);
-    this.countContainer(container, 1);
+    this.#leaving.add(container);
+    this.#countContainer(container, 1);
   }
 
   spare(container: Container): void {
-    this.leaving.delete(container);
-    this.countContainer(container, -1);
+    this.#leaving.delete(container);
+    this.#countContainer(container, -1);
   }
 
   /** Count a hold out before it is changed, and in again if it is still there. */
   countHold(hold: Hold, sign: 1 | -1): void {
     if (!isHopeful(hold)) return;
-    countInto(this.hopeful, hold.ask, sign * hold.record.count);
-    this.discount(hold.node, hold.member, hold.ask.size, sign * hold.record.count);
+    countInto(this.#hopeful, hold.ask, sign * hold.record.count);
+    this.#discount(hold.node, hold.member, hold.ask.size, sign * hold.record.count);
   }
 
   /** Hears that space is now held for `count` more containers of the ask. */
   notePromise({ app, size }: Ask, count: number): void {
-    const known = this.applications.get(app);
+    const known = this.#applications.get(app);
     if (known) addTimes(known.use, size, count);
   }
 
   /** Containers that the ask wants and that no preemption provides for yet. */
   unprovided(ask: Ask): number {
-    return ask.demand - ask.held + (this.hopeful.get(ask) ?? 0);
+    return ask.demand - ask.held + (this.#hopeful.get(ask) ?? 0);
   }
 
   isHoping(ask: Ask): boolean {
-    return this.hopeful.has(ask);
+    return this.#hopeful.has(ask);
   }
 
   useOf(owner: Share | Member): Vector {
-    const discount = this.discounts.get(owner) ?? this.none;
+    const discount = this.#discounts.get(owner) ?? this.#none;
     return owner.used.map((amount, type) => amount - discount[type]);
   }
 
   roomOn(node: Node): Vector {
-    const discount = this.discounts.get(node) ?? this.none;
+    const discount = this.#discounts.get(node) ?? this.#none;
     return node.free.map((amount, type) => amount + discount[type]);
   }
 
   /** Whether its room here is more than its free space. */
   clears(node: Node): boolean {
-    return this.discounts.has(node);
+    return this.#discounts.has(node);
   }
 
   preemptedIn(leaf: Share): ReadonlyVector {
-    return this.preempted.get(leaf) ?? this.none;
+    return this.#preempted.get(leaf) ?? this.#none;
   }
 
   useOfApplication(app: Application, partition: Partition): ReadonlyVector {
-    const known = this.applications.get(app);
+    const known = this.#applications.get(app);
     if (known?.partition === partition) return known.use;
-    const use = runningIn(this.state, app, partition).slice();
-    for (const container of this.leaving.size > 0 ? app.containers : []) {
+    const use = runningIn(this.#state, app, partition).slice();
+    for (const container of this.#leaving.size > 0 ? app.containers : []) {
       if (container.member!.share.partition !== partition) continue;
-      if (this.leaving.has(container)) addTimes(use, container.ask.size, -1);
+      if (this.#leaving.has(container)) addTimes(use, container.ask.size, -1);
     }
     for (const ask of app.allAsks) {
       if (ask.member?.share.partition === partition) addTimes(use, ask.size, ask.demand - this.unprovided(ask));
     }
-    this.applications.set(app, { partition, use });
+    this.#applications.set(app, { partition, use });
     return use;
   }
 
-  private countContainer({ node, member, app, ask: { size }, record }: Container, sign: 1 | -1): void {
+  #countContainer({ node, member, app, ask: { size }, record }: Container, sign: 1 | -1): void {
     const leaf = member!.share;
-    this.discount(node, member!, size, sign);
-    const known = this.applications.get(app);
+    this.#discount(node, member!, size, sign);
+    const known = this.#applications.get(app);
     if (known?.partition === leaf.partition) addTimes(known.use, size, -sign);
     if (record.stop && record.stop.cause !== "preempted") return;
-    addTimes(getOrCreate(this.preempted, leaf, this.newVector), size, sign);
+    addTimes(getOrCreate(this.#preempted, leaf, this.#newVector), size, sign);
     addTimes(this.preemptedInAll, size, sign);
   }
 
-  private discount(node: Node, member: Member, size: ReadonlyVector, times: number): void {
-    addTimes(getOrCreate(this.discounts, node, this.newVector), size, times);
-    addTimes(getOrCreate(this.discounts, member, this.newVector), size, times);
+  #discount(node: Node, member: Member, size: ReadonlyVector, times: number): void {
+    addTimes(getOrCreate(this.#discounts, node, this.#newVector), size, times);
+    addTimes(getOrCreate(this.#discounts, member, this.#newVector), size, times);
     for (let share: Share | undefined = member.share; share; share = share.parent) {
-      addTimes(getOrCreate(this.discounts, share, this.newVector), size, times);
+      addTimes(getOrCreate(this.#discounts, share, this.#newVector), size, times);
     }
   }
 
-  private readonly newVector = (): Vector => this.none.slice();
+  readonly #newVector = (): Vector => this.#none.slice();
 }

@@ -35,71 +35,71 @@ const newRanking = (): Ranking => ({ heap: new Heap(), places: new Map(), seen: 
 export class Sites {
   /** The members of the gang being planned, by node. */
   readonly planned = new Map<Node, number>();
-  private readonly round: Round;
-  private readonly partition: Partition;
-  private readonly donors: Donors;
-  private readonly choice: VictimChoice;
-  private readonly nodes: readonly Node[];
-  private readonly rankings = new Map<ReadonlyVector, Ranking>();
+  readonly #round: Round;
+  readonly #partition: Partition;
+  readonly #donors: Donors;
+  readonly #choice: VictimChoice;
+  readonly #nodes: readonly Node[];
+  readonly #rankings = new Map<ReadonlyVector, Ranking>();
 
   /** `nodes` are those that have something that may be cleared, the likeliest first. */
   constructor(round: Round, partition: Partition, donors: Donors, choice: VictimChoice, nodes: readonly Node[]) {
-    this.round = round;
-    this.partition = partition;
-    this.donors = donors;
-    this.choice = choice;
-    this.nodes = nodes;
+    this.#round = round;
+    this.#partition = partition;
+    this.#donors = donors;
+    this.#choice = choice;
+    this.#nodes = nodes;
   }
 
   /** Free space if there is any. Under a broken ceiling, victims come only from below it. */
   find(ask: Ask, ceiling: Ceiling | undefined): Site | undefined {
-    const node = this.freeNode(ask);
-    return node ? { node, victims: [] } : this.cheapest(ask, ceiling);
+    const node = this.#freeNode(ask);
+    return node ? { node, victims: [] } : this.#cheapest(ask, ceiling);
   }
 
   /** Hears that a node may have become cheaper. */
   reprice(node: Node): void {
-    if (node.partition !== this.partition || !node.usable) return;
-    for (const { heap, places } of this.rankings.values()) {
+    if (node.partition !== this.#partition || !node.usable) return;
+    for (const { heap, places } of this.#rankings.values()) {
       const place = getOrCreate(places, node, () => new Place(node));
       place.first = UNPRICED;
       heap.set(place);
     }
   }
 
-  private freeNode(ask: Ask): Node | undefined {
-    const { state, ledger } = this.round;
+  #freeNode(ask: Ask): Node | undefined {
+    const { state, ledger } = this.#round;
     const takes = (node: Node): boolean =>
-      fits(ask.size, this.lessPlanned(node.free, ask, node), state.counted) && isEligible(state, ask, node) &&
+      fits(ask.size, this.#lessPlanned(node.free, ask, node), state.counted) && isEligible(state, ask, node) &&
       willBeEligible(state, ledger, ask, node);
-    const nearest = findNode(state, ask, this.partition, "any");
-    return nearest === undefined || takes(nearest) ? nearest : this.partition.tree.find(ask.size, takes);
+    const nearest = findNode(state, ask, this.#partition, "any");
+    return nearest === undefined || takes(nearest) ? nearest : this.#partition.tree.find(ask.size, takes);
   }
 
   /** Prices mostly rise within a round, so only the node at the top needs pricing again. */
-  private cheapest(ask: Ask, ceiling: Ceiling | undefined): Site | undefined {
-    const ranking = getOrCreate(this.rankings, ask.size, newRanking);
+  #cheapest(ask: Ask, ceiling: Ceiling | undefined): Site | undefined {
+    const ranking = getOrCreate(this.#rankings, ask.size, newRanking);
     const { heap } = ranking;
     const priced = new Map<Node, readonly Container[]>();
     const unsuitable: Place<Node>[] = [];
     let site: Site | undefined;
-    this.priceAnother(ranking, ask);
-    while (site === undefined && !this.round.over) {
+    this.#priceAnother(ranking, ask);
+    while (site === undefined && !this.#round.over) {
       const place = heap.top();
-      const wasteful = place && (place.first > 0 || (place.first === 0 && place.second > this.choice.weigh(ask.size)));
-      if ((heap.size < ENOUGH_CHOICE || wasteful) && this.priceAnother(ranking, ask)) continue;
+      const wasteful = place && (place.first > 0 || (place.first === 0 && place.second > this.#choice.weigh(ask.size)));
+      if ((heap.size < ENOUGH_CHOICE || wasteful) && this.#priceAnother(ranking, ask)) continue;
       if (place === undefined) break;
       const node = place.item;
       const known = priced.get(node);
-      const victims = known ?? this.victimsFor(ask, node, ceiling);
+      const victims = known ?? this.#victimsFor(ask, node, ceiling);
       if (known) {
         site = { node, victims: known };
       } else if (victims) {
         priced.set(node, victims);
-        heap.set(this.price(place, victims));
+        heap.set(this.#price(place, victims));
       } else {
         heap.remove(place);
-        if (this.victimsOn(node, ask, undefined, false)) unsuitable.push(place);
+        if (this.#victimsOn(node, ask, undefined, false)) unsuitable.push(place);
       }
     }
     for (const place of unsuitable) heap.set(place);
@@ -107,31 +107,31 @@ export class Sites {
   }
 
   /** False once every node has been looked at. */
-  private priceAnother(ranking: Ranking, ask: Ask): boolean {
-    if (ranking.seen === this.nodes.length) return false;
-    const node = this.nodes[ranking.seen++];
-    const victims = ranking.places.has(node) ? undefined : this.victimsOn(node, ask, undefined, false);
-    if (victims) ranking.heap.set(this.price(getOrCreate(ranking.places, node, () => new Place(node)), victims));
+  #priceAnother(ranking: Ranking, ask: Ask): boolean {
+    if (ranking.seen === this.#nodes.length) return false;
+    const node = this.#nodes[ranking.seen++];
+    const victims = ranking.places.has(node) ? undefined : this.#victimsOn(node, ask, undefined, false);
+    if (victims) ranking.heap.set(this.#price(getOrCreate(ranking.places, node, () => new Place(node)), victims));
     return true;
   }
 
   /** Masters last, then the least lost, then the fewest victims, then the donors' own order and the newest. */
-  private price(place: Place<Node>, victims: readonly Container[]): Place<Node> {
+  #price(place: Place<Node>, victims: readonly Container[]): Place<Node> {
     place.first = victims.filter(({ ask }) => ask.record.master).length;
-    place.second = this.choice.weigh(sizeOf(victims, place.item.free.length));
+    place.second = this.#choice.weigh(sizeOf(victims, place.item.free.length));
     place.third = victims.length;
-    place.fourth = victims.reduce((rank, victim) => Math.max(rank, this.donors.rank(victim)), -Infinity);
+    place.fourth = victims.reduce((rank, victim) => Math.max(rank, this.#donors.rank(victim)), -Infinity);
     place.fifth = -victims.reduce((oldest, { record }) => Math.min(oldest, record.id), Infinity);
     return place;
   }
 
-  private victimsFor(ask: Ask, node: Node, ceiling: Ceiling | undefined): Container[] | undefined {
-    const { state, ledger } = this.round;
+  #victimsFor(ask: Ask, node: Node, ceiling: Ceiling | undefined): Container[] | undefined {
+    const { state, ledger } = this.#round;
     if (ask.constraint === undefined && !isEligible(state, ask, node)) return undefined;
-    if (node.holds.some((hold) => isHopeful(hold) && hold.ask !== ask && !this.donors.outranks(ask, hold))) {
+    if (node.holds.some((hold) => isHopeful(hold) && hold.ask !== ask && !this.#donors.outranks(ask, hold))) {
       return undefined;
     }
-    const victims = this.victimsOn(node, ask, ceiling, true);
+    const victims = this.#victimsOn(node, ask, ceiling, true);
     if (victims === undefined || ask.constraint === undefined) return victims;
     for (const victim of victims) ledger.take(victim);
     const eligible = willBeEligible(state, ledger, ask, node);
@@ -140,23 +140,23 @@ export class Sites {
   }
 
   /** Unless `particular`, for any ask of this one's size. */
-  private victimsOn(node: Node, ask: Ask, ceiling: Ceiling | undefined, particular: boolean): Container[] | undefined {
-    const { round } = this;
+  #victimsOn(node: Node, ask: Ask, ceiling: Ceiling | undefined, particular: boolean): Container[] | undefined {
+    const round = this.#round;
     const { state, ledger } = round;
     if (!fits(ask.size, node.capacity, state.counted)) return undefined;
-    const room = particular ? this.lessPlanned(ledger.roomOn(node), ask, node) : ledger.roomOn(node);
+    const room = particular ? this.#lessPlanned(ledger.roomOn(node), ask, node) : ledger.roomOn(node);
     const shortfall = ask.size.map((amount, type) => amount > 0 ? amount - room[type] : 0);
-    if (this.choice.weigh(shortfall) === 0) return [];
+    if (this.#choice.weigh(shortfall) === 0) return [];
     round.effort -= node.containers.length;
     const candidates = node.containers.filter((container) =>
-      this.donors.offers(container) && (ceiling === undefined || isUnder(container, ceiling.owner))
+      this.#donors.offers(container) && (ceiling === undefined || isUnder(container, ceiling.owner))
     );
     if (!fits(shortfall, sizeOf(candidates, shortfall.length), state.counted)) return undefined;
     const isHere = (container: Container): boolean => container.node === node;
-    return this.choice.cover(inBatches(candidates), shortfall, isHere, particular ? ask : undefined);
+    return this.#choice.cover(inBatches(candidates), shortfall, isHere, particular ? ask : undefined);
   }
 
-  private lessPlanned(room: ReadonlyVector, { size }: Ask, node: Node): ReadonlyVector {
+  #lessPlanned(room: ReadonlyVector, { size }: Ask, node: Node): ReadonlyVector {
     const members = this.planned.get(node);
     return members === undefined ? room : room.map((amount, type) => amount - members * size[type]);
   }

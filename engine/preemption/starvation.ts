@@ -21,31 +21,31 @@ const EPSILON = 1e-9;
 type Clocks = Map<Share | Application, number>;
 
 export class Starvation {
-  private readonly state: State;
-  private readonly policy: Policy;
+  readonly #state: State;
+  readonly #policy: Policy;
   /** Soft state: after a restart or a change of configuration the timeouts start again. */
-  private clocks = new Map<Partition, Clocks>();
+  #clocks = new Map<Partition, Clocks>();
 
   constructor(state: State, policy: Policy) {
-    this.state = state;
-    this.policy = policy;
+    this.#state = state;
+    this.#policy = policy;
   }
 
   /** No round is run while nothing is asked for, so being served must stop a clock by itself. */
   takeIn(): void {
-    if (this.clocks.size === 0) return;
-    const { apps, members } = this.state.dirt;
-    for (const clocks of this.clocks.values()) {
+    if (this.#clocks.size === 0) return;
+    const { apps, members } = this.#state.dirt;
+    for (const clocks of this.#clocks.values()) {
       for (const app of apps) if (app.pending === 0) clocks.delete(app);
       for (const { share } of members) if (share.pending[MEMORY] === 0) clocks.delete(share);
     }
   }
 
   *preempt(): Iterable<Proposal> {
-    const { state } = this;
-    const before = this.clocks;
+    const state = this.#state;
+    const before = this.#clocks;
     const round = new Round(state, Infinity);
-    this.clocks = new Map();
+    this.#clocks = new Map();
     for (const partition of [...state.partitions.values()]) {
       const { used, held, pending } = partition.share(state.queues.root);
       const busy = dominantShare(used.map((amount, type) => amount - held[type]), partition.total, state.counted);
@@ -56,18 +56,18 @@ export class Starvation {
         clocks.set(starved, sinceMs);
         return state.nowMs - sinceMs >= timeoutMs;
       };
-      yield* this.relieve(round, partition, hasTimedOut);
-      if (clocks.size > 0) this.clocks.set(partition, clocks);
+      yield* this.#relieve(round, partition, hasTimedOut);
+      if (clocks.size > 0) this.#clocks.set(partition, clocks);
     }
   }
 
-  private *relieve(
+  *#relieve(
     round: Round,
     partition: Partition,
     hasTimedOut: (starved: Share | Application, timeoutMs: number) => boolean,
   ): Iterable<Proposal> {
     const gluttons = new Gluttons(round, partition);
-    const clearing = new Clearing(round, this.policy, partition, gluttons);
+    const clearing = new Clearing(round, this.#policy, partition, gluttons);
     const leaves = [...partition.shares.values()].filter(({ queue, pending }) =>
       queue.config.leaf && pending[MEMORY] > 0
     );
@@ -86,7 +86,7 @@ export class Starvation {
       const target = (app: Application): number => gluttons.shareOf(leaf, app) * fairSharePreemptionThreshold;
       const starved = [...leaf.queue.apps].filter((app) =>
         app.pending > 0 && app.record.stage === "admitted" &&
-        measure(leaf, runningIn(this.state, app, partition)) < target(app) && hasTimedOut(app, timeoutMs)
+        measure(leaf, runningIn(this.#state, app, partition)) < target(app) && hasTimedOut(app, timeoutMs)
       );
       yield* serve(round, clearing, leaf, starved, (app) => round.ledger.useOfApplication(app, partition), target);
     }
@@ -129,54 +129,54 @@ function* serve(
 class Gluttons implements Donors {
   /** A leaf below its minimum gains nothing from its own containers. */
   spared: Share | undefined = undefined;
-  private readonly round: Round;
-  private readonly partition: Partition;
-  private readonly shares = new Map<Share, number>();
-  private readonly parts = new Map<Share, (app: Application) => number>();
+  readonly #round: Round;
+  readonly #partition: Partition;
+  readonly #shares = new Map<Share, number>();
+  readonly #parts = new Map<Share, (app: Application) => number>();
 
   constructor(round: Round, partition: Partition) {
-    this.round = round;
-    this.partition = partition;
+    this.#round = round;
+    this.#partition = partition;
   }
 
   /** In the leaf's measure; without `app`, the whole leaf's. */
   shareOf(leaf: Share, app?: Application): number {
-    const { state } = this.round;
-    const whole = getOrCreate(this.shares, leaf, () => measure(leaf, fairShareOf(state, leaf)));
-    return app ? whole * getOrCreate(this.parts, leaf, () => applicationParts(state, leaf.queue))(app) : whole;
+    const { state } = this.#round;
+    const whole = getOrCreate(this.#shares, leaf, () => measure(leaf, fairShareOf(state, leaf)));
+    return app ? whole * getOrCreate(this.#parts, leaf, () => applicationParts(state, leaf.queue))(app) : whole;
   }
 
   applications(): Application[] {
-    const { partition } = this;
+    const partition = this.#partition;
     return [...partition.shares.values()].filter(({ queue }) => !queue.config.preemptionDisabled).flatMap((leaf) =>
       [...leaf.queue.apps].filter((app) => measure(leaf, app.used) > this.shareOf(leaf, app))
     );
   }
 
   offers({ app, ask, member }: Container): boolean {
-    return !app.over && !app.queue.config.preemptionDisabled && this.surplus(member!.share, app, ask.size, -1) >= 0;
+    return !app.over && !app.queue.config.preemptionDisabled && this.#surplus(member!.share, app, ask.size, -1) >= 0;
   }
 
   yields(ask: Ask, { app, member }: Container, loss: ReadonlyVector): boolean {
     const leaf = member!.share;
-    if (leaf === this.spared || this.surplus(leaf, app, loss, -1) < 0) return false;
-    return leaf === ask.member!.share || this.surplus(leaf, undefined, loss, -1) >= 0;
+    if (leaf === this.spared || this.#surplus(leaf, app, loss, -1) < 0) return false;
+    return leaf === ask.member!.share || this.#surplus(leaf, undefined, loss, -1) >= 0;
   }
 
   outranks(_: Ask, { ask, member }: Hold): boolean {
-    return this.surplus(member.share, ask.app, needOf(ask), 1) > 2 * EPSILON;
+    return this.#surplus(member.share, ask.app, needOf(ask), 1) > 2 * EPSILON;
   }
 
   /** The furthest above its share first. */
   rank({ app, ask, member }: Container): number {
     const { share } = member!;
-    return -this.surplus(share, app, ask.size, 0) / measure(share, share.partition.total);
+    return -this.#surplus(share, app, ask.size, 0) / measure(share, share.partition.total);
   }
 
   /** How far above its share the application, or the leaf, would be with `amount` added `times`. */
-  private surplus(leaf: Share, app: Application | undefined, amount: ReadonlyVector, times: number): number {
-    const { ledger } = this.round;
-    const use = app ? ledger.useOfApplication(app, this.partition).slice() : ledger.useOf(leaf);
+  #surplus(leaf: Share, app: Application | undefined, amount: ReadonlyVector, times: number): number {
+    const { ledger } = this.#round;
+    const use = app ? ledger.useOfApplication(app, this.#partition).slice() : ledger.useOf(leaf);
     addTimes(use, amount, times);
     return measure(leaf, use) - this.shareOf(leaf, app) + EPSILON;
   }

@@ -26,21 +26,21 @@ interface Option {
 const EPSILON = 1e-9;
 
 export class VictimChoice {
-  private readonly round: Round;
-  private readonly partition: Partition;
-  private readonly donors: Donors;
+  readonly #round: Round;
+  readonly #partition: Partition;
+  readonly #donors: Donors;
 
   constructor(round: Round, partition: Partition, donors: Donors) {
-    this.round = round;
-    this.partition = partition;
-    this.donors = donors;
+    this.#round = round;
+    this.#partition = partition;
+    this.#donors = donors;
   }
 
   /** One number for an amount of several types. */
   weigh(amount: ReadonlyVector): number {
-    const { total } = this.partition;
+    const { total } = this.#partition;
     let weight = 0;
-    for (let type = 0; type < this.round.state.counted; type++) {
+    for (let type = 0; type < this.#round.state.counted; type++) {
       if (total[type] > 0 && amount[type] > 0) weight += amount[type] / total[type];
     }
     return weight;
@@ -48,8 +48,8 @@ export class VictimChoice {
 
   /** Whether the batch has a container that may be taken for the ask. */
   yieldsAny(batch: Batch, ask: Ask): boolean {
-    const option = this.optionIn(batch, ask.size, () => true);
-    return option !== undefined && this.isAllowed(option, ask);
+    const option = this.#optionIn(batch, ask.size, () => true);
+    return option !== undefined && this.#isAllowed(option, ask);
   }
 
   /**
@@ -62,14 +62,14 @@ export class VictimChoice {
     counts: (container: Container) => boolean,
     ask: Ask | undefined,
   ): Container[] | undefined {
-    const { ledger } = this.round;
+    const { ledger } = this.#round;
     const left = shortfall.slice();
     const open = new Set(batches);
     const chosen: Option[] = [];
     while (this.weigh(left) > 0) {
-      const option = this.best(open, left, counts, false) ?? this.best(open, left, counts, true);
+      const option = this.#best(open, left, counts, false) ?? this.#best(open, left, counts, true);
       if (option === undefined) break;
-      if (ask && !this.isAllowed(option, ask)) {
+      if (ask && !this.#isAllowed(option, ask)) {
         open.delete(option.batch);
         continue;
       }
@@ -78,11 +78,11 @@ export class VictimChoice {
       for (const container of option.fallen) ledger.take(container);
     }
     for (const { fallen } of chosen) for (const container of fallen) ledger.spare(container);
-    return this.weigh(left) > 0 ? undefined : this.withoutNeedless(chosen, left);
+    return this.weigh(left) > 0 ? undefined : this.#withoutNeedless(chosen, left);
   }
 
   /** A large victim chosen late can make small ones chosen earlier needless. */
-  private withoutNeedless(chosen: readonly Option[], left: Vector): Container[] {
+  #withoutNeedless(chosen: readonly Option[], left: Vector): Container[] {
     const doomed = new Set(chosen.filter(({ victim }) => fallsWhole(victim)).map(({ victim }) => victim.app));
     return chosen.flatMap(({ victim, gain, fallen }) => {
       if (!victim.ask.record.master && doomed.has(victim.app)) return fallen;
@@ -93,11 +93,11 @@ export class VictimChoice {
     });
   }
 
-  private isAllowed({ victim, loss }: Option, ask: Ask): boolean {
-    return victim.app !== ask.app && this.donors.yields(ask, victim, loss);
+  #isAllowed({ victim, loss }: Option, ask: Ask): boolean {
+    return victim.app !== ask.app && this.#donors.yields(ask, victim, loss);
   }
 
-  private best(
+  #best(
     batches: ReadonlySet<Batch>,
     left: ReadonlyVector,
     counts: (container: Container) => boolean,
@@ -106,26 +106,27 @@ export class VictimChoice {
     let best: Option | undefined;
     for (const batch of batches) {
       if (batch[0].ask.record.master !== masters) continue;
-      const option = this.optionIn(batch, left, counts);
-      if (option && option.use > 0 && (best === undefined || this.compare(option, best) < 0)) best = option;
+      const option = this.#optionIn(batch, left, counts);
+      if (option && option.use > 0 && (best === undefined || this.#compare(option, best) < 0)) best = option;
     }
     return best;
   }
 
   /** The least waste first, then the fewest victims, then the donors' own order, the least urgent and the newest. */
-  private compare(a: Option, b: Option): number {
+  #compare(a: Option, b: Option): number {
     if (Math.abs(a.yield - b.yield) > EPSILON) return b.yield - a.yield;
     if (Math.abs(a.use - b.use) > EPSILON) return b.use - a.use;
     return a.fallen.length - b.fallen.length || a.rank - b.rank ||
       b.victim.ask.record.priority - a.victim.ask.record.priority || b.victim.record.id - a.victim.record.id;
   }
 
-  private optionIn(batch: Batch, left: ReadonlyVector, counts: (container: Container) => boolean): Option | undefined {
-    const { round, partition } = this;
+  #optionIn(batch: Batch, left: ReadonlyVector, counts: (container: Container) => boolean): Option | undefined {
+    const round = this.#round;
+    const partition = this.#partition;
     const { ledger } = round;
     round.effort--;
     const victim = batch.findLast((container) => !ledger.isLeaving(container));
-    if (victim === undefined || !this.donors.offers(victim)) return undefined;
+    if (victim === undefined || !this.#donors.offers(victim)) return undefined;
     let fallen = fallingWith(victim);
     let loss = victim.ask.size;
     let gain = loss;
@@ -136,7 +137,7 @@ export class VictimChoice {
       gain = sizeOf(fallen.filter(counts), loss.length);
     }
     const use = this.weigh(gain.map((amount, type) => Math.min(amount, left[type])));
-    return { batch, victim, fallen, loss, gain, use, yield: use / this.weigh(loss), rank: this.donors.rank(victim) };
+    return { batch, victim, fallen, loss, gain, use, yield: use / this.weigh(loss), rank: this.#donors.rank(victim) };
   }
 }
 

@@ -45,49 +45,49 @@ function hasOnePriority({ queue }: Share): boolean {
 
 /** The applications of one leaf. Amounts are memory, or the memory that is the same share as the dominant type. */
 class Rivals implements Donors {
-  private readonly round: Round;
-  private readonly leaf: Share;
-  private readonly byUserLimit: boolean;
-  private readonly parts = new Map<Application, { ideal: number; rank: number }>();
-  private readonly limits = new Map<QueueUser, number>();
+  readonly #round: Round;
+  readonly #leaf: Share;
+  readonly #byUserLimit: boolean;
+  readonly #parts = new Map<Application, { ideal: number; rank: number }>();
+  readonly #limits = new Map<QueueUser, number>();
 
   constructor(round: Round, leaf: Share) {
-    this.round = round;
-    this.leaf = leaf;
-    this.byUserLimit = round.state.config.preemption.intraQueue.order === "userlimit_first";
-    this.setLimits();
+    this.#round = round;
+    this.#leaf = leaf;
+    this.#byUserLimit = round.state.config.preemption.intraQueue.order === "userlimit_first";
+    this.#setLimits();
   }
 
   hasUserOverLimit(): boolean {
-    for (const [{ members }, limit] of this.limits) {
-      if (members.some(({ share, used }) => share === this.leaf && this.measure(used) > limit + EPSILON)) return true;
+    for (const [{ members }, limit] of this.#limits) {
+      if (members.some(({ share, used }) => share === this.#leaf && this.measure(used) > limit + EPSILON)) return true;
     }
     return false;
   }
 
   measure(amount: ReadonlyVector): number {
-    const { counted } = this.round.state;
-    const { total } = this.leaf.partition;
+    const { counted } = this.#round.state;
+    const { total } = this.#leaf.partition;
     return counted === 1 ? amount[MEMORY] : dominantShare(amount, total, counted) * total[MEMORY];
   }
 
   /** Hands out what the leaf's tasks use again, in order, each user up to their limit. */
   divide(): void {
-    const { state, ledger } = this.round;
-    const { leaf } = this;
-    const apps = this.inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
+    const { state, ledger } = this.#round;
+    const leaf = this.#leaf;
+    const apps = this.#inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
     const masterOf = (app: Application): number =>
       app.masterChargedTo?.share === leaf ? this.measure(app.masterSize!) : 0;
-    const headrooms = new Map(this.limits);
+    const headrooms = new Map(this.#limits);
     let left = 0;
     // Running masters keep their place. One that waits must win it like a task.
-    const kept = apps.map((app) => Math.min(this.useOf(app), masterOf(app)));
+    const kept = apps.map((app) => Math.min(this.#useOf(app), masterOf(app)));
     apps.forEach((app, index) => {
-      left += this.useOf(app) - kept[index];
+      left += this.#useOf(app) - kept[index];
       headrooms.set(app.countedIn!, headrooms.get(app.countedIn!)! - kept[index]);
     });
     apps.forEach((app, index) => {
-      let wanted = this.useOf(app) - kept[index];
+      let wanted = this.#useOf(app) - kept[index];
       for (const ask of app.pending > 0 ? asksIn(app, leaf) : []) {
         if (!impossibility(state, ask, leaf)) wanted += this.measure(ask.size) * ledger.unprovided(ask);
       }
@@ -95,76 +95,76 @@ class Rivals implements Donors {
       const part = Math.max(0, Math.min(wanted, headroom, left));
       headrooms.set(app.countedIn!, headroom - part);
       left -= part;
-      this.parts.set(app, { ideal: kept[index] + part, rank: -index });
+      this.#parts.set(app, { ideal: kept[index] + part, rank: -index });
     });
   }
 
   isShort(app: Application): boolean {
-    return this.surplus(app) < -EPSILON;
+    return this.#surplus(app) < -EPSILON;
   }
 
   applications(): Application[] {
-    return [...this.parts.keys()].filter((app) => this.surplus(app) > EPSILON);
+    return [...this.#parts.keys()].filter((app) => this.#surplus(app) > EPSILON);
   }
 
   offers({ app, ask, member }: Container): boolean {
-    return member!.share === this.leaf && !ask.record.master && this.surplus(app) > EPSILON;
+    return member!.share === this.#leaf && !ask.record.master && this.#surplus(app) > EPSILON;
   }
 
   yields(ask: Ask, { app, member }: Container, loss: ReadonlyVector): boolean {
-    if (!this.givesWay(app, member!, ask, this.measure(loss))) return false;
+    if (!this.#givesWay(app, member!, ask, this.measure(loss))) return false;
     // If both crossed their ideals, they would take the space from each other for ever.
-    return this.surplus(ask.app) + this.measure(needOf(ask)) <= EPSILON ||
-      (this.surplus(app) - this.measure(loss) >= -EPSILON && mayRoundUp(ask));
+    return this.#surplus(ask.app) + this.measure(needOf(ask)) <= EPSILON ||
+      (this.#surplus(app) - this.measure(loss) >= -EPSILON && mayRoundUp(ask));
   }
 
   outranks(ask: Ask, { ask: { app, size }, member }: Hold): boolean {
-    if (member.share !== this.leaf) return false;
-    return this.surplus(app) + this.measure(size) > EPSILON && this.givesWay(app, member, ask, -this.measure(size));
+    if (member.share !== this.#leaf) return false;
+    return this.#surplus(app) + this.measure(size) > EPSILON && this.#givesWay(app, member, ask, -this.measure(size));
   }
 
   rank({ app }: Container): number {
-    return this.parts.get(app)?.rank ?? 0;
+    return this.#parts.get(app)?.rank ?? 0;
   }
 
-  private givesWay(app: Application, member: Member, ask: Ask, loss: number): boolean {
+  #givesWay(app: Application, member: Member, ask: Ask, loss: number): boolean {
     if (member === ask.member && app.record.priority >= ask.app.record.priority) return false;
-    if (!this.byUserLimit) return true;
-    return this.measure(this.round.ledger.useOf(member)) - loss > this.limits.get(member.user)! + EPSILON;
+    if (!this.#byUserLimit) return true;
+    return this.measure(this.#round.ledger.useOf(member)) - loss > this.#limits.get(member.user)! + EPSILON;
   }
 
-  private useOf(app: Application): number {
-    return this.measure(this.round.ledger.useOfApplication(app, this.leaf.partition));
+  #useOf(app: Application): number {
+    return this.measure(this.#round.ledger.useOfApplication(app, this.#leaf.partition));
   }
 
-  private surplus(app: Application): number {
-    const part = this.parts.get(app);
-    return part ? this.useOf(app) - part.ideal : 0;
+  #surplus(app: Application): number {
+    const part = this.#parts.get(app);
+    return part ? this.#useOf(app) - part.ideal : 0;
   }
 
-  private inOrder(apps: Application[]): Application[] {
-    if (!this.byUserLimit || this.leaf.queue.config.ordering === "fifo") {
+  #inOrder(apps: Application[]): Application[] {
+    if (!this.#byUserLimit || this.#leaf.queue.config.ordering === "fifo") {
       return apps.sort((a, b) => b.record.priority - a.record.priority || a.record.id - b.record.id);
     }
     const byUser = new Map<QueueUser, number>();
-    for (const app of apps) byUser.set(app.countedIn!, getOrCreate(byUser, app.countedIn!, () => 0) + this.useOf(app));
+    for (const app of apps) byUser.set(app.countedIn!, getOrCreate(byUser, app.countedIn!, () => 0) + this.#useOf(app));
     return apps.sort((a, b) =>
-      byUser.get(a.countedIn!)! - byUser.get(b.countedIn!)! || this.useOf(a) - this.useOf(b) ||
+      byUser.get(a.countedIn!)! - byUser.get(b.countedIn!)! || this.#useOf(a) - this.#useOf(b) ||
       a.record.id - b.record.id
     );
   }
 
   /** Unlike the scheduler's user limit, this one is shared among all the leaf's users, whether or not they ask. */
-  private setLimits(): void {
-    const { queue: { config, users }, entitlement: { guaranteed } } = this.leaf;
-    const step = this.measure(this.round.state.config.minimumAllocation);
+  #setLimits(): void {
+    const { queue: { config, users }, entitlement: { guaranteed } } = this.#leaf;
+    const step = this.measure(this.#round.state.config.minimumAllocation);
     const owed = Math.max(this.measure(guaranteed), step);
-    const used = roundUp(this.measure(this.round.ledger.useOf(this.leaf)) - EPSILON, step);
+    const used = roundUp(this.measure(this.#round.ledger.useOf(this.#leaf)) - EPSILON, step);
     const current = used < owed ? owed : used + step;
     const weights = [...users.values()].reduce((sum, { weight }) => sum + weight, 0);
     const even = Math.max(current / weights, current * config.minimumUserLimitPercent.value / 100);
-    const ceiling = this.measure(userCap(this.round.state, this.leaf));
+    const ceiling = this.measure(userCap(this.#round.state, this.#leaf));
     const limit = roundUp(Math.min(even, ceiling) - EPSILON, step);
-    for (const user of users.values()) this.limits.set(user, roundDown(limit * user.weight + EPSILON, step));
+    for (const user of users.values()) this.#limits.set(user, roundDown(limit * user.weight + EPSILON, step));
   }
 }

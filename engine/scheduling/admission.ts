@@ -30,102 +30,102 @@ export interface Gate {
 
 /** Lets applications start: first past the limits on running applications, then past the scheduler's own. */
 export class Admission {
-  private readonly state: State;
-  private readonly gate: Gate;
-  private readonly lines = new Map<string, Line>();
-  private readonly waiting = new Map<Application, { line: Line; place: Place<Application> }>();
-  private readonly awake = new Heap<Line>();
-  private readonly atRunningLimit = new Set<Line>();
-  private readonly atSchedulerLimit = new Map<Queue, Set<Line>>();
-  private readonly budgets = new WeakMap<Queue, number>();
+  readonly #state: State;
+  readonly #gate: Gate;
+  readonly #lines = new Map<string, Line>();
+  readonly #waiting = new Map<Application, { line: Line; place: Place<Application> }>();
+  readonly #awake = new Heap<Line>();
+  readonly #atRunningLimit = new Set<Line>();
+  readonly #atSchedulerLimit = new Map<Queue, Set<Line>>();
+  readonly #budgets = new WeakMap<Queue, number>();
 
   constructor(state: State, gate: Gate) {
-    this.state = state;
-    this.gate = gate;
+    this.#state = state;
+    this.#gate = gate;
     for (const app of state.applications.values()) state.dirt.restaged.add(app);
   }
 
   run(): void {
-    const { state } = this;
+    const state = this.#state;
     state.refreshEntitlements();
-    if (this.lines.size === 0 && state.dirt.restaged.size === 1) this.admitAlone();
-    for (this.takeIn(); this.awake.size > 0; this.takeIn()) {
-      const line = this.awake.top()!.item;
+    if (this.#lines.size === 0 && state.dirt.restaged.size === 1) this.#admitAlone();
+    for (this.#takeIn(); this.#awake.size > 0; this.#takeIn()) {
+      const line = this.#awake.top()!.item;
       const app = line.apps.top()!.item;
       if (line.queued && runningLimit(state, app)) {
-        this.awake.remove(line.place);
-        this.atRunningLimit.add(line);
+        this.#awake.remove(line.place);
+        this.#atRunningLimit.add(line);
       } else if (line.queued) {
         amend(state, app, { stage: "runnable" });
-      } else if (this.gate.admits(app)) {
+      } else if (this.#gate.admits(app)) {
         amend(state, app, { stage: "admitted" });
       } else {
-        this.awake.remove(line.place);
-        addToGroup(this.atSchedulerLimit, line.queue, line);
-        this.budgets.set(line.queue, this.gate.budget(line.queue));
+        this.#awake.remove(line.place);
+        addToGroup(this.#atSchedulerLimit, line.queue, line);
+        this.#budgets.set(line.queue, this.#gate.budget(line.queue));
       }
     }
   }
 
   /** The usual case: one newcomer and nobody waiting, so there is no order to keep. */
-  private admitAlone(): void {
-    const [app] = this.state.dirt.restaged;
-    if (app.over || app.record.stage !== "queued" || runningLimit(this.state, app)) return;
-    if (this.gate.admits(app)) amend(this.state, app, { stage: "admitted" });
+  #admitAlone(): void {
+    const [app] = this.#state.dirt.restaged;
+    if (app.over || app.record.stage !== "queued" || runningLimit(this.#state, app)) return;
+    if (this.#gate.admits(app)) amend(this.#state, app, { stage: "admitted" });
   }
 
   /** Looks again at the leaves whose budget has grown for a reason outside them, or is not known. */
   reconsider(): void {
-    for (const queue of this.atSchedulerLimit.keys()) {
-      if (!(this.gate.budget(queue) <= this.budgets.get(queue)!)) this.state.dirt.admissions.add(queue);
+    for (const queue of this.#atSchedulerLimit.keys()) {
+      if (!(this.#gate.budget(queue) <= this.#budgets.get(queue)!)) this.#state.dirt.admissions.add(queue);
     }
   }
 
-  private takeIn(): void {
-    const { dirt } = this.state;
+  #takeIn(): void {
+    const { dirt } = this.#state;
     if (dirt.restaged.size > 0) {
-      for (const app of dirt.restaged) this.requeue(app);
+      for (const app of dirt.restaged) this.#requeue(app);
       dirt.restaged.clear();
     }
-    if (dirt.runningFell) { for (const line of this.atRunningLimit) this.wake(line); }
+    if (dirt.runningFell) { for (const line of this.#atRunningLimit) this.#wake(line); }
     dirt.runningFell = false;
     if (dirt.admissions.size === 0) return;
-    for (const queue of dirt.admissions) for (const line of this.atSchedulerLimit.get(queue) ?? []) this.wake(line);
+    for (const queue of dirt.admissions) for (const line of this.#atSchedulerLimit.get(queue) ?? []) this.#wake(line);
     dirt.admissions.clear();
   }
 
-  private requeue(app: Application): void {
-    const before = this.waiting.get(app);
+  #requeue(app: Application): void {
+    const before = this.#waiting.get(app);
     if (before) {
-      this.waiting.delete(app);
+      this.#waiting.delete(app);
       before.line.apps.remove(before.place);
-      this.wake(before.line);
+      this.#wake(before.line);
     }
     const { stage, id, priority, user, master } = app.record;
     if (app.over || stage === "admitted") return;
     const queued = stage === "queued";
     const key = `${queued ? "" : `${app.masterSize} ${master?.label}`}\n${app.queue.path}\n${user}`;
-    let line = this.lines.get(key);
-    if (!line) this.lines.set(key, line = new Line(key, app.queue, queued));
+    let line = this.#lines.get(key);
+    if (!line) this.#lines.set(key, line = new Line(key, app.queue, queued));
     const place = new Place(app);
     place.first = queued ? 0 : 1;
     place.second = queued ? 0 : -priority;
     place.third = id;
     line.apps.set(place);
-    this.waiting.set(app, { line, place });
-    this.wake(line);
+    this.#waiting.set(app, { line, place });
+    this.#wake(line);
   }
 
-  private wake(line: Line): void {
-    if (line.queued) this.atRunningLimit.delete(line);
-    else removeFromGroup(this.atSchedulerLimit, line.queue, line);
+  #wake(line: Line): void {
+    if (line.queued) this.#atRunningLimit.delete(line);
+    else removeFromGroup(this.#atSchedulerLimit, line.queue, line);
     const head = line.apps.top();
     if (head) {
       line.place.copyKeys(head);
-      this.awake.set(line.place);
+      this.#awake.set(line.place);
     } else {
-      this.awake.remove(line.place);
-      this.lines.delete(line.key);
+      this.#awake.remove(line.place);
+      this.#lines.delete(line.key);
     }
   }
 }

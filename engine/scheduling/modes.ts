@@ -19,27 +19,27 @@ const byName = ({ type, ask, nodes }: Allocation): Proposal => ({ type, ask, nod
 export class Modes {
   /** Nodes whose heartbeat has come and whose turn has not. */
   readonly heartbeats = new Set<string>();
-  private readonly state: State;
-  private backlog: Proposal[] = [];
-  private readonly seed: number;
+  readonly #state: State;
+  #backlog: Proposal[] = [];
+  readonly #seed: number;
 
   constructor(state: State, seed: number) {
-    this.state = state;
-    this.seed = seed;
+    this.#state = state;
+    this.#seed = seed;
   }
 
   /** Commits up to `budget` proposals, and returns whether another pass could do more at once. */
   pass(dispatcher: Dispatcher, budget: number, granted: Container[]): boolean {
-    const { mode } = this.state.config;
-    if (mode.kind === "heartbeat") return this.takeTurns(dispatcher, mode, budget, granted);
+    const { mode } = this.#state.config;
+    if (mode.kind === "heartbeat") return this.#takeTurns(dispatcher, mode, budget, granted);
     if (this.heartbeats.size > 0) this.heartbeats.clear();
-    if (mode.kind === "asynchronous") return this.planAhead(dispatcher, mode, budget, granted);
+    if (mode.kind === "asynchronous") return this.#planAhead(dispatcher, mode, budget, granted);
     for (let left = budget; left > 0; left--) if (dispatcher.dispatch(granted) === undefined) return false;
     return true;
   }
 
-  private takeTurns(dispatcher: Dispatcher, mode: ModeOf<"heartbeat">, budget: number, granted: Container[]): boolean {
-    const { state } = this;
+  #takeTurns(dispatcher: Dispatcher, mode: ModeOf<"heartbeat">, budget: number, granted: Container[]): boolean {
+    const state = this.#state;
     for (const id of this.heartbeats) {
       if (granted.length >= budget) return true;
       this.heartbeats.delete(id);
@@ -58,35 +58,35 @@ export class Modes {
   }
 
   /** Commits what the last pass proposed, dropping what has gone stale since, and then proposes for the next. */
-  private planAhead(
+  #planAhead(
     dispatcher: Dispatcher,
     mode: ModeOf<"asynchronous">,
     budget: number,
     granted: Container[],
   ): boolean {
-    const { state } = this;
-    for (const proposal of this.backlog.splice(0, budget)) commit(state, proposal, granted);
-    if (this.backlog.length > 0) return true;
+    const state = this.#state;
+    for (const proposal of this.#backlog.splice(0, budget)) commit(state, proposal, granted);
+    if (this.#backlog.length > 0) return true;
     if (state.queues.root.admitted === 0) return false;
     try {
       state.atomically(() => {
-        this.backlog = this.propose(dispatcher, mode);
-        if (this.backlog.length > 0) throw UNCONFIRMED;
+        this.#backlog = this.#propose(dispatcher, mode);
+        if (this.#backlog.length > 0) throw UNCONFIRMED;
       });
     } catch (error) {
       if (error !== UNCONFIRMED) throw error;
     }
-    return this.backlog.length > 0;
+    return this.#backlog.length > 0;
   }
 
   /** The planners take turns, each going round the nodes from its own random start, one proposal a node. */
-  private propose(dispatcher: Dispatcher, { planners, maxBacklog }: ModeOf<"asynchronous">): Proposal[] {
+  #propose(dispatcher: Dispatcher, { planners, maxBacklog }: ModeOf<"asynchronous">): Proposal[] {
     const proposals: Proposal[] = [];
     if (!dispatcher.hasProposal()) return proposals;
-    const ring = [...this.state.nodes.values()].filter((node) => node.usable).map(({ record }) => record.id);
+    const ring = [...this.#state.nodes.values()].filter((node) => node.usable).map(({ record }) => record.id);
     const starts = Array.from(
       { length: Math.min(planners, ring.length) },
-      (_, planner) => this.randomFor(planner) % ring.length,
+      (_, planner) => this.#randomFor(planner) % ring.length,
     );
     for (let turn = 0, idle = 0; idle < ring.length * starts.length && proposals.length < maxBacklog; turn++) {
       const position = starts[turn % starts.length] + Math.floor(turn / starts.length);
@@ -98,9 +98,9 @@ export class Modes {
   }
 
   /** Follows from the seed and the records alone, so that a copy of the engine decides as the original would. */
-  private randomFor(planner: number): number {
-    let mixed = this.seed;
-    for (const part of [this.state.clusters.get(0)!.nextId, planner]) {
+  #randomFor(planner: number): number {
+    let mixed = this.#seed;
+    for (const part of [this.#state.clusters.get(0)!.nextId, planner]) {
       mixed = Math.imul(mixed ^ part, 0x9e3779b1);
       mixed = Math.imul(mixed ^ mixed >>> 15, 0x85ebca6b);
     }

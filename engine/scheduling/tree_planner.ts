@@ -14,36 +14,36 @@ interface Turn {
 /** The planner of the built-in schedulers: partitions in turn, then queue, application, ask and node. */
 export class TreePlanner implements Planner {
   readonly policy: Policy;
-  private readonly state: State;
-  private own: Turn[] = [];
-  private borrowed: Turn[] = [];
-  private agendas: Agenda[] = [];
-  private byLabel = new Map<string, Turn>();
-  private cursor = 0;
+  readonly #state: State;
+  #own: Turn[] = [];
+  #borrowed: Turn[] = [];
+  #agendas: Agenda[] = [];
+  #byLabel = new Map<string, Turn>();
+  #cursor = 0;
 
   constructor(state: State, policy: Policy) {
-    this.state = state;
+    this.#state = state;
     this.policy = policy;
     state.dirt.reshaped = true;
   }
 
   next(nodeId?: string): Proposal | undefined {
-    const only = nodeId === undefined ? undefined : this.state.nodes.get(nodeId);
-    return this.nextOf(this.own, only) ?? this.nextOf(this.borrowed, only);
+    const only = nodeId === undefined ? undefined : this.#state.nodes.get(nodeId);
+    return this.#nextOf(this.#own, only) ?? this.#nextOf(this.#borrowed, only);
   }
 
   /** Only a stale proposal should be dropped; the ask rests until space or its own state changes. */
   dropped({ ask: id }: Proposal): void {
-    const ask = this.state.asks.get(id);
+    const ask = this.#state.asks.get(id);
     if (!ask) return;
-    for (const agenda of this.agendas) {
+    for (const agenda of this.#agendas) {
       const entry = agenda.entryOf(ask);
       if (entry && !entry.wakers) agenda.sleepers.untilEligibleRoom(entry, Infinity);
     }
   }
 
   admits(application: number): boolean {
-    return this.policy.admissionLimit(this.state.applications.get(application)!) === undefined;
+    return this.policy.admissionLimit(this.#state.applications.get(application)!) === undefined;
   }
 
   preempt(): Iterable<Proposal> {
@@ -51,33 +51,33 @@ export class TreePlanner implements Planner {
   }
 
   wakeAtMs(): number {
-    return this.agendas.reduce((at, { sleepers }) => Math.min(at, sleepers.nextAlarmMs), Infinity);
+    return this.#agendas.reduce((at, { sleepers }) => Math.min(at, sleepers.nextAlarmMs), Infinity);
   }
 
   /** The asks that blocked their queue's line in the last walk of a partition. */
   blockers(label: string): Ask[] {
-    return [...this.byLabel.get(label)?.walk.blockers.values() ?? []];
+    return [...this.#byLabel.get(label)?.walk.blockers.values() ?? []];
   }
 
   /** Brings the orderings up to date with the state's dirt. */
   takeIn(): void {
-    const { dirt } = this.state;
-    if (this.policy.takeIn?.() || dirt.reshaped) return this.rebuild();
+    const { dirt } = this.#state;
+    if (this.policy.takeIn?.() || dirt.reshaped) return this.#rebuild();
     // Indexed loops, since this runs for every grant and iterators there were a tenth of all garbage.
     const { asks, apps } = dirt;
-    for (let index = 0; index < asks.length; index++) this.updateAsk(asks[index]);
+    for (let index = 0; index < asks.length; index++) this.#updateAsk(asks[index]);
     for (let index = 0; index < apps.length; index++) {
       for (let { claim } = apps[index]; claim !== undefined; claim = claim.next) claim.lane.agenda.updateClaim(claim);
     }
-    for (let index = 0; index < this.agendas.length; index++) this.update(this.agendas[index]);
+    for (let index = 0; index < this.#agendas.length; index++) this.#update(this.#agendas[index]);
   }
 
   ringAlarms(): void {
-    for (const { sleepers } of this.agendas) sleepers.ringAlarms(this.state.nowMs);
+    for (const { sleepers } of this.#agendas) sleepers.ringAlarms(this.#state.nowMs);
   }
 
-  private update(agenda: Agenda): void {
-    const { dirt: { members, nodes }, tags } = this.state;
+  #update(agenda: Agenda): void {
+    const { dirt: { members, nodes }, tags } = this.#state;
     agenda.settled = false;
     for (let index = 0; index < members.length; index++) agenda.updateMember(members[index]);
     for (let index = 0; index < nodes.length; index++) {
@@ -86,53 +86,53 @@ export class TreePlanner implements Planner {
     if (tags.changed.size > 0) { for (const key of tags.changed) agenda.sleepers.wakeFor(key); }
   }
 
-  private updateAsk(ask: Ask): void {
+  #updateAsk(ask: Ask): void {
     const { label } = ask.record;
-    (this.byLabel.get(label) ?? this.open(label)).agenda.updateAsk(ask);
-    if (this.borrowed.length === 0) return;
-    for (const { agenda } of this.borrowed) {
-      if (mayBorrow(this.state, ask, agenda.partition.label)) agenda.updateAsk(ask);
+    (this.#byLabel.get(label) ?? this.#open(label)).agenda.updateAsk(ask);
+    if (this.#borrowed.length === 0) return;
+    for (const { agenda } of this.#borrowed) {
+      if (mayBorrow(this.#state, ask, agenda.partition.label)) agenda.updateAsk(ask);
     }
   }
 
-  private rebuild(): void {
-    const { state } = this;
-    this.own = [];
-    this.agendas = [];
-    this.byLabel = new Map();
+  #rebuild(): void {
+    const state = this.#state;
+    this.#own = [];
+    this.#agendas = [];
+    this.#byLabel = new Map();
     const shared = [...state.labels.values()].filter(({ exclusive }) => !exclusive);
-    this.borrowed = shared.map(({ name }) => this.turn(name, true));
+    this.#borrowed = shared.map(({ name }) => this.#turn(name, true));
     for (const app of state.applications.values()) {
       app.claim = undefined;
       for (const ask of app.allAsks) {
         ask.entry = undefined;
-        if (ask.demand > 0) this.updateAsk(ask);
+        if (ask.demand > 0) this.#updateAsk(ask);
       }
     }
   }
 
-  private open(label: string): Turn {
-    const turn = this.turn(label, false);
-    this.own.push(turn);
-    this.byLabel.set(label, turn);
+  #open(label: string): Turn {
+    const turn = this.#turn(label, false);
+    this.#own.push(turn);
+    this.#byLabel.set(label, turn);
     return turn;
   }
 
-  private turn(label: string, borrowing: boolean): Turn {
-    const partition = this.state.partition(label);
-    this.state.refreshEntitlements();
-    const agenda = new Agenda(this.state, this.policy, partition, borrowing);
-    this.agendas.push(agenda);
+  #turn(label: string, borrowing: boolean): Turn {
+    const partition = this.#state.partition(label);
+    this.#state.refreshEntitlements();
+    const agenda = new Agenda(this.#state, this.policy, partition, borrowing);
+    this.#agendas.push(agenda);
     return { agenda, walk: new Walk(agenda) };
   }
 
-  private nextOf(turns: readonly Turn[], only: Node | undefined): Proposal | undefined {
+  #nextOf(turns: readonly Turn[], only: Node | undefined): Proposal | undefined {
     for (let tried = 0; tried < turns.length; tried++) {
-      const { agenda, walk } = turns[(this.cursor + tried) % turns.length];
+      const { agenda, walk } = turns[(this.#cursor + tried) % turns.length];
       if (only !== undefined && only.partition !== agenda.partition) continue;
       const proposal = walk.next(only);
       if (proposal === undefined) continue;
-      this.cursor = (this.cursor + tried + 1) % turns.length;
+      this.#cursor = (this.#cursor + tried + 1) % turns.length;
       return proposal;
     }
     return undefined;

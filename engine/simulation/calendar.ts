@@ -21,28 +21,28 @@ export class Moment {
 
 /** The seconds in which something happens, so that a play costs nothing for the others. */
 export class Calendar {
-  private readonly moments = new Map<number, Moment>();
-  private readonly order = new Heap<Moment>();
+  readonly #moments = new Map<number, Moment>();
+  readonly #order = new Heap<Moment>();
 
   get nextAt(): number {
-    return this.order.top()?.first ?? Infinity;
+    return this.#order.top()?.first ?? Infinity;
   }
 
   on(at: number): Moment {
-    let moment = this.moments.get(at);
+    let moment = this.#moments.get(at);
     if (moment === undefined) {
-      this.moments.set(at, moment = new Moment(at));
+      this.#moments.set(at, moment = new Moment(at));
       const place = new Place(moment);
       place.first = at;
-      this.order.set(place);
+      this.#order.set(place);
     }
     return moment;
   }
 
   /** Forgets the earliest moment. */
   pass(): void {
-    const top = this.order.top()!;
-    this.order.remove(top);
-    this.moments.delete(top.item.at);
+    const top = this.#order.top()!;
+    this.#order.remove(top);
+    this.#moments.delete(top.item.at);
   }
 }

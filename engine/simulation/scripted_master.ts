@@ -31,22 +31,22 @@ export class ScriptedMaster {
   readonly id: number = 0;
   finished = 0;
   preempted = 0;
-  private readonly state: State;
-  private readonly total: number;
-  private readonly finishedByAsk: number[];
+  readonly #state: State;
+  readonly #total: number;
+  readonly #finishedByAsk: number[];
   /** In the current attempt. */
-  private readonly lostByAsk: number[];
-  private askedFor: number[] = [];
-  private refusal: string | undefined = undefined;
+  readonly #lostByAsk: number[];
+  #askedFor: number[] = [];
+  #refusal: string | undefined = undefined;
 
   constructor(state: State, script: ScenarioApplication, order: number, groups: readonly string[] | undefined) {
-    this.state = state;
+    this.#state = state;
     this.script = script;
     this.order = order;
     this.asks = script.asks ?? [];
-    this.total = this.asks.reduce((sum, { count }) => sum + (count ?? 1), 0);
-    this.finishedByAsk = this.asks.map(() => 0);
-    this.lostByAsk = this.asks.map(() => 0);
+    this.#total = this.asks.reduce((sum, { count }) => sum + (count ?? 1), 0);
+    this.#finishedByAsk = this.asks.map(() => 0);
+    this.#lostByAsk = this.asks.map(() => 0);
     const { name, user, queue, priority, master } = script;
     try {
       this.id = state.atomically(() =>
@@ -60,58 +60,59 @@ export class ScriptedMaster {
         })
       );
     } catch (error) {
-      this.refuse(error);
+      this.#refuse(error);
     }
   }
 
   get app(): Application | undefined {
-    return this.state.applications.get(this.id);
+    return this.#state.applications.get(this.id);
   }
 
   get done(): boolean {
-    return this.asks.length > 0 && this.finished === this.total;
+    return this.asks.length > 0 && this.finished === this.#total;
   }
 
   noteFinished(ask: number): void {
     this.finished++;
-    this.finishedByAsk[ask]++;
+    this.#finishedByAsk[ask]++;
   }
 
   /** Without `ask`, it was the master's own container. */
   noteLost(ask: number | undefined): void {
     this.preempted++;
-    if (ask !== undefined) this.lostByAsk[ask]++;
+    if (ask !== undefined) this.#lostByAsk[ask]++;
   }
 
   /** Registers if it has just been started, and asks for what it lacks. */
   speak(): void {
-    const { state, id } = this;
+    const state = this.#state;
+    const { id } = this;
     const { record, over, attempt } = this.app!;
     if (over || attempt!.record.state === "SCHEDULED") return;
     if (record.state === "ACCEPTED") {
       registerMaster(state, id, record.attempt, { session: SESSION });
-      this.lostByAsk.fill(0);
-      this.askedFor = this.asks.map(({ count }, index) => (count ?? 1) - this.finishedByAsk[index]);
+      this.#lostByAsk.fill(0);
+      this.#askedFor = this.asks.map(({ count }, index) => (count ?? 1) - this.#finishedByAsk[index]);
     }
     try {
-      state.atomically(() => updateAsks(state, id, this.asks.map((ask, index) => this.input(ask, index))));
+      state.atomically(() => updateAsks(state, id, this.asks.map((ask, index) => this.#input(ask, index))));
     } catch (error) {
-      this.refuse(error);
+      this.#refuse(error);
       this.kill();
     }
   }
 
   finish(): void {
     const { record } = this.app!;
-    if (record.state === "RUNNING") finishMaster(this.state, this.id, record.attempt, SESSION, "SUCCEEDED", "");
+    if (record.state === "RUNNING") finishMaster(this.#state, this.id, record.attempt, SESSION, "SUCCEEDED", "");
   }
 
   kill(): void {
-    if (this.id !== 0) killApplication(this.state, this.id, "Killed by the scenario");
+    if (this.id !== 0) killApplication(this.#state, this.id, "Killed by the scenario");
   }
 
   observe(): ObservedApplication {
-    if (this.refusal !== undefined) return { state: "FAILED", diagnostics: this.refusal };
+    if (this.#refusal !== undefined) return { state: "FAILED", diagnostics: this.#refusal };
     const { record: { state, queue, diagnostics }, containers, used } = this.app!;
     if (state === "FAILED") return { state, diagnostics };
     const { finished, preempted } = this;
@@ -126,17 +127,17 @@ export class ScriptedMaster {
     };
   }
 
-  private input(ask: ScenarioAsk, index: number): AskInput {
+  #input(ask: ScenarioAsk, index: number): AskInput {
     const { memoryMb, vcores, resources, label } = sizeOf(ask);
     const { nodes, racks, relaxLocality, tags, constraint } = ask;
-    const count = this.askedFor[index] + this.lostByAsk[index];
+    const count = this.#askedFor[index] + this.#lostByAsk[index];
     const priority = ask.priority ?? 1;
     const gang = ask.gang ?? false;
     return { memoryMb, vcores, resources, label, count, priority, nodes, racks, relaxLocality, tags, constraint, gang };
   }
 
-  private refuse(error: unknown): void {
+  #refuse(error: unknown): void {
     if (!(error instanceof Refusal)) throw error;
-    this.refusal = error.message;
+    this.#refusal = error.message;
   }
 }

@@ -55,19 +55,19 @@ export function simulate(scenario: Scenario, options: SimulationOptions = {}): S
 
 export class Play {
   readonly core: Core;
-  private readonly scenario: Scenario;
-  private readonly calendar = new Calendar();
-  private readonly masters: ScriptedMaster[] = [];
+  readonly #scenario: Scenario;
+  readonly #calendar = new Calendar();
+  readonly #masters: ScriptedMaster[] = [];
   /** By application id. */
-  private readonly accepted: ScriptedMaster[] = [];
-  private readonly tracer: Tracer | undefined;
-  private readonly observations: Observation[] = [];
-  private allocations = 0;
-  private now = 0;
+  readonly #accepted: ScriptedMaster[] = [];
+  readonly #tracer: Tracer | undefined;
+  readonly #observations: Observation[] = [];
+  #allocations = 0;
+  #now = 0;
 
   constructor(scenario: Scenario, { files = [], trace, schedulers, nodeOrders }: SimulationOptions) {
-    this.scenario = scenario;
-    const onContainerEnd = (container: Container, outcome: ContainerEnd): void => this.noteEnd(container, outcome);
+    this.#scenario = scenario;
+    const onContainerEnd = (container: Container, outcome: ContainerEnd): void => this.#noteEnd(container, outcome);
     this.core = new Core({
       schedulers,
       nodeOrders,
@@ -86,50 +86,53 @@ export class Play {
     for (const [name, { exclusive }] of Object.entries(scenario.labels ?? {})) {
       addLabel(this.core.state, name, exclusive ?? true);
     }
-    for (const { at, config } of scenario.changes ?? []) this.calendar.on(at ?? 0).changes.push(config ?? {});
-    for (const nodes of scenario.nodes ?? []) this.calendar.on(nodes.at ?? 0).nodes.push(nodes);
-    for (const app of scenario.apps ?? []) this.calendar.on(app.at ?? 0).submissions.push(app);
-    for (const at of scenario.observe ?? []) this.calendar.on(at).observed = true;
-    this.tracer = trace ? new Tracer(this.core.state) : undefined;
+    for (const { at, config } of scenario.changes ?? []) this.#calendar.on(at ?? 0).changes.push(config ?? {});
+    for (const nodes of scenario.nodes ?? []) this.#calendar.on(nodes.at ?? 0).nodes.push(nodes);
+    for (const app of scenario.apps ?? []) this.#calendar.on(app.at ?? 0).submissions.push(app);
+    for (const at of scenario.observe ?? []) this.#calendar.on(at).observed = true;
+    this.#tracer = trace ? new Tracer(this.core.state) : undefined;
   }
 
   run(): Simulation {
-    const { calendar, core } = this;
-    const last = (this.scenario.observe ?? []).reduce((latest, at) => Math.max(latest, at), 0);
-    for (this.now = 0; this.now <= last;) {
-      this.playSecond(calendar.on(this.now));
+    const calendar = this.#calendar;
+    const { core } = this;
+    const last = (this.#scenario.observe ?? []).reduce((latest, at) => Math.max(latest, at), 0);
+    for (this.#now = 0; this.#now <= last;) {
+      this.#playSecond(calendar.on(this.#now));
       calendar.pass();
-      this.now = Math.min(calendar.nextAt, Math.max(this.now + 1, Math.ceil(core.nextDeadlineMs() / 1000)));
+      this.#now = Math.min(calendar.nextAt, Math.max(this.#now + 1, Math.ceil(core.nextDeadlineMs() / 1000)));
     }
-    const { observations, allocations, tracer } = this;
+    const observations = this.#observations;
+    const allocations = this.#allocations;
+    const tracer = this.#tracer;
     return tracer ? { observations, allocations, trace: tracer.finish(last) } : { observations, allocations };
   }
 
-  private playSecond(moment: Moment): void {
+  #playSecond(moment: Moment): void {
     const { core } = this;
     const { state } = core;
     core.setTime(moment.at * 1000, moment.at * 1000);
     for (const change of moment.changes) {
       configure(state, withProperties(state.configRecord, change), { author: "scenario" });
     }
-    for (const nodes of moment.nodes) this.join(nodes);
-    this.endWork(moment);
+    for (const nodes of moment.nodes) this.#join(nodes);
+    this.#endWork(moment);
     for (const script of moment.submissions) {
-      const { groups } = this.scenario;
+      const { groups } = this.#scenario;
       const user = script.user ?? "user";
       const known = groups && Object.hasOwn(groups, user) ? groups[user] : undefined;
-      this.enrol(new ScriptedMaster(state, script, this.masters.length, known));
+      this.#enrol(new ScriptedMaster(state, script, this.#masters.length, known));
     }
     for (const master of inOrder(moment.speaking)) {
       master.speak();
-      if (master.done) this.calendar.on(moment.at + 1).closing.push(master);
+      if (master.done) this.#calendar.on(moment.at + 1).closing.push(master);
     }
-    this.settle();
-    this.tracer?.sample(moment.at);
-    if (moment.observed) this.observe();
+    this.#settle();
+    this.#tracer?.sample(moment.at);
+    if (moment.observed) this.#observe();
   }
 
-  private join(nodes: ScenarioNodes): void {
+  #join(nodes: ScenarioNodes): void {
     const { state } = this.core;
     const { memoryMb, vcores, resources, label } = sizeOf(nodes);
     const { rack, attributes } = nodes;
@@ -149,13 +152,13 @@ export class Play {
     }
   }
 
-  private endWork({ at, endingContainers, closing }: Moment): void {
+  #endWork({ at, endingContainers, closing }: Moment): void {
     const { state, dispatcher } = this.core;
     dispatcher.admit();
     for (const id of endingContainers) {
       const container = state.containers.get(id);
       if (container === undefined) continue;
-      const master = this.accepted[container.record.app];
+      const master = this.#accepted[container.record.app];
       if (master.script.killAt === at) continue;
       master.noteFinished(Number(container.ask.record.name));
       containerEnded(state, container.record.node, id, SUCCESS);
@@ -169,24 +172,24 @@ export class Play {
     }
   }
 
-  private enrol(master: ScriptedMaster): void {
-    this.masters.push(master);
+  #enrol(master: ScriptedMaster): void {
+    this.#masters.push(master);
     if (master.id === 0) return;
-    this.accepted[master.id] = master;
+    this.#accepted[master.id] = master;
     const { killAt } = master.script;
-    if (typeof killAt === "number" && killAt > this.now) this.calendar.on(killAt).closing.push(master);
-    this.tracer?.follow(master, this.now);
+    if (typeof killAt === "number" && killAt > this.#now) this.#calendar.on(killAt).closing.push(master);
+    this.#tracer?.follow(master, this.#now);
     this.core.dispatcher.admit();
   }
 
-  private settle(): void {
+  #settle(): void {
     const { core } = this;
     const { state } = core;
     const heartbeats = state.config.mode.kind === "heartbeat";
     for (let quiet = 0; quiet < (heartbeats ? QUIET_ROUNDS : 1);) {
       if (heartbeats) { for (const { record } of state.nodes.values()) core.heartbeat(record.id); }
       const { more, granted } = core.step(GRANTS_A_STEP);
-      for (const container of granted) this.noteGrant(container);
+      for (const container of granted) this.#noteGrant(container);
       if (state.containers.size > MAX_LIVE_CONTAINERS) {
         throw new Refusal(
           "limit-exceeded",
@@ -197,26 +200,28 @@ export class Play {
     }
   }
 
-  private noteGrant({ record, ask }: Container): void {
-    this.allocations++;
-    const master = this.accepted[record.app];
-    if (ask.record.master) return void this.calendar.on(this.now + 1).speaking.add(master);
+  #noteGrant({ record, ask }: Container): void {
+    this.#allocations++;
+    const master = this.#accepted[record.app];
+    if (ask.record.master) return void this.#calendar.on(this.#now + 1).speaking.add(master);
     const { seconds } = master.asks[Number(ask.record.name)];
-    if (typeof seconds === "number") this.calendar.on(this.now + Math.max(1, seconds)).endingContainers.push(record.id);
-  }
-
-  private noteEnd({ record, ask, app }: Container, outcome: ContainerEnd): void {
-    if (outcome === SUCCESS || app.over) return;
-    const master = this.accepted[record.app];
-    master.noteLost(ask.record.master ? undefined : Number(ask.record.name));
-    if (!ask.record.master && record.attempt === app.record.attempt) {
-      this.calendar.on(this.now + 1).speaking.add(master);
+    if (typeof seconds === "number") {
+      this.#calendar.on(this.#now + Math.max(1, seconds)).endingContainers.push(record.id);
     }
   }
 
-  private observe(): void {
-    const apps = this.masters.map((master): [string, ObservedApplication] => [master.script.name, master.observe()]);
-    this.observations.push({ at: this.now, apps: Object.fromEntries(apps) });
+  #noteEnd({ record, ask, app }: Container, outcome: ContainerEnd): void {
+    if (outcome === SUCCESS || app.over) return;
+    const master = this.#accepted[record.app];
+    master.noteLost(ask.record.master ? undefined : Number(ask.record.name));
+    if (!ask.record.master && record.attempt === app.record.attempt) {
+      this.#calendar.on(this.#now + 1).speaking.add(master);
+    }
+  }
+
+  #observe(): void {
+    const apps = this.#masters.map((master): [string, ObservedApplication] => [master.script.name, master.observe()]);
+    this.#observations.push({ at: this.#now, apps: Object.fromEntries(apps) });
   }
 }
 

@@ -9,45 +9,45 @@ type Times = { -readonly [Field in keyof ApplicationTimes]: ApplicationTimes[Fie
 
 /** Samples the pool after each second in which something happened. */
 export class Tracer {
-  private readonly state: State;
-  private readonly totals: Trace["totals"][number][] = [];
-  private readonly queues = new Map<string, QueueSample[]>();
-  private readonly applications: Times[] = [];
-  private readonly open = new Map<ScriptedMaster, Times>();
+  readonly #state: State;
+  readonly #totals: Trace["totals"][number][] = [];
+  readonly #queues = new Map<string, QueueSample[]>();
+  readonly #applications: Times[] = [];
+  readonly #open = new Map<ScriptedMaster, Times>();
 
   constructor(state: State) {
-    this.state = state;
+    this.#state = state;
   }
 
   follow(master: ScriptedMaster, at: number): void {
     if (!master.app) return;
     const { name, queue, user } = master.app.record;
-    this.open.set(master, this.applications[this.applications.push({ name, queue, user, submittedAt: at }) - 1]);
+    this.#open.set(master, this.#applications[this.#applications.push({ name, queue, user, submittedAt: at }) - 1]);
   }
 
   sample(at: number): void {
-    const { state } = this;
+    const state = this.#state;
     state.refreshEntitlements();
-    appendIfChanged(this.totals, { at, total: state.toSize(state.clusterTotal) });
+    appendIfChanged(this.#totals, { at, total: state.toSize(state.clusterTotal) });
     for (const queue of state.queues.values()) {
-      if (queue.config.leaf && !queue.config.shadow) this.sampleQueue(queue, at);
+      if (queue.config.leaf && !queue.config.shadow) this.#sampleQueue(queue, at);
     }
-    for (const [master, times] of this.open) {
+    for (const [master, times] of this.#open) {
       const { containers, pending, over, record } = master.app!;
       if (containers.length > 0) times.startedAt ??= at;
       if (record.state === "RUNNING" && pending === 0) times.servedAt ??= at;
       if (!over) continue;
       times.endedAt = at;
-      this.open.delete(master);
+      this.#open.delete(master);
     }
   }
 
   finish(until: number): Trace {
-    return { until, totals: this.totals, queues: Object.fromEntries(this.queues), applications: this.applications };
+    return { until, totals: this.#totals, queues: Object.fromEntries(this.#queues), applications: this.#applications };
   }
 
-  private sampleQueue(queue: Queue, at: number): void {
-    const { state } = this;
+  #sampleQueue(queue: Queue, at: number): void {
+    const state = this.#state;
     const sum = (...parts: [(share: Share) => ReadonlyVector, number][]): QueueSample["used"] => {
       const total = zeros(state.clusterTotal.length);
       for (const partition of state.partitions.values()) {
@@ -55,7 +55,7 @@ export class Tracer {
       }
       return state.toSize(total);
     };
-    appendIfChanged(getOrCreate(this.queues, queue.path, () => []), {
+    appendIfChanged(getOrCreate(this.#queues, queue.path, () => []), {
       at,
       used: sum([({ used }) => used, 1], [({ held }) => held, -1]),
       pending: sum([({ pending }) => pending, 1]),

@@ -62,8 +62,8 @@ export class Application {
   readonly allAsks: Ask[] = [];
   /** The live ones, in no order. */
   readonly containers: Container[] = [];
-  private endedSet: Set<Container> | undefined = undefined;
-  private newsSet: Set<Container> | undefined = undefined;
+  #endedSet: Set<Container> | undefined = undefined;
+  #newsSet: Set<Container> | undefined = undefined;
   /** How many of `ended` are in `news`. */
   unacknowledgedEnds = 0;
   /** Resources of its live containers, of its holds, and of what it still asks for. */
@@ -94,12 +94,12 @@ export class Application {
 
   /** Oldest first. Made on first use, since most of a long backlog never needs one. */
   get ended(): Set<Container> {
-    return this.endedSet ??= new Set();
+    return this.#endedSet ??= new Set();
   }
 
   /** Containers with news that its master has not acknowledged. */
   get news(): Set<Container> {
-    return this.newsSet ??= new Set();
+    return this.#newsSet ??= new Set();
   }
 }
 

@@ -55,7 +55,7 @@ export class State {
   readonly pluginFaults = new Set<string>();
 
   readonly clusters = new PlainTable<R.ClusterRecord>("cluster", this.journal, (_, after) => {
-    this.nextId = after?.nextId ?? 1;
+    this.#nextId = after?.nextId ?? 1;
   });
   readonly configs = new PlainTable<R.ConfigRecord>("config", this.journal, () => this.reindex());
   readonly configVersions = new PlainTable<R.ConfigVersionRecord>("configVersion", this.journal);
@@ -63,7 +63,7 @@ export class State {
     this.reshape(this.partition(after?.name ?? ""));
   });
   readonly queueRecords = new PlainTable<R.QueueRecord>("queue", this.journal, (before, after) => {
-    this.indexQueue(before, after);
+    this.#indexQueue(before, after);
   });
   readonly nodes: Table<string, R.NodeRecord, Node> = new Table("node", this.journal, nodeIndexer(this), new Map());
   readonly applications: Table<number, R.ApplicationRecord, Application> = new Table(
@@ -145,10 +145,10 @@ export class State {
   /** Rises whenever the entities are made anew. */
   generation = 0;
 
-  private nextId = 1;
-  private sizes = new Map<string, ReadonlyVector>();
-  private entitlementsStale = false;
-  private compiled: { source: ConfigSource; config: ClusterConfig } | undefined;
+  #nextId = 1;
+  #sizes = new Map<string, ReadonlyVector>();
+  #entitlementsStale = false;
+  #compiled: { source: ConfigSource; config: ClusterConfig } | undefined;
 
   constructor(options: StateOptions) {
     this.options = options;
@@ -178,12 +178,12 @@ export class State {
 
   /** Asks, containers and holds take many ids a step, so the counter's record is written once, by `saveCounter`. */
   takeId(): number {
-    return this.nextId++;
+    return this.#nextId++;
   }
 
   saveCounter(): void {
     const record = this.clusters.get(0);
-    if (record && record.nextId !== this.nextId) this.clusters.put(0, { ...record, nextId: this.nextId });
+    if (record && record.nextId !== this.#nextId) this.clusters.put(0, { ...record, nextId: this.#nextId });
   }
 
   /** Runs `work`; if it throws, puts back whatever it changed. */
@@ -208,22 +208,22 @@ export class State {
   /** Validates a configuration, and remembers the result for the record that may follow. */
   compile(source: ConfigSource): { config?: ClusterConfig; problems: Problem[] } {
     const result = compileConfig(source, this.pluginNames);
-    if (result.config) this.compiled = { source, config: result.config };
+    if (result.config) this.#compiled = { source, config: result.config };
     return result;
   }
 
   /** Lets a copy skip compiling the configuration again. */
   shareConfigWith(copy: State): void {
-    copy.compiled = this.configs.get(0) ? { source: this.configRecord, config: this.config } : this.compiled;
+    copy.#compiled = this.configs.get(0) ? { source: this.configRecord, config: this.config } : this.#compiled;
   }
 
   vectorOf(size: Size): ReadonlyVector {
     const vector = toVector(size, this.config.resourceTypes);
     const key = vector.join();
-    const known = this.sizes.get(key);
+    const known = this.#sizes.get(key);
     if (known) return known;
-    if (this.sizes.size >= INTERNED_SIZES) this.sizes.clear();
-    this.sizes.set(key, vector);
+    if (this.#sizes.size >= INTERNED_SIZES) this.#sizes.clear();
+    this.#sizes.set(key, vector);
     return vector;
   }
 
@@ -236,28 +236,28 @@ export class State {
     if (partition === undefined) {
       const tree = new NodeTree(this.counted, this.config.minimumAllocation, nodeScore(this));
       this.partitions.set(label, partition = new Partition(label, this.config.resourceTypes.length, tree));
-      this.entitlementsStale = true;
+      this.#entitlementsStale = true;
     }
     return partition;
   }
 
   reshape(partition: Partition): void {
-    partition.stale = this.entitlementsStale = this.dirt.reshaped = true;
+    partition.stale = this.#entitlementsStale = this.dirt.reshaped = true;
   }
 
   /** Put off until it is needed, so that a thousand nodes that join together cost one calculation. */
   refreshEntitlements(): void {
-    if (!this.entitlementsStale) return;
-    this.entitlementsStale = false;
+    if (!this.#entitlementsStale) return;
+    this.#entitlementsStale = false;
     const total = zeros(this.config.resourceTypes.length);
     for (const partition of this.partitions.values()) {
-      if (partition.stale) this.entitle(partition);
+      if (partition.stale) this.#entitle(partition);
       addTimes(total, partition.total, 1);
     }
     this.clusterTotal = total;
   }
 
-  private entitle(partition: Partition): void {
+  #entitle(partition: Partition): void {
     partition.stale = false;
     partition.smallest = dominantShare(this.config.minimumAllocation, partition.total, this.counted);
     const entitlements = resolveEntitlements(this.config, this.queues.root, partition.label, partition.total);
@@ -278,7 +278,7 @@ export class State {
     }
   }
 
-  private indexQueue(before: R.QueueRecord | undefined, after: R.QueueRecord | undefined): void {
+  #indexQueue(before: R.QueueRecord | undefined, after: R.QueueRecord | undefined): void {
     const existing = this.queues.get((before ?? after)!.path);
     // A record may stand for a moment beside a configuration that lists the same queue.
     if (existing?.parent?.config.children.includes(existing.config)) return;
@@ -304,7 +304,7 @@ export class State {
     for (const table of this.indexed) table.clear();
     this.generation++;
     if (!source) return;
-    this.config = this.configFor(source);
+    this.config = this.#configFor(source);
     this.counted = this.config.dominant ? this.config.resourceTypes.length : 1;
     this.queues = new QueueTree(this.config);
     this.partitions = new Map();
@@ -319,15 +319,15 @@ export class State {
     this.withSurplusEnded = new Set();
     this.warned = new Set();
     this.dirt = new Dirt();
-    this.sizes = new Map();
+    this.#sizes = new Map();
     this.partition("");
     this.indexed.forEach((table, index) => saved[index].forEach(([key, record]) => table.write(key, record)));
   }
 
-  private configFor(source: ConfigSource): ClusterConfig {
-    const known = this.compiled?.source;
+  #configFor(source: ConfigSource): ClusterConfig {
+    const known = this.#compiled?.source;
     if (known?.properties === source.properties && known.fairAllocations === source.fairAllocations) {
-      return this.compiled!.config;
+      return this.#compiled!.config;
     }
     const { config, problems } = this.compile(source);
     if (config) return config;

@@ -10,14 +10,14 @@ export class TagIndex {
   readonly counts = new Map<string, Map<Node | string, number>>();
   /** Keys whose counts have changed since the planner last looked. */
   readonly changed = new Set<string>();
-  private readonly keys = new WeakMap<Ask, readonly string[]>();
+  readonly #keys = new WeakMap<Ask, readonly string[]>();
 
   count(key: string, place: Node | string): number {
     return this.counts.get(key)?.get(place) ?? 0;
   }
 
   add(ask: Ask, node: Node, rack: string, delta: number): void {
-    for (const key of this.keysOf(ask)) {
+    for (const key of this.#keysOf(ask)) {
       const places = getOrCreate(this.counts, key, newCounts);
       countInto(places, node, delta);
       countInto(places, rack, delta);
@@ -26,14 +26,14 @@ export class TagIndex {
   }
 
   noteChange(ask: Ask): void {
-    for (const key of this.keysOf(ask)) this.changed.add(key);
+    for (const key of this.#keysOf(ask)) this.changed.add(key);
   }
 
-  private keysOf(ask: Ask): readonly string[] {
-    let keys = this.keys.get(ask);
+  #keysOf(ask: Ask): readonly string[] {
+    let keys = this.#keys.get(ask);
     if (keys === undefined) {
       keys = (ask.record.tags ?? []).flatMap((tag) => [tagKey(tag, ask.record.app), tagKey(tag)]);
-      this.keys.set(ask, keys);
+      this.#keys.set(ask, keys);
     }
     return keys;
   }

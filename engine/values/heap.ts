@@ -47,7 +47,7 @@ export class Heap<T> {
   /** Adds the place, or moves it after its keys have changed. */
   set(place: Place<T>): void {
     if (place.slot < 0) place.slot = this.places.push(place) - 1;
-    this.settle(place);
+    this.#settle(place);
   }
 
   remove(place: Place<T>): void {
@@ -55,12 +55,12 @@ export class Heap<T> {
     const last = this.places.pop()!;
     if (last !== place) {
       last.slot = place.slot;
-      this.settle(last);
+      this.#settle(last);
     }
     place.slot = -1;
   }
 
-  private settle(place: Place<T>): void {
+  #settle(place: Place<T>): void {
     const { places } = this;
     let slot = place.slot;
     while (slot > 0) {

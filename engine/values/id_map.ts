@@ -21,17 +21,17 @@ export interface KeyedStore<K, V> {
  */
 export class IdMap<V> implements KeyedStore<number, V> {
   size = 0;
-  private readonly pages = new Map<number, Page<V>>();
-  private lastNumber = -1;
-  private last: Page<V> | undefined = undefined;
+  readonly #pages = new Map<number, Page<V>>();
+  #lastNumber = -1;
+  #last: Page<V> | undefined = undefined;
 
   get(id: number): V | undefined {
-    return this.pageOf(id)?.values[id % PAGE];
+    return this.#pageOf(id)?.values[id % PAGE];
   }
 
   set(id: number, value: V): void {
-    let page = this.pageOf(id);
-    if (page === undefined) this.pages.set(this.lastNumber, this.last = page = { values: EMPTY.slice(), count: 0 });
+    let page = this.#pageOf(id);
+    if (page === undefined) this.#pages.set(this.#lastNumber, this.#last = page = { values: EMPTY.slice(), count: 0 });
     if (page.values[id % PAGE] === undefined) {
       page.count++;
       this.size++;
@@ -40,29 +40,29 @@ export class IdMap<V> implements KeyedStore<number, V> {
   }
 
   delete(id: number): void {
-    const page = this.pageOf(id);
+    const page = this.#pageOf(id);
     if (page?.values[id % PAGE] === undefined) return;
     page.values[id % PAGE] = undefined;
     this.size--;
     if (--page.count > 0) return;
-    this.pages.delete(this.lastNumber);
-    this.last = undefined;
+    this.#pages.delete(this.#lastNumber);
+    this.#last = undefined;
   }
 
   clear(): void {
-    this.pages.clear();
-    this.last = undefined;
+    this.#pages.clear();
+    this.#last = undefined;
     this.size = 0;
   }
 
   *values(): IterableIterator<V> {
-    for (const { values } of this.pages.values()) for (const value of values) if (value !== undefined) yield value;
+    for (const { values } of this.#pages.values()) for (const value of values) if (value !== undefined) yield value;
   }
 
-  private pageOf(id: number): Page<V> | undefined {
+  #pageOf(id: number): Page<V> | undefined {
     const number = Math.floor(id / PAGE);
-    if (number !== this.lastNumber) this.last = this.pages.get(this.lastNumber = number);
-    return this.last;
+    if (number !== this.#lastNumber) this.#last = this.#pages.get(this.#lastNumber = number);
+    return this.#last;
   }
 }
 

@@ -21,16 +21,16 @@ export class Agenda {
   readonly slack: Slack = new Slack(this);
   /** Set when a walk finds nothing, until something changes. */
   settled = false;
-  private readonly order: ReadonlyMap<Queue, number>;
-  private readonly branches = new Map<Share, Branch>();
-  private readonly lanes = new Map<Member, Lane[]>();
+  readonly #order: ReadonlyMap<Queue, number>;
+  readonly #branches = new Map<Share, Branch>();
+  readonly #lanes = new Map<Member, Lane[]>();
 
   constructor(state: State, policy: Policy, partition: Partition, borrowing: boolean) {
     this.state = state;
     this.policy = policy;
     this.partition = partition;
     this.borrowing = borrowing;
-    this.order = new Map(Array.from(state.queues.values(), (queue, index) => [queue, index]));
+    this.#order = new Map(Array.from(state.queues.values(), (queue, index) => [queue, index]));
     this.root = this.branchOf(partition.share(state.queues.root));
   }
 
@@ -41,11 +41,11 @@ export class Agenda {
   }
 
   branchOf(share: Share): Branch {
-    let branch = this.branches.get(share);
+    let branch = this.#branches.get(share);
     if (branch === undefined) {
-      branch = new Branch(share, share.parent && this.branchOf(share.parent), this.order.get(share.queue) ?? 0);
+      branch = new Branch(share, share.parent && this.branchOf(share.parent), this.#order.get(share.queue) ?? 0);
       this.policy.rankQueue(share, branch.place);
-      this.branches.set(share, branch);
+      this.#branches.set(share, branch);
     }
     return branch;
   }
@@ -61,12 +61,12 @@ export class Agenda {
       const { lane } = entry.claim;
       const stays = open && lane.member.user === ask.member!.user && lane.gang === gang;
       if (stays && entry.wakers === undefined && entry.place.first === ask.record.priority) return;
-      if (!stays) this.remove(entry);
+      if (!stays) this.#remove(entry);
       else return this.wake(entry);
     }
     if (!open) return;
     const member = this.borrowing ? memberOf(this.state, ask.app, this.partition.label) : ask.member!;
-    entry = new Entry(ask, this.claimIn(this.laneFor(member, ask, gang), ask.app));
+    entry = new Entry(ask, this.#claimIn(this.#laneFor(member, ask, gang), ask.app));
     entry.demand = ask.demand;
     entry.claim.size++;
     entry.claim.lane.entries++;
@@ -104,13 +104,13 @@ export class Agenda {
     if (entry.wakers !== undefined) this.sleepers.forget(entry);
     entry.place.first = entry.ask.record.priority;
     entry.claim.entries.set(entry.place);
-    this.placeClaim(entry.claim);
+    this.#placeClaim(entry.claim);
   }
 
   /** Takes an entry out of the order without forgetting it. */
   lift(entry: Entry): void {
     entry.claim.entries.remove(entry.place);
-    this.placeClaim(entry.claim);
+    this.#placeClaim(entry.claim);
   }
 
   /** Puts a lane where its head belongs, or takes it out if it sleeps or has no entry awake. */
@@ -137,7 +137,7 @@ export class Agenda {
     }
   }
 
-  private placeClaim(claim: Claim): void {
+  #placeClaim(claim: Claim): void {
     const { lane, place } = claim;
     const head = claim.entries.top();
     claim.head = head?.item;
@@ -151,8 +151,8 @@ export class Agenda {
     this.placeLane(lane);
   }
 
-  private laneFor(member: Member, ask: Ask, gang: number): Lane {
-    const lanes = getOrCreate(this.lanes, member, newList<Lane>);
+  #laneFor(member: Member, ask: Ask, gang: number): Lane {
+    const lanes = getOrCreate(this.#lanes, member, newList<Lane>);
     const { size, record: { master } } = ask;
     for (const lane of lanes) if (lane.size === size && lane.master === master && lane.gang === gang) return lane;
     const lane = new Lane(this, member, size, master, gang);
@@ -160,7 +160,7 @@ export class Agenda {
     return lane;
   }
 
-  private claimIn(lane: Lane, app: Application): Claim {
+  #claimIn(lane: Lane, app: Application): Claim {
     for (let claim = app.claim; claim !== undefined; claim = claim.next) if (claim.lane === lane) return claim;
     const claim = new Claim(app, lane);
     this.policy.rankApplication(app, claim.place);
@@ -168,7 +168,7 @@ export class Agenda {
     return app.claim = claim;
   }
 
-  private remove(entry: Entry): void {
+  #remove(entry: Entry): void {
     const { claim } = entry;
     const { lane } = claim;
     if (entry.wakers !== undefined) this.sleepers.forget(entry);
@@ -177,8 +177,8 @@ export class Agenda {
     if (--claim.size === 0) claim.app.claim = without(claim.app.claim!, claim);
     if (--lane.entries > 0) return;
     lane.bed?.delete(lane);
-    const lanes = this.lanes.get(lane.member)!;
-    if (lanes.length === 1) this.lanes.delete(lane.member);
+    const lanes = this.#lanes.get(lane.member)!;
+    if (lanes.length === 1) this.#lanes.delete(lane.member);
     else removeFrom(lanes, lane);
   }
 }

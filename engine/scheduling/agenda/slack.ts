@@ -14,44 +14,44 @@ const ASKS_A_PROPOSAL = 8;
  * processor's cache and a thousand leaves do not.
  */
 export class Slack {
-  private readonly agenda: Agenda;
-  private ample = false;
-  private proposals = 0;
-  private patience = PROPOSALS_A_LOOK;
+  readonly #agenda: Agenda;
+  #ample = false;
+  #proposals = 0;
+  #patience = PROPOSALS_A_LOOK;
 
   constructor(agenda: Agenda) {
-    this.agenda = agenda;
+    this.#agenda = agenda;
   }
 
   /** Something other than a grant has happened. */
   forget(): void {
-    this.ample = false;
-    this.proposals = 0;
-    this.patience = PROPOSALS_A_LOOK;
+    this.#ample = false;
+    this.#proposals = 0;
+    this.#patience = PROPOSALS_A_LOOK;
   }
 
   /** Called after a proposal from `leaf`. */
   allowsStayingIn(leaf: Branch): boolean {
-    if (!this.ample) {
-      if (++this.proposals < Math.max(this.patience, this.agenda.state.asks.size / ASKS_A_PROPOSAL)) return false;
-      this.patience = 2 * this.proposals;
-      if (!(this.ample = this.isAmple())) return false;
+    if (!this.#ample) {
+      if (++this.#proposals < Math.max(this.#patience, this.#agenda.state.asks.size / ASKS_A_PROPOSAL)) return false;
+      this.#patience = 2 * this.#proposals;
+      if (!(this.#ample = this.#isAmple())) return false;
     }
     // Under a parent's maximum, its children still compete.
     for (let share = leaf.share.parent; share; share = share.parent) {
       if (!share.capped) continue;
-      if (!fits(sum(share.used, share.pending), share.entitlement.maximum, this.agenda.state.counted)) return false;
+      if (!fits(sum(share.used, share.pending), share.entitlement.maximum, this.#agenda.state.counted)) return false;
     }
     return true;
   }
 
-  private isAmple(): boolean {
-    const { state, partition: { total, tree }, root } = this.agenda;
+  #isAmple(): boolean {
+    const { state, partition: { total, tree }, root } = this.#agenda;
     const { counted } = state;
     const wanted: Vector = root.share.used.slice();
     const largest = zeros(total.length);
     for (const ask of state.asks.values()) {
-      const lane = this.agenda.entryOf(ask)?.claim.lane;
+      const lane = this.#agenda.entryOf(ask)?.claim.lane;
       if (!lane || lane.stuck || queueMaximum(state, lane.branch.share, lane.size, true)) continue;
       if (lane.gang > 0 || isChoosy(ask)) return false;
       addTimes(wanted, lane.size, ask.demand - ask.held);

@@ -17,46 +17,46 @@ const newBed = (): Set<Lane> => new Set();
 
 /** What is blocked sleeps under the limit that blocked it, costs nothing meanwhile, and wakes when that limit moves. */
 export class Sleepers {
-  private readonly agenda: Agenda;
+  readonly #agenda: Agenda;
   /** By size: lanes that wait for a node with room, or for one to reserve. */
-  private readonly forRoom = new Map<ReadonlyVector, Set<Lane>>();
+  readonly #forRoom = new Map<ReadonlyVector, Set<Lane>>();
   /** Nothing wakes these: the agenda is made anew when the nodes or queues change. */
-  private readonly hopeless = new Set<Lane>();
+  readonly #hopeless = new Set<Lane>();
   /** By node, by tag key, or under `ANY_NODE`. */
-  private readonly entries = new Map<unknown, Set<Entry>>();
-  private readonly alarms = new Heap<Entry>();
+  readonly #entries = new Map<unknown, Set<Entry>>();
+  readonly #alarms = new Heap<Entry>();
 
   constructor(agenda: Agenda) {
-    this.agenda = agenda;
+    this.#agenda = agenda;
   }
 
   get nextAlarmMs(): number {
-    return this.alarms.top()?.first ?? Infinity;
+    return this.#alarms.top()?.first ?? Infinity;
   }
 
   untilReshaped(lane: Lane): void {
-    this.put(lane, this.hopeless);
+    this.#put(lane, this.#hopeless);
   }
 
   /** `fixed` says that the limit does not rise as the queue grows. */
   untilLimitMoves(lane: Lane, fixed: boolean): void {
     const { branch } = lane;
-    branch.limitStamp = this.agenda.policy.limitStamp(branch.share, this.agenda.borrowing);
-    this.put(lane, branch.limited);
+    branch.limitStamp = this.#agenda.policy.limitStamp(branch.share, this.#agenda.borrowing);
+    this.#put(lane, branch.limited);
     lane.stuck = fixed;
   }
 
   untilUnderMaximum(lane: Lane, binding: Branch): void {
-    this.put(lane, getOrCreate(binding.tooBig, lane.size, newBed));
+    this.#put(lane, getOrCreate(binding.tooBig, lane.size, newBed));
   }
 
   untilRoom(lane: Lane): void {
-    this.put(lane, getOrCreate(this.forRoom, lane.size, newBed));
+    this.#put(lane, getOrCreate(this.#forRoom, lane.size, newBed));
   }
 
   /** For an ask that cares which node it gets. */
   untilEligibleRoom(entry: Entry, atLatestMs: number): void {
-    const { state, partition } = this.agenda;
+    const { state, partition } = this.#agenda;
     const { ask } = entry;
     const nodes: Node[] = [];
     for (const node of partition.tree.nodes()) {
@@ -65,22 +65,22 @@ export class Sleepers {
     }
     const anywhere = nodes.length > LISTED_NODES || ask.record.gang;
     entry.wakers = [...anywhere ? [ANY_NODE] : nodes, ...ask.constraint ? tagKeysOf(ask.constraint) : []];
-    for (const waker of entry.wakers) addToGroup(this.entries, waker, entry);
+    for (const waker of entry.wakers) addToGroup(this.#entries, waker, entry);
     if (atLatestMs < Infinity) {
       (entry.alarm ??= new Place(entry)).first = atLatestMs;
-      this.alarms.set(entry.alarm);
+      this.#alarms.set(entry.alarm);
     }
-    this.agenda.lift(entry);
+    this.#agenda.lift(entry);
   }
 
   forget(entry: Entry): void {
-    for (const waker of entry.wakers!) removeFromGroup(this.entries, waker, entry);
-    if (entry.alarm) this.alarms.remove(entry.alarm);
+    for (const waker of entry.wakers!) removeFromGroup(this.#entries, waker, entry);
+    if (entry.alarm) this.#alarms.remove(entry.alarm);
     entry.wakers = undefined;
   }
 
   wakeLimited(leaf: Branch, member: Member): void {
-    const stamp = this.agenda.policy.limitStamp(leaf.share, this.agenda.borrowing);
+    const stamp = this.#agenda.policy.limitStamp(leaf.share, this.#agenda.borrowing);
     const moved = stamp !== leaf.limitStamp;
     leaf.limitStamp = stamp;
     if (!moved && !member.eased) return;
@@ -88,58 +88,58 @@ export class Sleepers {
       if (!moved && lane.member !== member) continue;
       // A limit that rises with every grant would otherwise have its lanes wake and sleep each time.
       const stillLimited = lane.gang === 0 && lane.head?.ask.demand &&
-        this.agenda.policy.limit(lane.head.ask, lane.member);
-      if (!stillLimited) this.wakeLane(lane);
+        this.#agenda.policy.limit(lane.head.ask, lane.member);
+      if (!stillLimited) this.#wakeLane(lane);
     }
   }
 
   wakeUnderMaximum(branch: Branch): void {
     if (branch.full) {
       branch.full = false;
-      this.agenda.link(branch);
+      this.#agenda.link(branch);
     }
     if (branch.tooBig.size === 0) return;
     const { used, entitlement: { maximum } } = branch.share;
-    this.wakeSizes(branch.tooBig, (size) => !shortage(used, size, maximum, this.agenda.state.counted));
+    this.#wakeSizes(branch.tooBig, (size) => !shortage(used, size, maximum, this.#agenda.state.counted));
   }
 
   wakeForNode(node: Node): void {
-    const { counted } = this.agenda.state;
-    if (this.forRoom.size > 0) {
+    const { counted } = this.#agenda.state;
+    if (this.#forRoom.size > 0) {
       const room = node.holds.length === 0 ? node.capacity : node.free;
-      this.wakeSizes(this.forRoom, (size) => fits(size, room, counted));
+      this.#wakeSizes(this.#forRoom, (size) => fits(size, room, counted));
     }
-    if (this.entries.size === 0) return;
+    if (this.#entries.size === 0) return;
     this.wakeFor(node);
     this.wakeFor(ANY_NODE);
   }
 
   wakeFor(waker: unknown): void {
-    for (const entry of this.entries.get(waker) ?? []) this.agenda.wake(entry);
+    for (const entry of this.#entries.get(waker) ?? []) this.#agenda.wake(entry);
   }
 
   ringAlarms(nowMs: number): void {
-    while (this.nextAlarmMs <= nowMs) this.agenda.wake(this.alarms.top()!.item);
+    while (this.nextAlarmMs <= nowMs) this.#agenda.wake(this.#alarms.top()!.item);
   }
 
-  private wakeSizes(beds: Map<ReadonlyVector, Set<Lane>>, wakes: (size: ReadonlyVector) => boolean): void {
+  #wakeSizes(beds: Map<ReadonlyVector, Set<Lane>>, wakes: (size: ReadonlyVector) => boolean): void {
     for (const [size, bed] of beds) {
       if (bed.size > 0 && !wakes(size)) continue;
       beds.delete(size);
-      for (const lane of bed) this.wakeLane(lane);
+      for (const lane of bed) this.#wakeLane(lane);
     }
   }
 
-  private put(lane: Lane, bed: Set<Lane>): void {
+  #put(lane: Lane, bed: Set<Lane>): void {
     lane.bed = bed.add(lane);
     lane.stuck = true;
-    this.agenda.placeLane(lane);
+    this.#agenda.placeLane(lane);
   }
 
-  private wakeLane(lane: Lane): void {
+  #wakeLane(lane: Lane): void {
     lane.bed!.delete(lane);
     lane.bed = undefined;
     lane.stuck = false;
-    this.agenda.placeLane(lane);
+    this.#agenda.placeLane(lane);
   }
 }

@@ -12,26 +12,29 @@ import { placeEntry } from "./placing.ts";
 export class Walk {
   /** For each queue that withheld room in the last walk that found nothing, the ask for which it did. */
   readonly blockers = new Map<Branch, Ask>();
-  private readonly agenda: Agenda;
+  readonly #agenda: Agenda;
   /** What has been passed over for this walk only, and is put back at its end. */
-  private readonly passedBranches: Branch[] = [];
-  private readonly passedLanes: Lane[] = [];
-  private readonly passedEntries: Entry[] = [];
-  private only: Node | undefined = undefined;
-  private lastLeaf: Branch | undefined = undefined;
+  readonly #passedBranches: Branch[] = [];
+  readonly #passedLanes: Lane[] = [];
+  readonly #passedEntries: Entry[] = [];
+  #only: Node | undefined = undefined;
+  #lastLeaf: Branch | undefined = undefined;
 
   constructor(agenda: Agenda) {
-    this.agenda = agenda;
+    this.#agenda = agenda;
   }
 
   /** With `only`, it proposes nothing on any other node, except for a gang. */
   next(only: Node | undefined): Proposal | undefined {
-    const { agenda, passedBranches, passedLanes, passedEntries } = this;
+    const agenda = this.#agenda;
+    const passedBranches = this.#passedBranches;
+    const passedLanes = this.#passedLanes;
+    const passedEntries = this.#passedEntries;
     const { root, partition } = agenda;
     if (agenda.settled || !root.awake || !partition.tree.hasRoom) return undefined;
-    this.only = only;
+    this.#only = only;
     if (this.blockers.size > 0) this.blockers.clear();
-    const proposal = this.stayInLeaf() ?? this.visitRoot();
+    const proposal = this.#stayInLeaf() ?? this.#visitRoot();
     while (passedEntries.length > 0) agenda.wake(passedEntries.pop()!);
     while (passedLanes.length > 0) agenda.placeLane(passedLanes.pop()!);
     while (passedBranches.length > 0) {
@@ -43,37 +46,38 @@ export class Walk {
     return proposal;
   }
 
-  private stayInLeaf(): Proposal | undefined {
-    const { agenda, lastLeaf: leaf } = this;
-    this.lastLeaf = undefined;
-    if (leaf === undefined || this.only !== undefined || agenda.borrowing) return undefined;
-    if (!agenda.slack.allowsStayingIn(leaf) || !leaf.awake || this.isFull(leaf)) return undefined;
+  #stayInLeaf(): Proposal | undefined {
+    const agenda = this.#agenda;
+    const leaf = this.#lastLeaf;
+    this.#lastLeaf = undefined;
+    if (leaf === undefined || this.#only !== undefined || agenda.borrowing) return undefined;
+    if (!agenda.slack.allowsStayingIn(leaf) || !leaf.awake || this.#isFull(leaf)) return undefined;
     const { used, entitlement: { maximum } } = leaf.share;
     for (let type = 0; type < used.length; type++) leaf.room[type] = maximum[type] - used[type];
-    return this.visit(leaf);
+    return this.#visit(leaf);
   }
 
-  private visitRoot(): Proposal | undefined {
-    const { root, partition: { total } } = this.agenda;
+  #visitRoot(): Proposal | undefined {
+    const { root, partition: { total } } = this.#agenda;
     for (let type = 0; type < total.length; type++) root.room[type] = total[type] - root.share.used[type];
-    return this.visit(root);
+    return this.#visit(root);
   }
 
   /** Every way out of a branch without a proposal leaves its top changed, so these loops end. */
-  private visit(branch: Branch): Proposal | undefined {
+  #visit(branch: Branch): Proposal | undefined {
     branch.withholding = false;
-    if (branch.leaf) return this.visitLeaf(branch);
-    const { agenda } = this;
+    if (branch.leaf) return this.#visitLeaf(branch);
+    const agenda = this.#agenda;
     const { blocksInLine } = agenda.policy;
     for (let top; (top = branch.children.top()) !== undefined;) {
       const child = top.item;
-      if (blocksInLine && !this.leaveRoom(branch, child)) return undefined;
-      if (!this.isFull(child)) {
-        const proposal = this.visit(child);
+      if (blocksInLine && !this.#leaveRoom(branch, child)) return undefined;
+      if (!this.#isFull(child)) {
+        const proposal = this.#visit(child);
         if (proposal !== undefined) return proposal;
         if (child.withholding) withhold(branch, child.withheld);
         if (!child.awake) continue;
-        this.passedBranches.push(child);
+        this.#passedBranches.push(child);
       }
       child.full = true;
       agenda.link(child);
@@ -82,8 +86,8 @@ export class Walk {
   }
 
   /** Works out what the parent leaves to the child, in whole minimum allocations. False if that is nothing. */
-  private leaveRoom(parent: Branch, child: Branch): boolean {
-    const { state: { counted, config: { minimumAllocation } }, borrowing } = this.agenda;
+  #leaveRoom(parent: Branch, child: Branch): boolean {
+    const { state: { counted, config: { minimumAllocation } }, borrowing } = this.#agenda;
     const { used, entitlement: { maximum } } = child.share;
     let memoryLeft = 0;
     for (let type = 0; type < counted; type++) {
@@ -96,16 +100,16 @@ export class Walk {
     return memoryLeft > 0;
   }
 
-  private isFull({ share }: Branch): boolean {
-    if (!share.capped || this.agenda.borrowing) return false;
-    const { counted } = this.agenda.state;
+  #isFull({ share }: Branch): boolean {
+    if (!share.capped || this.#agenda.borrowing) return false;
+    const { counted } = this.#agenda.state;
     const { used, entitlement: { maximum } } = share;
-    if (!this.agenda.policy.blocksInLine) return used[MEMORY] >= maximum[MEMORY];
-    return compareShares(used, maximum, this.agenda.state.clusterTotal, counted) >= 0;
+    if (!this.#agenda.policy.blocksInLine) return used[MEMORY] >= maximum[MEMORY];
+    return compareShares(used, maximum, this.#agenda.state.clusterTotal, counted) >= 0;
   }
 
-  private visitLeaf(branch: Branch): Proposal | undefined {
-    const { agenda } = this;
+  #visitLeaf(branch: Branch): Proposal | undefined {
+    const agenda = this.#agenda;
     const { state, policy, sleepers } = agenda;
     let behindGang: Member[] | undefined;
     for (let top; (top = branch.lanes.top()) !== undefined;) {
@@ -117,7 +121,7 @@ export class Walk {
         continue;
       }
       if (behindGang?.includes(lane.member)) {
-        this.passLane(lane);
+        this.#passLane(lane);
         continue;
       }
       const limit = policy.limit(ask, lane.member);
@@ -125,46 +129,46 @@ export class Walk {
         // The user's smaller jobs would otherwise keep the user at the limit, and the gang waiting, for ever.
         if (lane.gang > 0 && limit.code === "user-limit" && !limit.hopeless) {
           (behindGang ??= []).push(lane.member);
-          this.passLane(lane);
+          this.#passLane(lane);
         } else sleepers.untilLimitMoves(lane, limit.code === "user-limit" && limit.byFactor);
         continue;
       }
       if (policy.blocksInLine && lane.gang === 0) {
-        if (!fits(lane.size, branch.room, state.counted)) return this.blockInLine(branch, ask, branch.room);
+        if (!fits(lane.size, branch.room, state.counted)) return this.#blockInLine(branch, ask, branch.room);
       } else if (!agenda.borrowing) {
         const maximum = queueMaximum(state, branch.share, needOf(ask), true);
         if (maximum?.code === "queue-maximum") {
-          if (lane.gang > 0) return this.blockInLine(branch, ask, undefined);
+          if (lane.gang > 0) return this.#blockInLine(branch, ask, undefined);
           sleepers.untilUnderMaximum(lane, agenda.branchOf(maximum.share));
           continue;
         }
       }
-      const outcome = placeEntry(agenda, entry, this.only);
-      if (outcome === "pass-lane") this.passLane(lane);
-      else if (outcome === "pass-entry") this.passEntry(entry);
+      const outcome = placeEntry(agenda, entry, this.#only);
+      if (outcome === "pass-lane") this.#passLane(lane);
+      else if (outcome === "pass-entry") this.#passEntry(entry);
       else if (outcome !== "asleep") {
-        this.lastLeaf = branch;
+        this.#lastLeaf = branch;
         return outcome;
       }
     }
     return undefined;
   }
 
-  private blockInLine(leaf: Branch, ask: Ask, withheld: ReadonlyVector | undefined): undefined {
+  #blockInLine(leaf: Branch, ask: Ask, withheld: ReadonlyVector | undefined): undefined {
     this.blockers.set(leaf, ask);
     if (withheld) withhold(leaf, withheld);
     return undefined;
   }
 
-  private passLane(lane: Lane): void {
+  #passLane(lane: Lane): void {
     lane.branch.lanes.remove(lane.place);
-    this.agenda.link(lane.branch);
-    this.passedLanes.push(lane);
+    this.#agenda.link(lane.branch);
+    this.#passedLanes.push(lane);
   }
 
-  private passEntry(entry: Entry): void {
-    this.agenda.lift(entry);
-    this.passedEntries.push(entry);
+  #passEntry(entry: Entry): void {
+    this.#agenda.lift(entry);
+    this.#passedEntries.push(entry);
   }
 }
 

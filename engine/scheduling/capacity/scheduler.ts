@@ -19,20 +19,20 @@ export const capacityScheduler: Scheduler<IndexedPool> = {
 
 class CapacityPolicy implements Policy {
   readonly blocksInLine: boolean;
-  private readonly state: State;
-  private readonly userLimits: UserLimits;
+  readonly #state: State;
+  readonly #userLimits: UserLimits;
 
   constructor(state: State) {
-    this.state = state;
+    this.#state = state;
     this.blocksInLine = state.config.headOfLineBlocking;
-    this.userLimits = new UserLimits(state);
+    this.#userLimits = new UserLimits(state);
   }
 
   /** Least used against its guarantee first, queues without a guarantee last, and the larger guarantee on a tie. */
   rankQueue(share: Share, place: Place<unknown>): void {
     const { entitlement: { absoluteCapacity }, partition: { total }, queue, owed } = share;
     const unguaranteed = !(absoluteCapacity > 0);
-    const used = dominantShare(share.used, total, this.state.counted);
+    const used = dominantShare(share.used, total, this.#state.counted);
     // Hadoop compares 32-bit floats, so loads that differ by less than their precision tie.
     const load = Math.fround(unguaranteed || owed === 0 ? used : used / owed);
     const byPriority = queue.parent?.config.childOrdering === "priority-utilization";
@@ -54,19 +54,19 @@ class CapacityPolicy implements Policy {
   }
 
   limit(ask: Ask, member: Member): Reason | undefined {
-    return this.userLimits.check(ask, member);
+    return this.#userLimits.check(ask, member);
   }
 
   limitStamp(leaf: Share, borrowing: boolean): number {
-    return this.userLimits.stamp(leaf, borrowing);
+    return this.#userLimits.stamp(leaf, borrowing);
   }
 
   admissionLimit(app: Application): Reason | undefined {
-    return masterShareLimit(this.state, app);
+    return masterShareLimit(this.#state, app);
   }
 
   preempt(): Iterable<Proposal> {
-    return capacityRound(this.state, this);
+    return capacityRound(this.#state, this);
   }
 
   mayReserve(): boolean {
@@ -74,14 +74,14 @@ class CapacityPolicy implements Policy {
   }
 
   userLimit(member: Member): ReadonlyVector {
-    return this.userLimits.limitOf(member, false).slice();
+    return this.#userLimits.limitOf(member, false).slice();
   }
 
   masterLimit(leaf: Share): ReadonlyVector {
-    return queueMasterLimit(this.state, leaf);
+    return queueMasterLimit(this.#state, leaf);
   }
 
   userMasterLimit(leaf: Share, weight: number): ReadonlyVector {
-    return userMasterLimit(this.state, leaf, weight);
+    return userMasterLimit(this.#state, leaf, weight);
   }
 }

@@ -14,38 +14,38 @@ const EPSILON = 1e-6;
  * Worked out when asked for, in vectors that are used again: a result is good until the next call.
  */
 export class UserLimits {
-  private readonly state: State;
-  private readonly even: Vector;
-  private readonly floor: Vector;
-  private readonly ceiling: Vector;
-  private readonly result: Vector;
-  private readonly weighted: Vector;
-  private byFactor = false;
+  readonly #state: State;
+  readonly #even: Vector;
+  readonly #floor: Vector;
+  readonly #ceiling: Vector;
+  readonly #result: Vector;
+  readonly #weighted: Vector;
+  #byFactor = false;
   /** What `result` was last worked out for, since a leaf's users are often checked one after another. */
-  private resultFor: Share | undefined = undefined;
-  private resultAtWrites = -1;
+  #resultFor: Share | undefined = undefined;
+  #resultAtWrites = -1;
 
   constructor(state: State) {
     const types = state.config.resourceTypes.length;
-    this.state = state;
-    this.even = zeros(types);
-    this.floor = zeros(types);
-    this.ceiling = zeros(types);
-    this.result = zeros(types);
-    this.weighted = zeros(types);
+    this.#state = state;
+    this.#even = zeros(types);
+    this.#floor = zeros(types);
+    this.#ceiling = zeros(types);
+    this.#result = zeros(types);
+    this.#weighted = zeros(types);
   }
 
   /** As in Hadoop, a user at the limit still gets a container, and only one above it does not. */
   check(ask: Ask, member: Member): Reason | undefined {
     // A gang is within the limit if its last member would be.
-    if (ask.record.gang && ask.pending > 1) return this.checkExactly(ask, member, scaled(ask.size, ask.pending - 1));
-    return member.usageRatio === 0 || this.isClearlyWithin(member)
+    if (ask.record.gang && ask.pending > 1) return this.#checkExactly(ask, member, scaled(ask.size, ask.pending - 1));
+    return member.usageRatio === 0 || this.#isClearlyWithin(member)
       ? undefined
-      : this.checkExactly(ask, member, undefined);
+      : this.#checkExactly(ask, member, undefined);
   }
 
-  private checkExactly(ask: Ask, member: Member, others: ReadonlyVector | undefined): Reason | undefined {
-    const { counted, clusterTotal } = this.state;
+  #checkExactly(ask: Ask, member: Member, others: ReadonlyVector | undefined): Reason | undefined {
+    const { counted, clusterTotal } = this.#state;
     const borrowing = member.share.partition.label !== ask.record.label;
     const used = others ? sum(member.used, others) : member.used;
     const limit = this.limitOf(member, borrowing, others);
@@ -56,7 +56,7 @@ export class UserLimits {
         type = each;
       }
     }
-    const { byFactor } = this;
+    const byFactor = this.#byFactor;
     const hopeless = others !== undefined && byFactor && compareShares(others, limit, clusterTotal, counted) > 0;
     const needed = ask.size[type] + (others?.[type] ?? 0);
     return {
@@ -72,8 +72,8 @@ export class UserLimits {
   }
 
   /** A bound from below in dominant shares, which spares most grants the exact calculation and its rounding. */
-  private isClearlyWithin({ share, user, usageRatio }: Member): boolean {
-    const { counted, partitions } = this.state;
+  #isClearlyWithin({ share, user, usageRatio }: Member): boolean {
+    const { counted, partitions } = this.#state;
     if (user.weight < 1 || (counted > 1 && partitions.size > 1)) return false;
     const { partition, entitlement, owed, queue: { config, activeWeight } } = share;
     const factor = config.userLimitFactor.value;
@@ -86,31 +86,34 @@ export class UserLimits {
   }
 
   stamp(leaf: Share, borrowing: boolean): number {
-    const limit = this.unweighted(leaf, borrowing, undefined);
+    const limit = this.#unweighted(leaf, borrowing, undefined);
     let stamp = 0;
-    for (let type = 0; type < this.state.counted; type++) stamp += limit[type];
+    for (let type = 0; type < this.#state.counted; type++) stamp += limit[type];
     return stamp;
   }
 
   /** `added` is use that the limit should count as granted already. */
   limitOf(member: Member, borrowing: boolean, added?: ReadonlyVector): ReadonlyVector {
-    const limit = this.unweighted(member.share, borrowing, added);
+    const limit = this.#unweighted(member.share, borrowing, added);
     const { weight } = member.user;
     if (weight === 1) return limit;
-    const step = this.state.config.minimumAllocation;
+    const step = this.#state.config.minimumAllocation;
     for (let type = 0; type < limit.length; type++) {
-      this.weighted[type] = roundDown(Math.floor(limit[type] * weight), step[type]);
+      this.#weighted[type] = roundDown(Math.floor(limit[type] * weight), step[type]);
     }
-    return this.weighted;
+    return this.#weighted;
   }
 
-  private unweighted(leaf: Share, borrowing: boolean, added: ReadonlyVector | undefined): ReadonlyVector {
+  #unweighted(leaf: Share, borrowing: boolean, added: ReadonlyVector | undefined): ReadonlyVector {
     const usual = !borrowing && added === undefined;
-    if (usual && leaf === this.resultFor && this.resultAtWrites === this.state.journal.writes) return this.result;
-    this.resultFor = usual ? leaf : undefined;
-    this.resultAtWrites = this.state.journal.writes;
-    const { counted, config: { minimumAllocation: step } } = this.state;
-    const { even, floor, ceiling, result } = this;
+    if (usual && leaf === this.#resultFor && this.#resultAtWrites === this.#state.journal.writes) return this.#result;
+    this.#resultFor = usual ? leaf : undefined;
+    this.#resultAtWrites = this.#state.journal.writes;
+    const { counted, config: { minimumAllocation: step } } = this.#state;
+    const even = this.#even;
+    const floor = this.#floor;
+    const ceiling = this.#ceiling;
+    const result = this.#result;
     const { partition: { total }, entitlement: { guaranteed, maximum }, queue: { config, activeWeight } } = leaf;
     const factor = config.userLimitFactor.value;
     const owed = compareShares(guaranteed, step, total, counted) >= 0 ? guaranteed : step;
@@ -134,8 +137,8 @@ export class UserLimits {
       else ceiling[type] = Math.floor(owed[type] * Math.fround(factor));
     }
     const fair = compareShares(even, floor, total, counted) >= 0 ? even : floor;
-    this.byFactor = compareShares(fair, ceiling, total, counted) >= 0;
-    const limit = this.byFactor ? ceiling : fair;
+    this.#byFactor = compareShares(fair, ceiling, total, counted) >= 0;
+    const limit = this.#byFactor ? ceiling : fair;
     for (let type = 0; type < counted; type++) result[type] = roundUp(limit[type], step[type]);
     return result;
   }

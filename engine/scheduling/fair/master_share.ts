@@ -11,26 +11,26 @@ import { boundsOf, fairShareOf } from "./shares.ts";
  * master is about to be granted and not at admission.
  */
 export class MasterShare {
-  private readonly state: State;
+  readonly #state: State;
   /** Masters that are admitted and have neither a container nor a hold, and their sum in each leaf. */
-  private readonly waiting = new Map<Ask, Share>();
-  private readonly waitingIn = new Map<Share, Vector>();
+  readonly #waiting = new Map<Ask, Share>();
+  readonly #waitingIn = new Map<Share, Vector>();
   /** Who met the limit, and those of them whose limit followed the pool's free space. */
-  private readonly blocked = new Set<Member>();
-  private readonly blockedByFreeSpace = new Set<Member>();
+  readonly #blocked = new Set<Member>();
+  readonly #blockedByFreeSpace = new Set<Member>();
 
   constructor(state: State) {
-    this.state = state;
-    for (const ask of state.asks.values()) if (ask.record.master) this.track(ask);
+    this.#state = state;
+    for (const ask of state.asks.values()) if (ask.record.master) this.#track(ask);
   }
 
   /** In a type that the leaf has no fair share of, the limit is a part of what is free. */
   limitOf(leaf: Share): ReadonlyVector | undefined {
     const { maxAmShare } = leaf.queue.config.fair!;
     if (maxAmShare < 0) return undefined;
-    const share = fairShareOf(this.state, leaf);
+    const share = fairShareOf(this.#state, leaf);
     const { most } = boundsOf(leaf);
-    const { used, held } = leaf.partition.share(this.state.queues.root);
+    const { used, held } = leaf.partition.share(this.#state.queues.root);
     return share.map((amount, type) => {
       const base = amount > 0 ? amount : Math.min(leaf.partition.total[type] - used[type] + held[type], most[type]);
       return Math.ceil(base * Math.fround(maxAmShare));
@@ -38,27 +38,27 @@ export class MasterShare {
   }
 
   runningIn(leaf: Share): ReadonlyVector {
-    const waiting = this.waitingIn.get(leaf);
+    const waiting = this.#waitingIn.get(leaf);
     return leaf.masterUsed.map((amount, type) => Math.max(0, amount - (waiting?.[type] ?? 0)));
   }
 
   check(ask: Ask, member: Member): Reason | undefined {
     const { share } = member;
     const limit = this.limitOf(share);
-    const short = limit && shortage(this.runningIn(share), ask.size, limit, this.state.counted);
+    const short = limit && shortage(this.runningIn(share), ask.size, limit, this.#state.counted);
     if (!short) return undefined;
-    this.blocked.add(member);
-    if (fairShareOf(this.state, share)[short.type] === 0) this.blockedByFreeSpace.add(member);
+    this.#blocked.add(member);
+    if (fairShareOf(this.#state, share)[short.type] === 0) this.#blockedByFreeSpace.add(member);
     return { code: "master-share", share, ...short };
   }
 
   /** Wakes those whose limit may have eased, by adding them to the dirt. */
   takeIn(): void {
-    const { dirt } = this.state;
-    for (const ask of dirt.asks) if (ask.record.master) this.track(ask);
-    if (this.blocked.size === 0) return;
-    if (dirt.members.some(({ share }) => share.queue.runnable === 0)) this.wake(this.blocked);
-    else if (dirt.nodes.length > 0) this.wake(this.blockedByFreeSpace);
+    const { dirt } = this.#state;
+    for (const ask of dirt.asks) if (ask.record.master) this.#track(ask);
+    if (this.#blocked.size === 0) return;
+    if (dirt.members.some(({ share }) => share.queue.runnable === 0)) this.#wake(this.#blocked);
+    else if (dirt.nodes.length > 0) this.#wake(this.#blockedByFreeSpace);
   }
 
   /** Changes whenever a master comes or goes in the leaf. */
@@ -66,20 +66,20 @@ export class MasterShare {
     return this.runningIn(leaf).reduce((sum, amount) => sum + amount);
   }
 
-  private wake(members: Set<Member>): void {
+  #wake(members: Set<Member>): void {
     for (const member of members) {
-      this.state.dirt.member(member, true);
-      this.blocked.delete(member);
-      this.blockedByFreeSpace.delete(member);
+      this.#state.dirt.member(member, true);
+      this.#blocked.delete(member);
+      this.#blockedByFreeSpace.delete(member);
     }
   }
 
-  private track(ask: Ask): void {
-    const before = this.waiting.get(ask);
-    if (before) addTimes(this.waitingIn.get(before)!, ask.size, -1);
-    if (ask.demand <= ask.held) return void this.waiting.delete(ask);
+  #track(ask: Ask): void {
+    const before = this.#waiting.get(ask);
+    if (before) addTimes(this.#waitingIn.get(before)!, ask.size, -1);
+    if (ask.demand <= ask.held) return void this.#waiting.delete(ask);
     const { share } = ask.member!;
-    this.waiting.set(ask, share);
-    addTimes(getOrCreate(this.waitingIn, share, () => zeros(ask.size.length)), ask.size, 1);
+    this.#waiting.set(ask, share);
+    addTimes(getOrCreate(this.#waitingIn, share, () => zeros(ask.size.length)), ask.size, 1);
   }
 }

@@ -11,85 +11,85 @@ const WEIGHTED = 1;
 const WEIGHTLESS = 2;
 
 export class FairOrdering {
-  private readonly state: State;
-  private readonly nameRanks = new Map<Queue, number>();
+  readonly #state: State;
+  readonly #nameRanks = new Map<Queue, number>();
   /** Scratch: a queue's containers, and the types of their largest and second largest share. */
-  private readonly running: number[];
-  private dominant = 0;
-  private runnerUp = 1;
+  readonly #running: number[];
+  #dominant = 0;
+  #runnerUp = 1;
 
   constructor(state: State) {
-    this.state = state;
-    this.running = state.config.resourceTypes.map(() => 0);
+    this.#state = state;
+    this.#running = state.config.resourceTypes.map(() => 0);
   }
 
   /** For when queues have come or gone. */
   forgetNames(): void {
-    this.nameRanks.clear();
+    this.#nameRanks.clear();
   }
 
   /** Queues below their minimum first, then the least used for its weight, then by name. */
   rankQueue(share: Share, place: Place<unknown>): void {
     const { parent } = share.queue;
     if (parent === undefined) return;
-    const { running } = this;
+    const running = this.#running;
     for (let type = 0; type < running.length; type++) running[type] = share.used[type] - share.held[type];
-    if (parent.config.fair!.policy === "drf") this.rankByDominantShare(share, place);
-    else this.rankByMemory(share, place);
-    place.fourth = this.nameRanks.get(share.queue) ?? this.rankNames(parent, share.queue);
+    if (parent.config.fair!.policy === "drf") this.#rankByDominantShare(share, place);
+    else this.#rankByMemory(share, place);
+    place.fourth = this.#nameRanks.get(share.queue) ?? this.#rankNames(parent, share.queue);
   }
 
   rankApplication(app: Application, place: Place<unknown>): void {
     const { policy } = app.queue.config.fair!;
     if (policy === "fifo") return;
-    const weight = applicationWeight(this.state, app) || 1;
+    const weight = applicationWeight(this.#state, app) || 1;
     if (policy === "fair") {
       place.first = app.used[MEMORY] / weight;
       return;
     }
-    const total = this.state.clusterTotal;
-    this.findDominant(app.used, total);
-    place.first = ratio(app.used, total, this.dominant) / weight;
-    place.second = ratio(app.used, total, this.runnerUp) / weight;
+    const total = this.#state.clusterTotal;
+    this.#findDominant(app.used, total);
+    place.first = ratio(app.used, total, this.#dominant) / weight;
+    place.second = ratio(app.used, total, this.#runnerUp) / weight;
   }
 
-  private rankByMemory(share: Share, place: Place<unknown>): void {
+  #rankByMemory(share: Share, place: Place<unknown>): void {
     const { weight, least } = boundsOf(share);
-    const used = this.running[MEMORY];
+    const used = this.#running[MEMORY];
     const owed = used < least[MEMORY] ? demandUpTo(share, least[MEMORY]) : 0;
     place.first = used < owed ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
     place.second = used < owed ? used / owed : 0;
     place.third = weight > 0 ? used / weight : used < owed ? Infinity : used;
   }
 
-  private rankByDominantShare(share: Share, place: Place<unknown>): void {
+  #rankByDominantShare(share: Share, place: Place<unknown>): void {
     const { weight, least } = boundsOf(share);
-    const { running } = this;
-    this.findDominant(running, share.partition.total);
-    const needy = running[this.dominant] < least[this.dominant];
+    const running = this.#running;
+    this.#findDominant(running, share.partition.total);
+    const needy = running[this.#dominant] < least[this.#dominant];
     const whole = needy ? least : share.partition.total;
     const divisor = needy || weight === 0 ? 1 : weight;
     place.first = needy ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
-    place.second = ratio(running, whole, this.dominant) / divisor;
-    place.third = ratio(running, whole, this.runnerUp) / divisor;
+    place.second = ratio(running, whole, this.#dominant) / divisor;
+    place.third = ratio(running, whole, this.#runnerUp) / divisor;
   }
 
-  private findDominant(used: ReadonlyVector, total: ReadonlyVector): void {
+  #findDominant(used: ReadonlyVector, total: ReadonlyVector): void {
     let [first, second] = ratio(used, total, 1) > ratio(used, total, 0) ? [1, 0] : [0, 1];
     for (let type = 2; type < used.length; type++) {
       const share = ratio(used, total, type);
       if (share > ratio(used, total, first)) [first, second] = [type, first];
       else if (share > ratio(used, total, second)) second = type;
     }
-    this.dominant = first;
-    this.runnerUp = second;
+    this.#dominant = first;
+    this.#runnerUp = second;
   }
 
-  private rankNames(parent: Queue, queue: Queue): number {
+  #rankNames(parent: Queue, queue: Queue): number {
     parent.children.toSorted((a, b) => a.path < b.path ? -1 : 1).forEach((each, rank) =>
-      this.nameRanks.set(each, rank)
+      this.#nameRanks.set(each, rank)
     );
-    return this.nameRanks.get(queue) ?? 0;
+    return this.#nameRanks.get(queue) ?? 0;
   }
 }
 

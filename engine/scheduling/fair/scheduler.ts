@@ -23,32 +23,32 @@ export const fairScheduler: Scheduler<IndexedPool> = {
 
 class FairPolicy implements Policy {
   readonly blocksInLine = false;
-  private readonly state: State;
-  private readonly ordering: FairOrdering;
-  private readonly masters: MasterShare;
-  private readonly starvation: Starvation;
+  readonly #state: State;
+  readonly #ordering: FairOrdering;
+  readonly #masters: MasterShare;
+  readonly #starvation: Starvation;
 
   constructor(state: State) {
-    this.state = state;
-    this.ordering = new FairOrdering(state);
-    this.masters = new MasterShare(state);
-    this.starvation = new Starvation(state, this);
+    this.#state = state;
+    this.#ordering = new FairOrdering(state);
+    this.#masters = new MasterShare(state);
+    this.#starvation = new Starvation(state, this);
   }
 
   rankQueue(share: Share, place: Place<unknown>): void {
-    this.ordering.rankQueue(share, place);
+    this.#ordering.rankQueue(share, place);
   }
 
   rankApplication(app: Application, place: Place<unknown>): void {
-    this.ordering.rankApplication(app, place);
+    this.#ordering.rankApplication(app, place);
   }
 
   limit(ask: Ask, member: Member): Reason | undefined {
-    return ask.record.master ? this.masters.check(ask, member) : undefined;
+    return ask.record.master ? this.#masters.check(ask, member) : undefined;
   }
 
   limitStamp(leaf: Share): number {
-    return this.masters.stamp(leaf);
+    return this.#masters.stamp(leaf);
   }
 
   admissionLimit(): undefined {
@@ -57,7 +57,7 @@ class FairPolicy implements Policy {
 
   /** Only a large ask of an application below its fair share, and only on a few nodes. */
   mayReserve({ app, size, member }: Ask): boolean {
-    const { state } = this;
+    const state = this.#state;
     const leaf = member!.share;
     if (measure(leaf, size) < measure(leaf, scaled(state.config.allocationStep, RESERVING_INCREMENTS))) return false;
     const reserved = app.allAsks.reduce((nodes, { holds }) => nodes + holds.length, 0);
@@ -67,21 +67,21 @@ class FairPolicy implements Policy {
   }
 
   masterLimit(leaf: Share): ReadonlyVector | undefined {
-    return this.masters.limitOf(leaf);
+    return this.#masters.limitOf(leaf);
   }
 
   masterUsed(leaf: Share): ReadonlyVector {
-    return this.masters.runningIn(leaf);
+    return this.#masters.runningIn(leaf);
   }
 
   takeIn(): boolean {
-    if (this.state.dirt.reshaped) this.ordering.forgetNames();
-    this.masters.takeIn();
-    this.starvation.takeIn();
+    if (this.#state.dirt.reshaped) this.#ordering.forgetNames();
+    this.#masters.takeIn();
+    this.#starvation.takeIn();
     return false;
   }
 
   preempt(): Iterable<Proposal> {
-    return this.starvation.preempt();
+    return this.#starvation.preempt();
   }
 }

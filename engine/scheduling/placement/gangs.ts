@@ -9,44 +9,44 @@ import { findNode } from "./locality.ts";
 /** Members placed in thought: the free space and tag counts show them until `undo`, and no record is written. */
 class Trial {
   readonly nodes: Node[] = [];
-  private readonly state: State;
-  private readonly gang: Ask;
+  readonly #state: State;
+  readonly #gang: Ask;
 
   /** The gang's own holds count as free. */
   constructor(state: State, gang: Ask) {
-    this.state = state;
-    this.gang = gang;
-    for (const { node, record } of gang.holds) this.free(node, record.count);
+    this.#state = state;
+    this.#gang = gang;
+    for (const { node, record } of gang.holds) this.#free(node, record.count);
   }
 
   get complete(): boolean {
-    return this.nodes.length === this.gang.pending;
+    return this.nodes.length === this.#gang.pending;
   }
 
   take(node: Node): void {
     this.nodes.push(node);
-    this.occupy(node, 1);
+    this.#occupy(node, 1);
   }
 
   takeFreeSpace(partition: Partition): void {
-    for (let node; !this.complete && (node = findNode(this.state, this.gang, partition, "any"));) this.take(node);
+    for (let node; !this.complete && (node = findNode(this.#state, this.#gang, partition, "any"));) this.take(node);
   }
 
   /** Returns the nodes if every member found one. */
   undo(): Node[] | undefined {
-    for (const node of this.nodes) this.occupy(node, -1);
-    for (const { node, record } of this.gang.holds) this.free(node, -record.count);
+    for (const node of this.nodes) this.#occupy(node, -1);
+    for (const { node, record } of this.#gang.holds) this.#free(node, -record.count);
     return this.complete ? this.nodes : undefined;
   }
 
-  private occupy(node: Node, sign: number): void {
-    if (this.gang.record.tags) this.state.tags.add(this.gang, node, node.record.rack, sign);
-    addTimes(node.used, this.gang.size, sign);
-    this.free(node, -sign);
+  #occupy(node: Node, sign: number): void {
+    if (this.#gang.record.tags) this.#state.tags.add(this.#gang, node, node.record.rack, sign);
+    addTimes(node.used, this.#gang.size, sign);
+    this.#free(node, -sign);
   }
 
-  private free(node: Node, times: number): void {
-    addTimes(node.free, this.gang.size, times);
+  #free(node: Node, times: number): void {
+    addTimes(node.free, this.#gang.size, times);
     node.partition.tree.refresh(node);
   }
 }

@@ -22,74 +22,74 @@ export function roomFor(hold: Hold): ReadonlyVector {
 }
 
 export class HeldSpace {
-  private readonly state: State;
+  readonly #state: State;
   /** Where space has appeared since the holds were last looked at. */
-  private readonly nodes = new Set<Node>();
-  private readonly partitions = new Set<Partition>();
+  readonly #nodes = new Set<Node>();
+  readonly #partitions = new Set<Partition>();
   /** Asks that have been passed over for their queue's maximum or their constraint, which others' changes can lift. */
-  private readonly stalled = new Set<Ask>();
+  readonly #stalled = new Set<Ask>();
 
   constructor(state: State) {
-    this.state = state;
+    this.#state = state;
   }
 
   /** Reads the state's dirt, before the planner clears it. */
   takeIn(): void {
-    const { dirt, holds, tags } = this.state;
-    if (holds.size + this.stalled.size === 0) return;
-    if (dirt.reshaped) { for (const { node } of holds.values()) this.note(node); }
-    for (const node of dirt.nodes) this.note(node);
-    for (const ask of dirt.asks) if (ask.held > 0 && isChoosy(ask)) this.note(ask.holds[0].node);
+    const { dirt, holds, tags } = this.#state;
+    if (holds.size + this.#stalled.size === 0) return;
+    if (dirt.reshaped) { for (const { node } of holds.values()) this.#note(node); }
+    for (const node of dirt.nodes) this.#note(node);
+    for (const ask of dirt.asks) if (ask.held > 0 && isChoosy(ask)) this.#note(ask.holds[0].node);
     if (dirt.nodes.length + tags.changed.size === 0) return;
-    for (const ask of this.stalled) for (const { node } of ask.holds) this.note(node);
-    this.stalled.clear();
+    for (const ask of this.#stalled) for (const { node } of ask.holds) this.#note(node);
+    this.#stalled.clear();
   }
 
-  private note(node: Node): void {
-    if (node.holds.length > 0) this.nodes.add(node);
-    if (node.partition.holders.size > 0) this.partitions.add(node.partition);
+  #note(node: Node): void {
+    if (node.holds.length > 0) this.#nodes.add(node);
+    if (node.partition.holders.size > 0) this.#partitions.add(node.partition);
   }
 
   /** Returns the same grant until it has been committed, or its holds have been released. */
   next(): Proposal | undefined {
-    return this.nodes.size + this.partitions.size === 0 ? undefined : this.search();
+    return this.#nodes.size + this.#partitions.size === 0 ? undefined : this.#search();
   }
 
-  private search(): Proposal | undefined {
-    for (const node of this.nodes) {
-      const ready = node.holds.find((hold) => !hold.ask.record.gang && this.isReady(hold));
+  #search(): Proposal | undefined {
+    for (const node of this.#nodes) {
+      const ready = node.holds.find((hold) => !hold.ask.record.gang && this.#isReady(hold));
       if (ready) return allocate(ready.ask, [node]);
-      this.nodes.delete(node);
+      this.#nodes.delete(node);
     }
-    for (const partition of this.partitions) {
-      const proposal = this.startGang(partition) ?? this.moveReservation(partition);
+    for (const partition of this.#partitions) {
+      const proposal = this.#startGang(partition) ?? this.#moveReservation(partition);
       if (proposal) return proposal;
-      this.partitions.delete(partition);
+      this.#partitions.delete(partition);
     }
     return undefined;
   }
 
   /** On a node that the ask has come to avoid, the committer drops the grant, which frees the space for others. */
-  private isReady(hold: Hold): boolean {
+  #isReady(hold: Hold): boolean {
     const { ask, node } = hold;
-    return fits(ask.size, roomFor(hold), this.state.counted) && this.isWithinMaximum(ask, node.partition) &&
-      passesRules(this.state, ask, node);
+    return fits(ask.size, roomFor(hold), this.#state.counted) && this.#isWithinMaximum(ask, node.partition) &&
+      passesRules(this.#state, ask, node);
   }
 
-  private isWithinMaximum(ask: Ask, { label }: Partition): boolean {
-    if (ask.constraint) this.stalled.add(ask);
+  #isWithinMaximum(ask: Ask, { label }: Partition): boolean {
+    if (ask.constraint) this.#stalled.add(ask);
     if (label !== ask.record.label) return true;
-    if (!queueMaximum(this.state, ask.member!.share, needOf(ask), false) && !awaitsOwnVictims(this.state, ask)) {
+    if (!queueMaximum(this.#state, ask.member!.share, needOf(ask), false) && !awaitsOwnVictims(this.#state, ask)) {
       return true;
     }
-    this.stalled.add(ask);
+    this.#stalled.add(ask);
     return false;
   }
 
-  private startGang(partition: Partition): Proposal | undefined {
-    const { state } = this;
+  #startGang(partition: Partition): Proposal | undefined {
+    const state = this.#state;
     const gang = partition.gangHolder;
-    if (!gang || !this.isWithinMaximum(gang, partition)) return undefined;
+    if (!gang || !this.#isWithinMaximum(gang, partition)) return undefined;
     const arrived = gang.holds.every((hold) =>
       fits(scaled(gang.size, hold.record.count), roomFor(hold), state.counted)
     );
@@ -99,12 +99,12 @@ export class HeldSpace {
     return nodes && allocate(gang, nodes);
   }
 
-  private moveReservation(partition: Partition): Proposal | undefined {
+  #moveReservation(partition: Partition): Proposal | undefined {
     for (const [size, asks] of partition.holders) {
       if (partition.tree.find(size) === undefined) continue;
       for (const ask of asks) {
-        if (ask.record.gang || !this.isWithinMaximum(ask, partition)) continue;
-        const node = findNode(this.state, ask, partition, "any");
+        if (ask.record.gang || !this.#isWithinMaximum(ask, partition)) continue;
+        const node = findNode(this.#state, ask, partition, "any");
         if (node) return allocate(ask, [node]);
       }
     }

@@ -8,7 +8,7 @@ import { registerMaster, updateAsks } from "../../engine/commands/masters.ts";
 import { registerNode } from "../../engine/commands/nodes.ts";
 import { Core } from "../../engine/core/core.ts";
 import type { Submission } from "../../engine/values/inputs.ts";
-import type { Container } from "../../engine/state/entities.ts";
+import type { Container } from "../../engine/state/entities/entities.ts";
 import { median } from "../figure.ts";
 import { CS, NODE_SIZE, queuesAt, SHAPES, workload } from "../workloads.ts";
 

@@ -1,5 +1,5 @@
 import { allows } from "../config/model/acl.ts";
-import type { Queue } from "../state/queue.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 
 function anyUp(leaf: Queue, test: (queue: Queue) => boolean): boolean {

@@ -1,11 +1,11 @@
 import { Refusal } from "../values/errors.ts";
 import type { Submission } from "../values/inputs.ts";
-import { amend, conclude, passing, startAttempt } from "../lifecycle/applications.ts";
-import { releaseHolds } from "../lifecycle/holds.ts";
+import { afterEvents, amend, conclude, startAttempt } from "../lifecycle/applications.ts";
+import { releaseHolds } from "../holds/updates.ts";
 import { tidyQueue } from "../lifecycle/queues.ts";
 import { finishIfDone } from "../lifecycle/tasks.ts";
-import { attemptKey } from "../state/entities.ts";
-import type { Queue } from "../state/queue.ts";
+import { attemptKey } from "../state/entities/entities.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { ApplicationRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
@@ -37,7 +37,7 @@ export function submitApplication(
   const id = submission.id === undefined ? reserveApplicationId(state) : requireReserved(state, submission.id);
   const lifetimeMs = lifetimeIn(queue, submission.lifetimeMs);
   const attempts = requireInteger("maxAttempts", submission.maxAttempts ?? maxAttempts, 1);
-  const { state: accepted, transitions } = passing(
+  const { state: accepted, transitions } = afterEvents(
     { state: "NEW", transitions: [["NEW", state.wallMs]] },
     ["start", "saved", "accept"],
     state.wallMs,

@@ -2,8 +2,8 @@ import { transitionProblems } from "../config/transition.ts";
 import type { ClusterConfig, ConfigSource, Problem, QueueConfig } from "../config/model/types.ts";
 import { Refusal } from "../values/errors.ts";
 import { expiryLoweredMs } from "../lifecycle/expiries.ts";
-import { releaseHolds } from "../lifecycle/holds.ts";
-import type { Queue } from "../state/queue.ts";
+import { releaseHolds } from "../holds/updates.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { ConfigVersionRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 

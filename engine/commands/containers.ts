@@ -3,7 +3,7 @@ import { reconcile } from "../records/causes.ts";
 import { amendContainer, end, isCurrentMaster, stop } from "../lifecycle/containers.ts";
 import { blameForNodeLoss, hasBegun } from "../lifecycle/node_losses.ts";
 import { advance, CONTAINER } from "../records/states.ts";
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import type { ContainerEnd, ContainerRecord, EndCause } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { requireProgress, STALE_FRACTION } from "./masters.ts";

@@ -1,6 +1,6 @@
 import { Refusal } from "../values/errors.ts";
 import { formatApplicationId } from "../values/ids.ts";
-import type { Application, Node } from "../state/entities.ts";
+import type { Application, Node } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 
 export function requireApplication(state: State, id: number): Application {

@@ -5,7 +5,7 @@ import { expiresAtMs } from "../lifecycle/expiries.ts";
 import { blameForNodeLoss, excuse, hasBegun } from "../lifecycle/node_losses.ts";
 import { advanceNode, amendNode, evict, finishDraining, loseNode } from "../lifecycle/nodes.ts";
 import { advance, isPresent, NODE } from "../records/states.ts";
-import type { Node } from "../state/entities.ts";
+import type { Node } from "../state/entities/entities.ts";
 import type { NodeRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { rackPath } from "./asks.ts";

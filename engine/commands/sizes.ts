@@ -1,6 +1,6 @@
 import { Refusal } from "../values/errors.ts";
 import { MEMORY, type Size, toVector, VCORES } from "../values/resources.ts";
-import type { Queue } from "../state/queue.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 
 const DEFAULT_MEMORY_MB = 1024;

@@ -2,16 +2,16 @@ import { configure } from "../commands/configure.ts";
 import type { ConfigSource } from "../config/model/types.ts";
 import { ReasonLog } from "../explain/reason_log.ts";
 import { failUnresponsiveMasters } from "../lifecycle/acknowledgements.ts";
-import { fireDeadlines } from "../lifecycle/deadlines.ts";
+import { fireDeadlines } from "./deadlines.ts";
 import { forgetOldest } from "../lifecycle/forgetting.ts";
-import { Dispatcher } from "../scheduling/dispatcher.ts";
-import { Modes } from "../scheduling/modes.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { Modes } from "./modes.ts";
 import { audit } from "../state/audit.ts";
 import { type ChangeSet, entriesBefore, type Entry, type RecordKey } from "../records/changes.ts";
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import { allEntries, applyEntries, tableOf } from "../state/recovery.ts";
 import { State, type StateOptions } from "../state/state.ts";
-import type { PlainTable } from "../state/table.ts";
+import type { PlainTable } from "../state/tables/table.ts";
 
 export type { PlainTable };
 
@@ -96,7 +96,7 @@ export class Core {
       fireDeadlines(state);
     }
     const more = this.#modes.pass(this.dispatcher, budget, granted);
-    const { restaged, admissions, useFell } = state.dirt;
+    const { restaged, admissions, useFell } = state.changed;
     const settled = !(more || useFell || restaged.size + admissions.size > 0);
     if (settled) this.#reasons?.update();
     return { more: !settled, granted };

@@ -25,7 +25,7 @@ import type { ConfigPlan, Explanation } from "../explain/types.ts";
 import { formatApplicationId, formatContainerId, parseApplicationId, parseContainerId } from "../values/ids.ts";
 import type { AskInput, NodeInput, Submission } from "../values/inputs.ts";
 import { sourceOf, withProperties } from "../config/files/sources.ts";
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import type { ApplicationRecord, ContainerEnd, FinalStatus } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { describeQueue } from "../reports/queue_report.ts";

@@ -1,15 +1,15 @@
 /** Finds the one limit that keeps an application waiting, with the checks that the planner itself skips on. */
 import type { Core } from "../core/core.ts";
 import { fits } from "../values/resources.ts";
-import { impossibility, needOf, queueMaximum, runningLimit } from "../scheduling/limits.ts";
-import { whyAvoided } from "../scheduling/placement/avoidance.ts";
-import { isChoosy } from "../scheduling/placement/eligibility.ts";
-import { placeGang } from "../scheduling/placement/gangs.ts";
-import { findNode, reachOf } from "../scheduling/placement/locality.ts";
-import { hasRules, passesRules } from "../scheduling/placement/rules.ts";
-import type { Reason } from "../scheduling/reasons.ts";
-import type { Application, Ask, Node } from "../state/entities.ts";
-import type { Share } from "../state/queue.ts";
+import { impossibility, needOf, queueMaximum, runningLimit } from "../limits/hard.ts";
+import { whyAvoided } from "../placement/avoidance.ts";
+import { isConstrained } from "../placement/eligibility.ts";
+import { placeGang } from "../holds/gang_places.ts";
+import { findNode, reachOf } from "../placement/locality.ts";
+import { hasRules, passesRules } from "../placement/rules.ts";
+import type { Reason } from "../limits/reasons.ts";
+import type { Application, Ask, Node } from "../state/entities/entities.ts";
+import type { QueueUsage } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 
 /** A limit, or what stands between an ask that is within all limits and a node. */
@@ -26,7 +26,7 @@ export interface Blocker {
   readonly cause: Cause;
   /** The application's most urgent unmet ask, and its queue in that ask's partition. */
   readonly ask: Ask;
-  readonly leaf: Share;
+  readonly leaf: QueueUsage;
 }
 
 export function findBlocker(core: Core, app: Application): Blocker | undefined {
@@ -38,11 +38,11 @@ export function findBlocker(core: Core, app: Application): Blocker | undefined {
   const partition = core.state.partition(ask!.record.label);
   core.state.refreshEntitlements();
   core.dispatcher.takeIn();
-  const leaf = partition.share(app.queue);
+  const leaf = partition.usageOf(app.queue);
   return { cause: causeOf(core, ask!, leaf), ask: ask!, leaf };
 }
 
-function causeOf(core: Core, ask: Ask, leaf: Share): Cause {
+function causeOf(core: Core, ask: Ask, leaf: QueueUsage): Cause {
   const { state, dispatcher: { tree } } = core;
   const { app } = ask;
   const otherwise: Cause = { code: tree ? "next-turn" : "plug-in" };
@@ -56,36 +56,37 @@ function causeOf(core: Core, ask: Ask, leaf: Share): Cause {
   if (ask.holds.some(({ record }) => record.purpose === "preemption")) return { code: "preempting" };
   // An ask that holds space has passed the limits already, and its holds count in the use that they measure.
   const limit = queueMaximum(state, leaf, needOf(ask), ask.held === 0) ??
-    (ask.held === 0 ? tree?.policy.limit(ask, ask.member!) : undefined);
+    (ask.held === 0 ? tree?.policy.limit(ask, ask.userUsage!) : undefined);
   return limit ?? placementCause(state, ask, leaf) ?? lineCause(core, ask, leaf) ?? otherwise;
 }
 
-function placementCause(state: State, ask: Ask, { partition }: Share): Cause | undefined {
+function placementCause(state: State, ask: Ask, { partition }: QueueUsage): Cause | undefined {
   if (ask.record.gang ? placeGang(state, ask, partition) : findNode(state, ask, partition, "any")) {
     const reach = reachOf(state, ask, partition);
     return reach === "any" || findNode(state, ask, partition, reach) ? undefined : { code: "locality" };
   }
-  if (!isChoosy(ask)) return { code: "no-room" };
+  if (!isConstrained(ask)) return { code: "no-room" };
   const large = [...partition.tree.nodes()].filter(({ capacity }) => fits(ask.size, capacity, state.counted));
   const allowed = large.filter((node) => passesRules(state, ask, node));
   const avoided = allowed.filter((node) => fits(ask.size, node.free, state.counted) && whyAvoided(state, ask, node));
   if (avoided.length > 0) return { code: "avoided-nodes", nodes: avoided };
   if (!hasRules(ask)) return { code: "no-room" };
   const eligible = allowed.length;
-  const { used } = partition.share(state.queues.root);
+  const { used } = partition.usageOf(state.queues.root);
   const unused = partition.total.map((total, type) => total - used[type]);
   const roomElsewhere = partition.tree.find(ask.size) !== undefined && fits(needOf(ask), unused, state.counted);
   return eligible === 0 || roomElsewhere ? { code: "constraint", eligible } : { code: "no-room" };
 }
 
 /** A node has room, so someone ahead in line is keeping it. */
-function lineCause({ state, dispatcher: { tree } }: Core, ask: Ask, leaf: Share): Cause | undefined {
+function lineCause({ state, dispatcher: { tree } }: Core, ask: Ask, leaf: QueueUsage): Cause | undefined {
   if (!tree) return undefined;
   const blockers = tree.blockers(leaf.partition.label).filter((other) => other !== ask && other.pending > 0);
   const limitedGang = (): Ask | undefined => {
     const ownAsks = [...leaf.queue.apps].filter(({ countedIn }) => countedIn === ask.app.countedIn);
     return ownAsks.flatMap(({ allAsks }) => allAsks).find((other) =>
-      other !== ask && other.record.gang && other.member === ask.member && tree.policy.limit(other, other.member!)
+      other !== ask && other.record.gang && other.userUsage === ask.userUsage &&
+      tree.policy.limit(other, other.userUsage!)
     );
   };
   const holder = (): Ask | undefined => {

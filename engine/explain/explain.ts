@@ -1,7 +1,7 @@
 import { requireApplication } from "../commands/lookup.ts";
 import type { Core } from "../core/core.ts";
 import { formatApplicationId } from "../values/ids.ts";
-import type { Application } from "../state/entities.ts";
+import type { Application } from "../state/entities/entities.ts";
 import { findBlocker } from "./blocker.ts";
 import { RemedySearch } from "./remedy.ts";
 import type { Work } from "./sandbox.ts";

@@ -1,7 +1,7 @@
 import { formatApplicationId } from "../values/ids.ts";
 import { MEMORY, type ReadonlyVector } from "../values/resources.ts";
-import type { Application } from "../state/entities.ts";
-import type { Queue } from "../state/queue.ts";
+import type { Application } from "../state/entities/entities.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 import type { Holder } from "./types.ts";
 
@@ -64,7 +64,8 @@ function findHolders(state: State, scope: Scope): Holder[] {
 function amountOf(state: State, app: Application, { label, mastersOnly }: Scope, type: number): number {
   if (mastersOnly) {
     // Fair counts only the masters that run.
-    const counts = app.masterChargedTo?.share.partition.label === label && (!state.config.fair || app.used[MEMORY] > 0);
+    const counts = app.masterChargedTo?.queueUsage.partition.label === label &&
+      (!state.config.fair || app.used[MEMORY] > 0);
     return counts ? app.masterSize![type] : 0;
   }
   if (label === undefined || state.partitions.size === 1) return app.used[type] + app.held[type];

@@ -5,7 +5,7 @@ import { lintSource } from "../config/lint/lint.ts";
 import type { ConfigSource, Problem } from "../config/model/types.ts";
 import type { Core } from "../core/core.ts";
 import { formatApplicationId } from "../values/ids.ts";
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import type { ContainerEnd } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { waitReason } from "./explain.ts";
@@ -94,7 +94,7 @@ function boundsOf(state: State): Bounds {
   for (const partition of partitions) {
     for (const queue of state.queues.values()) {
       if (queue.config.shadow) continue;
-      const { absoluteCapacity, absoluteMaximumCapacity } = partition.share(queue).entitlement;
+      const { absoluteCapacity, absoluteMaximumCapacity } = partition.usageOf(queue).entitlement;
       const bounds = {
         guaranteedPercent: percent(absoluteCapacity),
         maximumPercent: percent(absoluteMaximumCapacity),

@@ -1,7 +1,7 @@
 import type { Core } from "../core/core.ts";
 import { amend } from "../lifecycle/applications.ts";
-import { isChoosy } from "../scheduling/placement/eligibility.ts";
-import type { Application } from "../state/entities.ts";
+import { isConstrained } from "../placement/eligibility.ts";
+import type { Application } from "../state/entities/entities.ts";
 import { findBlocker } from "./blocker.ts";
 import { describeBlocker } from "./wording.ts";
 
@@ -10,7 +10,7 @@ const REASONS_KEPT = 10;
 const SMALL_POOL = 32;
 const TURN = 256;
 /** An ask that is particular about its node is held against every node, so it counts as this many in a turn. */
-const CHOOSY_WORK = TURN / SMALL_POOL;
+const CONSTRAINED_WORK = TURN / SMALL_POOL;
 const TURN_EVERY_MS = 250;
 /** These pass by themselves in a moment. */
 const FLEETING = ["next-turn", "locality"];
@@ -45,7 +45,7 @@ export class ReasonLog {
       if (done) this.#sweep = undefined;
       else {
         turn.push(value);
-        work += value.allAsks.some((ask) => ask.pending > 0 && isChoosy(ask)) ? CHOOSY_WORK : 1;
+        work += value.allAsks.some((ask) => ask.pending > 0 && isConstrained(ask)) ? CONSTRAINED_WORK : 1;
       }
     }
     // All are worded before any is written, so that they share the look-up of who holds what.

@@ -5,7 +5,7 @@ import type { ConfigSource } from "../config/model/types.ts";
 import type { Core } from "../core/core.ts";
 import type { Size } from "../values/resources.ts";
 import { type Blocker, findBlocker } from "./blocker.ts";
-import { type Knob, knobsFor } from "./knobs.ts";
+import { type Tunable, tunablesFor } from "./tunables.ts";
 import { Sandbox, settle, type Work } from "./sandbox.ts";
 import type { Remedy } from "./types.ts";
 import { counted, labelText, sizeText } from "./wording.ts";
@@ -27,9 +27,9 @@ const NEEDS_NODES = [
 ];
 
 /** Adding nodes of the ask's own size, as if their number were a setting. */
-const NODES: Knob = { property: "", steps: 4096, valueAt: String };
+const NODES: Tunable = { property: "", steps: 4096, valueAt: String };
 
-type Outcome = { readonly started: true } | { readonly started: false; readonly knobs: readonly Knob[] };
+type Outcome = { readonly started: true } | { readonly started: false; readonly tunables: readonly Tunable[] };
 
 export class RemedySearch {
   readonly #sandbox: Sandbox;
@@ -37,9 +37,9 @@ export class RemedySearch {
   readonly #app: number;
   readonly #node: Size & { label: string };
   readonly #nodeText: string;
-  readonly #first: readonly Knob[];
+  readonly #first: readonly Tunable[];
   /** How far each knob is turned. A knob is known by its property, and counts from the value that it first had. */
-  readonly #turned = new Map<string, { knob: Knob; step: number }>();
+  readonly #turned = new Map<string, { tunable: Tunable; step: number }>();
   #trialsLeft: number;
 
   constructor(core: Core, blocker: Blocker) {
@@ -50,7 +50,7 @@ export class RemedySearch {
     this.#app = ask.record.app;
     this.#node = { ...ask.record.size, label: ask.record.label };
     this.#nodeText = `of ${sizeText(core.state, ask.size)}${labelText(ask.record.label)}`;
-    this.#first = knobsOf(core, blocker);
+    this.#first = tunablesOf(core, blocker);
     this.#trialsLeft = Math.min(MAX_TRIALS, Math.max(8, Math.floor(MAX_RECORDS / this.#sandbox.entries.length)));
   }
 
@@ -60,15 +60,15 @@ export class RemedySearch {
 
   /** Doubles whichever knob binds until the application starts. */
   *#turnUp(): Work<boolean> {
-    for (let knobs = this.#first; this.#trialsLeft > 0;) {
-      const setting = knobs.map((knob) => this.#turned.get(knob.property) ?? { knob, step: 0 })
-        .find(({ knob, step }) => step < knob.steps);
+    for (let tunables = this.#first; this.#trialsLeft > 0;) {
+      const setting = tunables.map((tunable) => this.#turned.get(tunable.property) ?? { tunable, step: 0 })
+        .find(({ tunable, step }) => step < tunable.steps);
       if (!setting) return false;
-      setting.step = Math.min(setting.knob.steps, Math.max(1, 2 * setting.step));
-      this.#turned.set(setting.knob.property, setting);
+      setting.step = Math.min(setting.tunable.steps, Math.max(1, 2 * setting.step));
+      this.#turned.set(setting.tunable.property, setting);
       const outcome = yield* this.#trial();
       if (outcome.started) return true;
-      knobs = outcome.knobs;
+      tunables = outcome.tunables;
     }
     return false;
   }
@@ -80,7 +80,7 @@ export class RemedySearch {
       const setting = settings[index % settings.length];
       const before = setting.step;
       // With a single knob, half the step is known to fail. With no step at all, so is the pool as it is.
-      let fails = settings.length > 1 ? -1 : before === setting.knob.steps ? 0 : Math.floor(before / 2);
+      let fails = settings.length > 1 ? -1 : before === setting.tunable.steps ? 0 : Math.floor(before / 2);
       let starts = before;
       while (starts - fails > 1) {
         if (this.#trialsLeft === 0) return false;
@@ -95,8 +95,8 @@ export class RemedySearch {
   }
 
   #properties(): [string, string][] {
-    const settings = [...this.#turned.values()].filter(({ knob, step }) => knob !== NODES && step > 0);
-    return settings.map(({ knob, step }) => [knob.property, knob.valueAt(step)]);
+    const settings = [...this.#turned.values()].filter(({ tunable, step }) => tunable !== NODES && step > 0);
+    return settings.map(({ tunable, step }) => [tunable.property, tunable.valueAt(step)]);
   }
 
   get #nodes(): number {
@@ -108,7 +108,7 @@ export class RemedySearch {
     const properties = this.#properties();
     const source = properties.reduce((changed, [name, value]) => withSetting(changed, name, value), this.#source);
     const copy = yield* this.#sandbox.open({}, properties.length > 0 ? source : undefined);
-    if (!copy) return { started: false, knobs: [] };
+    if (!copy) return { started: false, tunables: [] };
     for (let number = 1; number <= this.#nodes; number++) {
       registerNode(copy.state, { ...this.#node, id: `added node ${number}`, session: "", known: [] });
     }
@@ -116,7 +116,7 @@ export class RemedySearch {
     yield* settle(copy, ({ record }) => void (started ||= record.app === this.#app));
     if (started) return { started };
     const blocker = findBlocker(copy, copy.state.applications.get(this.#app)!);
-    return { started, knobs: blocker ? knobsOf(copy, blocker) : [] };
+    return { started, tunables: blocker ? tunablesOf(copy, blocker) : [] };
   }
 
   #describe(): Remedy {
@@ -134,7 +134,7 @@ export class RemedySearch {
   }
 }
 
-function knobsOf(core: Core, blocker: Blocker): Knob[] {
-  const knobs = knobsFor(core.state, blocker);
-  return NEEDS_NODES.includes(blocker.cause.code) ? [...knobs, NODES] : knobs;
+function tunablesOf(core: Core, blocker: Blocker): Tunable[] {
+  const tunables = tunablesFor(core.state, blocker);
+  return NEEDS_NODES.includes(blocker.cause.code) ? [...tunables, NODES] : tunables;
 }

@@ -1,7 +1,7 @@
 import type { ConfigSource } from "../config/model/types.ts";
 import type { Core, CoreOptions } from "../core/core.ts";
 import type { Entry } from "../records/changes.ts";
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import type { ContainerRecord, HoldRecord } from "../records/records.ts";
 
 /** Work that pauses now and then, so that a server can do other things meanwhile. It has its copy by the first pause. */

@@ -1,16 +1,16 @@
 /** Turns a blocker into a reason for people. */
 import { formatApplicationId } from "../values/ids.ts";
 import { GPU_TYPE, MEMORY, type ReadonlyVector, VCORES } from "../values/resources.ts";
-import { needOf } from "../scheduling/limits.ts";
-import { whyAvoided } from "../scheduling/placement/avoidance.ts";
+import { needOf } from "../limits/hard.ts";
+import { whyAvoided } from "../placement/avoidance.ts";
 import { tagKeysOf } from "../values/constraints.ts";
-import { placesToHold } from "../scheduling/placement/gangs.ts";
-import type { Ask } from "../state/entities.ts";
-import type { Queue } from "../state/queue.ts";
+import { placesToHold } from "../holds/gang_places.ts";
+import type { Ask } from "../state/entities/entities.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 import type { Blocker, Cause } from "./blocker.ts";
 import { holderOf, holdersIn } from "./holders.ts";
-import { bindingShare, knobsFor } from "./knobs.ts";
+import { bindingShare, tunablesFor } from "./tunables.ts";
 import type { WaitReason } from "./types.ts";
 
 type Facts = Omit<WaitReason, "code" | "holders" | "waitingHelps"> & Partial<WaitReason>;
@@ -56,7 +56,7 @@ function numbers(
 
 export function describeBlocker(state: State, blocker: Blocker): WaitReason {
   const { holders = [], waitingHelps = true, ...facts } = factsOf(state, blocker);
-  const property = facts.property ?? knobsFor(state, blocker)[0]?.property;
+  const property = facts.property ?? tunablesFor(state, blocker)[0]?.property;
   const [largest] = holders;
   const sentences = [
     facts.text,
@@ -164,7 +164,7 @@ function userLimit(
   cause: CauseOf<"user-limit">,
   { leaf: { queue, partition: { label } }, ask }: Blocker,
 ): Facts {
-  const { type, limit, used, needed, member: { user }, byFactor, hopeless } = cause;
+  const { type, limit, used, needed, userUsage: { user }, byFactor, hopeless } = cause;
   const why = byFactor ? "" : `, while ${queue.activeUsers} users share the queue`;
   const gang = ask.record.gang ? `, and its gang needs ${needed} more` : "";
   return {
@@ -180,9 +180,9 @@ function userLimit(
 
 function queueMaximum(state: State, cause: CauseOf<"queue-maximum">): Facts {
   const { type, limit, needed } = cause;
-  const share = bindingShare(cause.share);
-  const { queue, partition: { label } } = share;
-  const used = share === cause.share ? cause.used : share.used[type];
+  const queueUsage = bindingShare(cause.queueUsage);
+  const { queue, partition: { label } } = queueUsage;
+  const used = queueUsage === cause.queueUsage ? cause.used : queueUsage.used[type];
   const { property } = queue.config.partition(label).maximumCapacity;
   const where = label === "" ? "" : ` on the label "${label}"`;
   const text = property.endsWith(".capacity")
@@ -242,7 +242,7 @@ function tooLarge(state: State, { label, slots, needed }: CauseOf<"too-large">, 
 
 function noRoom(state: State, { ask, leaf: { partition } }: Blocker): Facts {
   const { total, label } = partition;
-  const { used, held } = partition.share(state.queues.root);
+  const { used, held } = partition.usageOf(state.queues.root);
   const need = needOf(ask);
   const leftAfter = (type: number): number => (total[type] - used[type] + held[type]) / need[type];
   let type = MEMORY;

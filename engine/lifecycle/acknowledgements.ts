@@ -1,9 +1,9 @@
 /** An end stays in memory until its master has acknowledged it. This bounds what masters that never do can leave. */
-import type { Application, Container } from "../state/entities.ts";
+import type { Application, Container } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import { amend, completeFinishing, failAttempt } from "./applications.ts";
 import { amendContainer } from "./containers.ts";
-import { releaseHolds } from "./holds.ts";
+import { releaseHolds } from "../holds/updates.ts";
 
 /** A master with this many unacknowledged ends gets no more containers. */
 const PAUSE_AT = 1000;

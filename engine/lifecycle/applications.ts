@@ -1,11 +1,11 @@
-import { type Application, type Attempt, attemptKey, type Container } from "../state/entities.ts";
+import { type Application, type Attempt, attemptKey, type Container } from "../state/entities/entities.ts";
 import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { dropNews } from "./acknowledgements.ts";
 import { isBlameless, mayBeTheNodes } from "../records/causes.ts";
 import { isCurrentMaster, stop } from "./containers.ts";
 import { noteSetback } from "./failed_nodes.ts";
-import { releaseHolds } from "./holds.ts";
+import { releaseHolds } from "../holds/updates.ts";
 import { tidyQueue } from "./queues.ts";
 import {
   advance,
@@ -25,7 +25,7 @@ export function amend(state: State, app: Application, changes: Partial<Applicati
 }
 
 /** The state and history that the events lead to. */
-export function passing(
+export function afterEvents(
   record: Pick<ApplicationRecord, "state" | "transitions">,
   events: readonly ApplicationEvent[],
   at: number,
@@ -47,7 +47,7 @@ export function advanceApplication(
   events: readonly ApplicationEvent[],
   changes?: Partial<ApplicationRecord>,
 ): void {
-  amend(state, app, { ...passing(app.record, events, state.wallMs), ...changes });
+  amend(state, app, { ...afterEvents(app.record, events, state.wallMs), ...changes });
 }
 
 export function amendAttempt(state: State, attempt: Attempt, changes: Partial<AttemptRecord>): void {

@@ -1,4 +1,4 @@
-import type { Ask, Container, Node } from "../state/entities.ts";
+import type { Ask, Container, Node } from "../state/entities/entities.ts";
 import type { ContainerEnd, ContainerRecord, EndCause, RerunRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { awaitAcknowledgement } from "./acknowledgements.ts";

@@ -1,5 +1,5 @@
 /** Remembers where tasks and masters have failed. `scheduling/placement/avoidance.ts` keeps them away from there. */
-import type { Application, Container } from "../state/entities.ts";
+import type { Application, Container } from "../state/entities/entities.ts";
 import type { FailedNodes, NodeFailures, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { amend } from "./applications.ts";

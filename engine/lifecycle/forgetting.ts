@@ -1,5 +1,5 @@
 /** Keeps the ended containers in memory within bounds. Those whose master has yet to hear of the end are not touched. */
-import type { Application, Container } from "../state/entities.ts";
+import type { Application, Container } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 
 const KEPT_BY_APPLICATION = 1000;

@@ -3,7 +3,7 @@
  * against all that were there. After two, a task is a suspect and runs apart from other suspects: if `a` kills the node
  * that it shares with `b`, both reach two losses, but only `a` reaches four.
  */
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import type { ContainerEnd, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { ranToCompletion } from "../records/causes.ts";

@@ -1,8 +1,8 @@
-import type { Node } from "../state/entities.ts";
+import type { Node } from "../state/entities/entities.ts";
 import type { NodeRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { abort, amendContainer, stop } from "./containers.ts";
-import { abandonHoldsOn } from "./holds.ts";
+import { abandonHoldsOn } from "../holds/updates.ts";
 import { advance, NODE, type NodeEvent } from "../records/states.ts";
 
 export function amendNode(state: State, node: Node, changes: Partial<NodeRecord>): void {

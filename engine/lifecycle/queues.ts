@@ -1,4 +1,4 @@
-import type { Queue } from "../state/queue.ts";
+import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 
 const isEmpty = (queue: Queue): boolean =>

@@ -1,6 +1,6 @@
 /** What a master would do for its tasks, done by the engine for an application that has none. */
 import { MEMORY, VCORES } from "../values/resources.ts";
-import type { Application, Ask, Container } from "../state/entities.ts";
+import type { Application, Ask, Container } from "../state/entities/entities.ts";
 import type { ContainerEnd, RunHistory, TallyRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";

@@ -2,20 +2,20 @@
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, fits, MEMORY, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import { roundUp } from "../values/calculator.ts";
-import { impossibility, needOf } from "../scheduling/limits.ts";
+import { impossibility, needOf } from "../limits/hard.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/policy.ts";
-import type { Ask } from "../state/entities.ts";
-import type { Partition } from "../state/partition.ts";
-import type { Member, Share } from "../state/queue.ts";
-import { Askers, type Claims } from "./askers.ts";
-import { userCap } from "./ceilings.ts";
-import { Clearing } from "./clearing.ts";
-import type { Round } from "./donors.ts";
-import { type Account, idealShares } from "./ideal_shares.ts";
-import { isHopeful } from "./ledger.ts";
-import { isBeyondDeadZone, Lenders } from "./lenders.ts";
-import { takenFor } from "./victim_log.ts";
+import type { Policy } from "../scheduling/tree/policy.ts";
+import type { Ask } from "../state/entities/entities.ts";
+import type { Partition } from "../state/entities/partition.ts";
+import type { QueueUsage, UserUsage } from "../state/entities/queues.ts";
+import { type Claims, WaitingAsks } from "./waiting_asks.ts";
+import { userCap } from "./exceeded_limits.ts";
+import { Preemptor } from "./preemptor.ts";
+import type { Round } from "./round.ts";
+import { type IdealShare, idealShares } from "./ideal_shares.ts";
+import { isReservation } from "./ledger.ts";
+import { isBeyondDeadZone, OverCapacityQueues } from "./over_capacity.ts";
+import { takenFor } from "../lifecycle/victim_log.ts";
 
 /** In minimum allocations. A later step is as large as those of the last few waits together. */
 const FIRST_STEP = 2;
@@ -26,48 +26,54 @@ export function* preemptBetweenQueues(round: Round, policy: Policy, partition: P
   if (!mayBeStarved(round, partition)) return;
   // The queues' totals of demand are at hand, and if even they leave nobody over its share, the asks need no reading.
   const rough = idealShares(state, partition, ({ pending }) => pending);
-  if (![...rough.values()].some((account) => isLender(round, account))) return;
+  if (![...rough.values()].some((idealShare) => isOverIdeal(round, idealShare))) return;
   const { intervalMs, waitBeforeKillMs } = state.config.preemption;
   const gains = takenFor(state, WAITS_REMEMBERED * (intervalMs + waitBeforeKillMs));
   // A master that is about to start will soon ask for its tasks, and could then need what others took meanwhile.
   const pausing = [...partition.holders.values()].some((asks) =>
-    [...asks].some(({ record, holds }) => record.master && !holds.every(isHopeful))
+    [...asks].some(({ record, holds }) => record.master && !holds.every(isReservation))
   );
-  const stepOf = ({ queue }: Share): ReadonlyVector =>
+  const stepOf = ({ queue }: QueueUsage): ReadonlyVector =>
     state.config.minimumAllocation.map((least, type) =>
       pausing ? 0 : Math.max(FIRST_STEP * least, gains.get(queue.path)?.[type] ?? 0)
     );
-  const accounts = idealShares(state, partition, (leaf) => usableDemand(round, leaf, stepOf(leaf)));
-  const lenders = new Lenders(round, policy, accounts, state.config.preemption.naturalTerminationFactor, true);
-  yield* serveNeediest(round, policy, accounts, lenders, () => true);
+  const ideals = idealShares(state, partition, (leaf) => usableDemand(round, leaf, stepOf(leaf)));
+  const overCapacity = new OverCapacityQueues(
+    round,
+    policy,
+    ideals,
+    state.config.preemption.naturalTerminationFactor,
+    true,
+  );
+  yield* serveNeediest(round, policy, ideals, overCapacity, () => true);
 }
 
 /** Clears a node for a reservation or a gang within its guarantee, even if enough is free in scraps on other nodes. */
 export function* preemptForReservations(round: Round, policy: Policy, partition: Partition): Iterable<Proposal> {
   if (partition.holders.size === 0) return;
-  const accounts = idealShares(round.state, partition, ({ pending }) => pending);
-  for (const account of accounts.values()) account.ideal = account.guaranteed.slice();
-  const lenders = new Lenders(round, policy, accounts, 1, false);
-  yield* serveNeediest(round, policy, accounts, lenders, (ask) => round.ledger.isHoping(ask));
+  const ideals = idealShares(round.state, partition, ({ pending }) => pending);
+  for (const idealShare of ideals.values()) idealShare.ideal = idealShare.guaranteed.slice();
+  const overCapacity = new OverCapacityQueues(round, policy, ideals, 1, false);
+  yield* serveNeediest(round, policy, ideals, overCapacity, (ask) => round.ledger.hasReservation(ask));
 }
 
 /** Without a parent or a leaf within its guarantee that wants more, no ideal share is below its queue's use. */
 function mayBeStarved(round: Round, partition: Partition): boolean {
   let wanting = false;
   let lending = false;
-  for (const share of partition.shares.values()) {
-    const { queue, parent, pending, used, held, entitlement: { guaranteed } } = share;
+  for (const queueUsage of partition.queueUsages.values()) {
+    const { queue, parent, pending, used, held, entitlement: { guaranteed } } = queueUsage;
     if (parent === undefined) continue;
     const { leaf } = queue.config;
-    lending ||= leaf && isBeyondDeadZone(round, share);
+    lending ||= leaf && isBeyondDeadZone(round, queueUsage);
     wanting ||= pending[MEMORY] > 0 && (!leaf || used[MEMORY] - held[MEMORY] < guaranteed[MEMORY]);
     if (wanting && lending) return true;
   }
   return false;
 }
 
-function isLender(round: Round, { leaf, share, running, ideal }: Account): boolean {
-  return leaf && !fits(running, ideal, round.state.counted) && isBeyondDeadZone(round, share);
+function isOverIdeal(round: Round, { leaf, queueUsage, running, ideal }: IdealShare): boolean {
+  return leaf && !fits(running, ideal, round.state.counted) && isBeyondDeadZone(round, queueUsage);
 }
 
 /**
@@ -75,12 +81,14 @@ function isLender(round: Round, { leaf, share, running, ideal }: Account): boole
  * claims only `beyond` at a time, and only once the last step has been granted, so that few of those containers are
  * lost again to a queue that asks a moment later.
  */
-function usableDemand({ state, ledger }: Round, leaf: Share, beyond: ReadonlyVector): ReadonlyVector {
+function usableDemand({ state, ledger }: Round, leaf: QueueUsage, beyond: ReadonlyVector): ReadonlyVector {
   const { counted, config: { minimumAllocation } } = state;
   const { guaranteed } = leaf.entitlement;
   const promised = zeros(guaranteed.length);
   if (leaf.pending[MEMORY] === 0) return promised;
-  const asks = [...leaf.queue.apps].flatMap(({ allAsks }) => allAsks.filter(({ member }) => member?.share === leaf));
+  const asks = [...leaf.queue.apps].flatMap(({ allAsks }) =>
+    allAsks.filter(({ userUsage }) => userUsage?.queueUsage === leaf)
+  );
   for (const ask of asks) addTimes(promised, ask.size, ask.demand - ledger.unprovided(ask));
   const use = ledger.useOf(leaf);
   const owed = guaranteed.some((amount, type) => type < counted && use[type] >= amount && amount > 0)
@@ -89,13 +97,13 @@ function usableDemand({ state, ledger }: Round, leaf: Share, beyond: ReadonlyVec
   if (!owed && (promised[MEMORY] > 0 || beyond[MEMORY] === 0)) return promised;
   const step = owed ?? beyond.slice();
   const wanted = zeros(step.length);
-  const headrooms = new Map<Member, Vector>();
+  const headrooms = new Map<UserUsage, Vector>();
   for (const ask of asks) {
     if (ledger.unprovided(ask) <= 0 || impossibility(state, ask, leaf)) continue;
-    const member = ask.member!;
-    const headroom = getOrCreate(headrooms, member, () => {
-      const taken = ledger.useOf(member);
-      return userCap(state, leaf).map((cap, type) => cap * member.user.weight - taken[type]);
+    const userUsage = ask.userUsage!;
+    const headroom = getOrCreate(headrooms, userUsage, () => {
+      const taken = ledger.useOf(userUsage);
+      return userCap(state, leaf).map((cap, type) => cap * userUsage.user.weight - taken[type]);
     });
     if (ask.size.some((amount, type) => type < counted && amount > 0 && headroom[type] <= 0)) continue;
     needOf(ask).forEach((need, type) => {
@@ -112,40 +120,42 @@ function usableDemand({ state, ledger }: Round, leaf: Share, beyond: ReadonlyVec
 function* serveNeediest(
   round: Round,
   policy: Policy,
-  accounts: ReadonlyMap<Share, Account>,
-  lenders: Lenders,
+  ideals: ReadonlyMap<QueueUsage, IdealShare>,
+  overCapacity: OverCapacityQueues,
   admits: (ask: Ask) => boolean,
 ): Iterable<Proposal> {
-  const [root] = accounts.values();
-  const clearing = new Clearing(round, policy, root.share.partition, lenders);
-  const wanting = new Set([...accounts.values()].filter(({ share }) => share.pending[MEMORY] > 0));
-  const claims: Claims = { has: admits, claimant: ({ member }: Ask): Member => member! };
-  const lines = new Map<Account, Askers>();
-  while (lenders.any && wanting.has(root) && !round.over) {
-    let account = root;
-    for (let child; (child = neediestChild(round, account, wanting, lenders));) account = child;
-    const { share, leaf } = account;
-    const line = leaf ? getOrCreate(lines, account, () => new Askers(round, policy, share, claims)) : undefined;
-    const served = line && (yield* line.serveNext(clearing));
-    if (served === undefined) wanting.delete(account);
-    else {for (const each of new Set([share, ...served.victims.map(({ member }) => member!.share)])) {
-        lenders.settle(each);
+  const [root] = ideals.values();
+  const preemptor = new Preemptor(round, policy, root.queueUsage.partition, overCapacity);
+  const wanting = new Set([...ideals.values()].filter(({ queueUsage }) => queueUsage.pending[MEMORY] > 0));
+  const claims: Claims = { has: admits, claimant: ({ userUsage }: Ask): UserUsage => userUsage! };
+  const lines = new Map<IdealShare, WaitingAsks>();
+  while (overCapacity.any && wanting.has(root) && !round.over) {
+    let idealShare = root;
+    for (let child; (child = neediestChild(round, idealShare, wanting, overCapacity));) idealShare = child;
+    const { queueUsage, leaf } = idealShare;
+    const line = leaf
+      ? getOrCreate(lines, idealShare, () => new WaitingAsks(round, policy, queueUsage, claims))
+      : undefined;
+    const served = line && (yield* line.serveNext(preemptor));
+    if (served === undefined) wanting.delete(idealShare);
+    else {for (const each of new Set([queueUsage, ...served.victims.map(({ userUsage }) => userUsage!.queueUsage)])) {
+        overCapacity.settle(each);
       }}
   }
 }
 
 function neediestChild(
   round: Round,
-  { children }: Account,
-  wanting: ReadonlySet<Account>,
-  lenders: Lenders,
-): Account | undefined {
-  let best: Account | undefined;
+  { children }: IdealShare,
+  wanting: ReadonlySet<IdealShare>,
+  overCapacity: OverCapacityQueues,
+): IdealShare | undefined {
+  let best: IdealShare | undefined;
   let bestLoad = 0;
   round.effort -= children.length >> 3;
   for (const child of children) {
     if (!wanting.has(child)) continue;
-    const load = child.guaranteed[MEMORY] > 0 ? lenders.load(child, child.running, 0) : Infinity;
+    const load = child.guaranteed[MEMORY] > 0 ? overCapacity.load(child, child.running, 0) : Infinity;
     const order = best === undefined ? -1 : Number(load >= 1) - Number(bestLoad >= 1) ||
       best.priority - child.priority || load - bestLoad || best.guaranteed[MEMORY] - child.guaranteed[MEMORY];
     if (order < 0) [best, bestLoad] = [child, load];

@@ -1,11 +1,11 @@
 /** What follows from stopping a container. */
-import { isEligible } from "../scheduling/placement/eligibility.ts";
-import type { Ask, Container, Node } from "../state/entities.ts";
+import { isEligible } from "../placement/eligibility.ts";
+import type { Ask, Container, Node } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** The containers that go with this one, itself included: its gang, or all of a master's that are not kept. */
-export function fallingWith(container: Container): readonly Container[] {
+export function stoppedWith(container: Container): readonly Container[] {
   const { ask, app } = container;
   if (ask.record.gang) return app.containers.filter((other) => other.ask === ask);
   return ask.record.master && !app.record.keepContainers ? app.containers.slice() : [container];

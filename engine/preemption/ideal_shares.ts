@@ -2,15 +2,15 @@
 import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import { roundDown } from "../values/calculator.ts";
 import { divideByWeight } from "../values/weighted_division.ts";
-import type { Partition } from "../state/partition.ts";
-import type { Share } from "../state/queue.ts";
+import type { Partition } from "../state/entities/partition.ts";
+import type { QueueUsage } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 
 /** A queue that runs or wants something in the partition. */
-export class Account {
-  readonly share: Share;
-  readonly parent: Account | undefined;
-  readonly children: Account[] = [];
+export class IdealShare {
+  readonly queueUsage: QueueUsage;
+  readonly parent: IdealShare | undefined;
+  readonly children: IdealShare[] = [];
   readonly depth: number;
   readonly priority: number;
   /** A guarantee that rounds to nothing still stands for one unit. */
@@ -22,9 +22,9 @@ export class Account {
   readonly protected: Vector;
   ideal: Vector;
 
-  constructor(share: Share, parent: Account | undefined) {
-    const { entitlement: { guaranteed, absoluteCapacity }, partition: { total }, queue, used, held } = share;
-    this.share = share;
+  constructor(queueUsage: QueueUsage, parent: IdealShare | undefined) {
+    const { entitlement: { guaranteed, absoluteCapacity }, partition: { total }, queue, used, held } = queueUsage;
+    this.queueUsage = queueUsage;
     this.parent = parent;
     this.depth = parent ? parent.depth + 1 : 0;
     this.priority = queue.parent?.config.childOrdering === "priority-utilization" ? queue.config.priority : 0;
@@ -36,7 +36,7 @@ export class Account {
   }
 
   get leaf(): boolean {
-    return this.share.queue.config.leaf;
+    return this.queueUsage.queue.config.leaf;
   }
 }
 
@@ -44,37 +44,37 @@ export class Account {
 export function idealShares(
   state: State,
   partition: Partition,
-  pendingIn: (leaf: Share) => ReadonlyVector,
-): Map<Share, Account> {
-  const accounts = new Map<Share, Account>();
-  const open = (share: Share, parent: Account | undefined): Account => {
-    const account = new Account(share, parent);
-    accounts.set(share, account);
-    if (account.leaf) addTimes(account.pending, pendingIn(share), 1);
-    for (const queue of share.queue.children) {
+  pendingIn: (leaf: QueueUsage) => ReadonlyVector,
+): Map<QueueUsage, IdealShare> {
+  const ideals = new Map<QueueUsage, IdealShare>();
+  const open = (queueUsage: QueueUsage, parent: IdealShare | undefined): IdealShare => {
+    const idealShare = new IdealShare(queueUsage, parent);
+    ideals.set(queueUsage, idealShare);
+    if (idealShare.leaf) addTimes(idealShare.pending, pendingIn(queueUsage), 1);
+    for (const queue of queueUsage.queue.children) {
       if (queue.admitted === 0 && queue.containers === 0) continue;
-      const child = open(partition.share(queue), account);
-      account.children.push(child);
-      addTimes(account.pending, child.pending, 1);
-      addTimes(account.lent, child.lent, 1);
+      const child = open(partition.usageOf(queue), idealShare);
+      idealShare.children.push(child);
+      addTimes(idealShare.pending, child.pending, 1);
+      addTimes(idealShare.lent, child.lent, 1);
     }
-    splitExcess(account);
-    return account;
+    splitExcess(idealShare);
+    return idealShare;
   };
-  open(partition.share(state.queues.root), undefined).ideal = partition.total.slice();
-  for (const account of accounts.values()) {
-    for (let type = 0; type < state.counted && account.children.length > 0; type++) divide(state, account, type);
+  open(partition.usageOf(state.queues.root), undefined).ideal = partition.total.slice();
+  for (const idealShare of ideals.values()) {
+    for (let type = 0; type < state.counted && idealShare.children.length > 0; type++) divide(state, idealShare, type);
   }
-  return accounts;
+  return ideals;
 }
 
-function splitExcess(account: Account): void {
-  const { running, guaranteed, lent, share } = account;
+function splitExcess(idealShare: IdealShare): void {
+  const { running, guaranteed, lent, queueUsage } = idealShare;
   for (let type = 0; type < lent.length; type++) {
     const excess = Math.max(0, running[type] - guaranteed[type]);
-    const reclaimable = !account.leaf ? lent[type] : share.queue.config.preemptionDisabled ? 0 : excess;
+    const reclaimable = !idealShare.leaf ? lent[type] : queueUsage.queue.config.preemptionDisabled ? 0 : excess;
     lent[type] = Math.min(excess, reclaimable);
-    account.protected[type] = excess - lent[type];
+    idealShare.protected[type] = excess - lent[type];
   }
 }
 
@@ -82,20 +82,20 @@ function splitExcess(account: Account): void {
  * Each child keeps what it uses within its guarantee. The rest fills guarantees, then goes beyond them, then to the
  * queues that have none; each time by priority, and within a priority in proportion to the guarantees.
  */
-function divide(state: State, { ideal, children }: Account, type: number): void {
+function divide(state: State, { ideal, children }: IdealShare, type: number): void {
   let left = ideal[type];
   for (const child of children) {
     child.ideal[type] = Math.min(child.running[type], child.guaranteed[type]) + child.protected[type];
     left -= child.ideal[type];
   }
-  const pour = (takers: readonly Account[], cap: (taker: Account) => number): void => {
+  const pour = (takers: readonly IdealShare[], cap: (taker: IdealShare) => number): void => {
     if (left <= 0) return;
-    const vessels = takers.map((taker) => ({
+    const demands = takers.map((taker) => ({
       weight: taker.guaranteed[type] || 1,
       least: taker.ideal[type],
       most: Math.max(taker.ideal[type], Math.min(cap(taker), mostOf(state, taker, type))),
     }));
-    divideByWeight(vessels.reduce((sum, { least }) => sum + least, left), vessels).forEach((amount, index) => {
+    divideByWeight(demands.reduce((sum, { least }) => sum + least, left), demands).forEach((amount, index) => {
       left -= amount - takers[index].ideal[type];
       takers[index].ideal[type] = amount;
     });
@@ -109,8 +109,8 @@ function divide(state: State, { ideal, children }: Account, type: number): void 
 }
 
 /** As in Hadoop, a leaf is not given more than its guarantee or what it has, though a parent is. */
-function mostOf(state: State, { share, running, pending, guaranteed, leaf }: Account, type: number): number {
-  const maximum = roundDown(share.entitlement.maximum[type], state.config.minimumAllocation[type]);
+function mostOf(state: State, { queueUsage, running, pending, guaranteed, leaf }: IdealShare, type: number): number {
+  const maximum = roundDown(queueUsage.entitlement.maximum[type], state.config.minimumAllocation[type]);
   const most = Math.min(running[type] + pending[type], maximum);
   return leaf ? Math.min(most, Math.max(running[type], guaranteed[type])) : most;
 }

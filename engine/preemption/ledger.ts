@@ -1,18 +1,20 @@
 import { countInto, getOrCreate } from "../values/lists.ts";
 import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
-import type { Application, Ask, Container, Hold, Node } from "../state/entities.ts";
-import type { Partition } from "../state/partition.ts";
-import type { Member, Share } from "../state/queue.ts";
+import type { Application, Ask, Container, Hold, Node } from "../state/entities/entities.ts";
+import type { Partition } from "../state/entities/partition.ts";
+import type { QueueUsage, UserUsage } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 
 /** A reservation or a gang's hold: it waits for space to come by itself, so it may never be filled. */
-export const isHopeful = ({ record }: Hold): boolean => record.purpose !== "preemption";
+export const isReservation = ({ record }: Hold): boolean => record.purpose !== "preemption";
 
 /** What an application's containers take in one partition. */
 export function runningIn(state: State, app: Application, partition: Partition): ReadonlyVector {
   if (state.partitions.size === 1) return app.used;
   const used = zeros(app.used.length);
-  for (const { member, ask } of app.containers) if (member!.share.partition === partition) addTimes(used, ask.size, 1);
+  for (const { userUsage, ask } of app.containers) {
+    if (userUsage!.queueUsage.partition === partition) addTimes(used, ask.size, 1);
+  }
   return used;
 }
 
@@ -26,9 +28,9 @@ export class Ledger {
   readonly #state: State;
   readonly #none: ReadonlyVector;
   readonly #leaving = new Set<Container>();
-  readonly #discounts = new Map<Node | Share | Member, Vector>();
-  readonly #preempted = new Map<Share, Vector>();
-  readonly #hopeful = new Map<Ask, number>();
+  readonly #discounts = new Map<Node | QueueUsage | UserUsage, Vector>();
+  readonly #preempted = new Map<QueueUsage, Vector>();
+  readonly #reservations = new Map<Ask, number>();
   readonly #applications = new Map<Application, { partition: Partition; use: Vector }>();
 
   constructor(state: State) {
@@ -59,9 +61,9 @@ export class Ledger {
 
   /** Count a hold out before it is changed, and in again if it is still there. */
   countHold(hold: Hold, sign: 1 | -1): void {
-    if (!isHopeful(hold)) return;
-    countInto(this.#hopeful, hold.ask, sign * hold.record.count);
-    this.#discount(hold.node, hold.member, hold.ask.size, sign * hold.record.count);
+    if (!isReservation(hold)) return;
+    countInto(this.#reservations, hold.ask, sign * hold.record.count);
+    this.#discount(hold.node, hold.userUsage, hold.ask.size, sign * hold.record.count);
   }
 
   /** Hears that space is now held for `count` more containers of the ask. */
@@ -72,14 +74,14 @@ export class Ledger {
 
   /** Containers that the ask wants and that no preemption provides for yet. */
   unprovided(ask: Ask): number {
-    return ask.demand - ask.held + (this.#hopeful.get(ask) ?? 0);
+    return ask.demand - ask.held + (this.#reservations.get(ask) ?? 0);
   }
 
-  isHoping(ask: Ask): boolean {
-    return this.#hopeful.has(ask);
+  hasReservation(ask: Ask): boolean {
+    return this.#reservations.has(ask);
   }
 
-  useOf(owner: Share | Member): Vector {
+  useOf(owner: QueueUsage | UserUsage): Vector {
     const discount = this.#discounts.get(owner) ?? this.#none;
     return owner.used.map((amount, type) => amount - discount[type]);
   }
@@ -94,7 +96,7 @@ export class Ledger {
     return this.#discounts.has(node);
   }
 
-  preemptedIn(leaf: Share): ReadonlyVector {
+  preemptedIn(leaf: QueueUsage): ReadonlyVector {
     return this.#preempted.get(leaf) ?? this.#none;
   }
 
@@ -103,19 +105,19 @@ export class Ledger {
     if (known?.partition === partition) return known.use;
     const use = runningIn(this.#state, app, partition).slice();
     for (const container of this.#leaving.size > 0 ? app.containers : []) {
-      if (container.member!.share.partition !== partition) continue;
+      if (container.userUsage!.queueUsage.partition !== partition) continue;
       if (this.#leaving.has(container)) addTimes(use, container.ask.size, -1);
     }
     for (const ask of app.allAsks) {
-      if (ask.member?.share.partition === partition) addTimes(use, ask.size, ask.demand - this.unprovided(ask));
+      if (ask.userUsage?.queueUsage.partition === partition) addTimes(use, ask.size, ask.demand - this.unprovided(ask));
     }
     this.#applications.set(app, { partition, use });
     return use;
   }
 
-  #countContainer({ node, member, app, ask: { size }, record }: Container, sign: 1 | -1): void {
-    const leaf = member!.share;
-    this.#discount(node, member!, size, sign);
+  #countContainer({ node, userUsage, app, ask: { size }, record }: Container, sign: 1 | -1): void {
+    const leaf = userUsage!.queueUsage;
+    this.#discount(node, userUsage!, size, sign);
     const known = this.#applications.get(app);
     if (known?.partition === leaf.partition) addTimes(known.use, size, -sign);
     if (record.stop && record.stop.cause !== "preempted") return;
@@ -123,11 +125,11 @@ export class Ledger {
     addTimes(this.preemptedInAll, size, sign);
   }
 
-  #discount(node: Node, member: Member, size: ReadonlyVector, times: number): void {
+  #discount(node: Node, userUsage: UserUsage, size: ReadonlyVector, times: number): void {
     addTimes(getOrCreate(this.#discounts, node, this.#newVector), size, times);
-    addTimes(getOrCreate(this.#discounts, member, this.#newVector), size, times);
-    for (let share: Share | undefined = member.share; share; share = share.parent) {
-      addTimes(getOrCreate(this.#discounts, share, this.#newVector), size, times);
+    addTimes(getOrCreate(this.#discounts, userUsage, this.#newVector), size, times);
+    for (let queueUsage: QueueUsage | undefined = userUsage.queueUsage; queueUsage; queueUsage = queueUsage.parent) {
+      addTimes(getOrCreate(this.#discounts, queueUsage, this.#newVector), size, times);
     }
   }
 

@@ -2,23 +2,23 @@
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { applicationParts, fairShareOf, measure } from "../scheduling/fair/shares.ts";
-import { needOf } from "../scheduling/limits.ts";
+import { needOf } from "../limits/hard.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/policy.ts";
-import type { Application, Ask, Container, Hold } from "../state/entities.ts";
-import type { Partition } from "../state/partition.ts";
-import type { Share } from "../state/queue.ts";
+import type { Policy } from "../scheduling/tree/policy.ts";
+import type { Application, Ask, Container, Hold } from "../state/entities/entities.ts";
+import type { Partition } from "../state/entities/partition.ts";
+import type { QueueUsage } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
-import { asksIn } from "./askers.ts";
-import { Clearing } from "./clearing.ts";
-import { type Donors, Round } from "./donors.ts";
+import { asksIn } from "./waiting_asks.ts";
+import { Preemptor } from "./preemptor.ts";
+import { Round, type VictimPolicy } from "./round.ts";
 import { runningIn } from "./ledger.ts";
 
 /** Absorbs the error of dividing a share. */
 const EPSILON = 1e-9;
 
 /** Since when each leaf has been below its minimum share, and each application below its fair share. */
-type Clocks = Map<Share | Application, number>;
+type Clocks = Map<QueueUsage | Application, number>;
 
 export class Starvation {
   readonly #state: State;
@@ -34,10 +34,10 @@ export class Starvation {
   /** No round is run while nothing is asked for, so being served must stop a clock by itself. */
   takeIn(): void {
     if (this.#clocks.size === 0) return;
-    const { apps, members } = this.#state.dirt;
+    const { apps, userUsages } = this.#state.changed;
     for (const clocks of this.#clocks.values()) {
       for (const app of apps) if (app.pending === 0) clocks.delete(app);
-      for (const { share } of members) if (share.pending[MEMORY] === 0) clocks.delete(share);
+      for (const { queueUsage } of userUsages) if (queueUsage.pending[MEMORY] === 0) clocks.delete(queueUsage);
     }
   }
 
@@ -47,11 +47,11 @@ export class Starvation {
     const round = new Round(state, Infinity);
     this.#clocks = new Map();
     for (const partition of [...state.partitions.values()]) {
-      const { used, held, pending } = partition.share(state.queues.root);
+      const { used, held, pending } = partition.usageOf(state.queues.root);
       const busy = dominantShare(used.map((amount, type) => amount - held[type]), partition.total, state.counted);
       if (pending[MEMORY] === 0 || busy <= state.config.fair!.preemptionUtilizationThreshold) continue;
       const clocks: Clocks = new Map();
-      const hasTimedOut = (starved: Share | Application, timeoutMs: number): boolean => {
+      const hasTimedOut = (starved: QueueUsage | Application, timeoutMs: number): boolean => {
         const sinceMs = before.get(partition)?.get(starved) ?? state.nowMs;
         clocks.set(starved, sinceMs);
         return state.nowMs - sinceMs >= timeoutMs;
@@ -64,11 +64,11 @@ export class Starvation {
   *#relieve(
     round: Round,
     partition: Partition,
-    hasTimedOut: (starved: Share | Application, timeoutMs: number) => boolean,
+    hasTimedOut: (starved: QueueUsage | Application, timeoutMs: number) => boolean,
   ): Iterable<Proposal> {
-    const gluttons = new Gluttons(round, partition);
-    const clearing = new Clearing(round, this.#policy, partition, gluttons);
-    const leaves = [...partition.shares.values()].filter(({ queue, pending }) =>
+    const overShare = new OverFairShare(round, partition);
+    const preemptor = new Preemptor(round, this.#policy, partition, overShare);
+    const leaves = [...partition.queueUsages.values()].filter(({ queue, pending }) =>
       queue.config.leaf && pending[MEMORY] > 0
     );
     for (const leaf of leaves) {
@@ -76,19 +76,19 @@ export class Starvation {
       const least = measure(leaf, leaf.entitlement.guaranteed);
       const running = measure(leaf, leaf.used.map((amount, type) => amount - leaf.held[type]));
       if (timeoutMs === Infinity || running >= least || !hasTimedOut(leaf, timeoutMs)) continue;
-      gluttons.spared = leaf;
-      yield* serve(round, clearing, leaf, [...leaf.queue.apps], () => round.ledger.useOf(leaf), () => least);
+      overShare.spared = leaf;
+      yield* serve(round, preemptor, leaf, [...leaf.queue.apps], () => round.ledger.useOf(leaf), () => least);
     }
-    gluttons.spared = undefined;
+    overShare.spared = undefined;
     for (const leaf of leaves) {
       const { fairSharePreemptionTimeoutMs: timeoutMs, fairSharePreemptionThreshold } = leaf.queue.config.fair!;
       if (timeoutMs === Infinity) continue;
-      const target = (app: Application): number => gluttons.shareOf(leaf, app) * fairSharePreemptionThreshold;
+      const target = (app: Application): number => overShare.shareOf(leaf, app) * fairSharePreemptionThreshold;
       const starved = [...leaf.queue.apps].filter((app) =>
         app.pending > 0 && app.record.stage === "admitted" &&
         measure(leaf, runningIn(this.#state, app, partition)) < target(app) && hasTimedOut(app, timeoutMs)
       );
-      yield* serve(round, clearing, leaf, starved, (app) => round.ledger.useOfApplication(app, partition), target);
+      yield* serve(round, preemptor, leaf, starved, (app) => round.ledger.useOfApplication(app, partition), target);
     }
   }
 }
@@ -96,8 +96,8 @@ export class Starvation {
 /** Serves the applications' asks for as long as `useOf` stays within `target`, the least served first. */
 function* serve(
   round: Round,
-  clearing: Clearing,
-  leaf: Share,
+  preemptor: Preemptor,
+  leaf: QueueUsage,
   apps: Application[],
   useOf: (app: Application) => ReadonlyVector,
   target: (app: Application) => number,
@@ -115,7 +115,7 @@ function* serve(
     const unfinished: Ask[] = [];
     for (const ask of asks) {
       // In a fifo leaf an ask is served to the end; in the others they take turns.
-      while (isOwed(ask) && (yield* clearing.clearFor(ask))) {
+      while (isOwed(ask) && (yield* preemptor.preemptFor(ask))) {
         if (leaf.queue.config.ordering === "fifo") continue;
         unfinished.push(ask);
         break;
@@ -126,13 +126,13 @@ function* serve(
 }
 
 /** The applications above their fair shares. None is taken below it, nor is its leaf for the sake of another leaf. */
-class Gluttons implements Donors {
+class OverFairShare implements VictimPolicy {
   /** A leaf below its minimum gains nothing from its own containers. */
-  spared: Share | undefined = undefined;
+  spared: QueueUsage | undefined = undefined;
   readonly #round: Round;
   readonly #partition: Partition;
-  readonly #shares = new Map<Share, number>();
-  readonly #parts = new Map<Share, (app: Application) => number>();
+  readonly #fairShares = new Map<QueueUsage, number>();
+  readonly #parts = new Map<QueueUsage, (app: Application) => number>();
 
   constructor(round: Round, partition: Partition) {
     this.#round = round;
@@ -140,41 +140,42 @@ class Gluttons implements Donors {
   }
 
   /** In the leaf's measure; without `app`, the whole leaf's. */
-  shareOf(leaf: Share, app?: Application): number {
+  shareOf(leaf: QueueUsage, app?: Application): number {
     const { state } = this.#round;
-    const whole = getOrCreate(this.#shares, leaf, () => measure(leaf, fairShareOf(state, leaf)));
+    const whole = getOrCreate(this.#fairShares, leaf, () => measure(leaf, fairShareOf(state, leaf)));
     return app ? whole * getOrCreate(this.#parts, leaf, () => applicationParts(state, leaf.queue))(app) : whole;
   }
 
   applications(): Application[] {
     const partition = this.#partition;
-    return [...partition.shares.values()].filter(({ queue }) => !queue.config.preemptionDisabled).flatMap((leaf) =>
+    return [...partition.queueUsages.values()].filter(({ queue }) => !queue.config.preemptionDisabled).flatMap((leaf) =>
       [...leaf.queue.apps].filter((app) => measure(leaf, app.used) > this.shareOf(leaf, app))
     );
   }
 
-  offers({ app, ask, member }: Container): boolean {
-    return !app.over && !app.queue.config.preemptionDisabled && this.#surplus(member!.share, app, ask.size, -1) >= 0;
+  offers({ app, ask, userUsage }: Container): boolean {
+    return !app.over && !app.queue.config.preemptionDisabled &&
+      this.#surplus(userUsage!.queueUsage, app, ask.size, -1) >= 0;
   }
 
-  yields(ask: Ask, { app, member }: Container, loss: ReadonlyVector): boolean {
-    const leaf = member!.share;
+  yields(ask: Ask, { app, userUsage }: Container, loss: ReadonlyVector): boolean {
+    const leaf = userUsage!.queueUsage;
     if (leaf === this.spared || this.#surplus(leaf, app, loss, -1) < 0) return false;
-    return leaf === ask.member!.share || this.#surplus(leaf, undefined, loss, -1) >= 0;
+    return leaf === ask.userUsage!.queueUsage || this.#surplus(leaf, undefined, loss, -1) >= 0;
   }
 
-  outranks(_: Ask, { ask, member }: Hold): boolean {
-    return this.#surplus(member.share, ask.app, needOf(ask), 1) > 2 * EPSILON;
+  outranks(_: Ask, { ask, userUsage }: Hold): boolean {
+    return this.#surplus(userUsage.queueUsage, ask.app, needOf(ask), 1) > 2 * EPSILON;
   }
 
   /** The furthest above its share first. */
-  rank({ app, ask, member }: Container): number {
-    const { share } = member!;
-    return -this.#surplus(share, app, ask.size, 0) / measure(share, share.partition.total);
+  rank({ app, ask, userUsage }: Container): number {
+    const { queueUsage } = userUsage!;
+    return -this.#surplus(queueUsage, app, ask.size, 0) / measure(queueUsage, queueUsage.partition.total);
   }
 
   /** How far above its share the application, or the leaf, would be with `amount` added `times`. */
-  #surplus(leaf: Share, app: Application | undefined, amount: ReadonlyVector, times: number): number {
+  #surplus(leaf: QueueUsage, app: Application | undefined, amount: ReadonlyVector, times: number): number {
     const { ledger } = this.#round;
     const use = app ? ledger.useOfApplication(app, this.#partition).slice() : ledger.useOf(leaf);
     addTimes(use, amount, times);

@@ -2,56 +2,56 @@
 import { getOrCreate } from "../values/lists.ts";
 import { dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { roundDown, roundUp } from "../values/calculator.ts";
-import { impossibility, needOf } from "../scheduling/limits.ts";
+import { impossibility, needOf } from "../limits/hard.ts";
 import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/policy.ts";
-import type { Application, Ask, Container, Hold } from "../state/entities.ts";
-import type { Member, QueueUser, Share } from "../state/queue.ts";
-import { Askers, asksIn } from "./askers.ts";
-import { userCap } from "./ceilings.ts";
-import { Clearing } from "./clearing.ts";
-import { type Donors, mayRoundUp, type Round } from "./donors.ts";
+import type { Policy } from "../scheduling/tree/policy.ts";
+import type { Application, Ask, Container, Hold } from "../state/entities/entities.ts";
+import type { QueueUsage, QueueUser, UserUsage } from "../state/entities/queues.ts";
+import { asksIn, WaitingAsks } from "./waiting_asks.ts";
+import { userCap } from "./exceeded_limits.ts";
+import { Preemptor } from "./preemptor.ts";
+import { mayOvershoot, type Round, type VictimPolicy } from "./round.ts";
 
 /** Absorbs the error of scaling another type's share to memory. */
 const EPSILON = 1e-3;
 
-export function* preemptWithinQueue(round: Round, policy: Policy, leaf: Share): Iterable<Proposal> {
+export function* preemptWithinQueue(round: Round, policy: Policy, leaf: QueueUsage): Iterable<Proposal> {
   const { queue, pending, partition } = leaf;
   if (queue.config.intraQueuePreemptionDisabled || queue.admitted < 2 || pending[MEMORY] === 0) return;
   const { order, minimumThreshold, maxAllowableLimit } = round.state.config.preemption.intraQueue;
   if (queue.users.size === 1 && (order === "userlimit_first" || hasOnePriority(leaf))) return;
-  const rivals = new Rivals(round, leaf);
-  const guaranteed = rivals.measure(leaf.entitlement.guaranteed);
-  if (rivals.measure(round.ledger.useOf(leaf)) < guaranteed * minimumThreshold) return;
-  if (order === "userlimit_first" && !rivals.hasUserOverLimit()) return;
-  const clearing = new Clearing(round, policy, partition, rivals);
-  rivals.divide();
-  const askers = new Askers(round, policy, leaf, {
-    has: ({ app }: Ask): boolean => rivals.isShort(app),
+  const applications = new LeafApplications(round, leaf);
+  const guaranteed = applications.measure(leaf.entitlement.guaranteed);
+  if (applications.measure(round.ledger.useOf(leaf)) < guaranteed * minimumThreshold) return;
+  if (order === "userlimit_first" && !applications.hasUserOverLimit()) return;
+  const preemptor = new Preemptor(round, policy, partition, applications);
+  applications.divide();
+  const waiting = new WaitingAsks(round, policy, leaf, {
+    has: ({ app }: Ask): boolean => applications.isShort(app),
     claimant: ({ app }: Ask): Application => app,
   });
-  for (let moving = rivals.measure(round.ledger.preemptedIn(leaf)); moving < guaranteed * maxAllowableLimit;) {
-    const served = yield* askers.serveNext(clearing);
+  for (let moving = applications.measure(round.ledger.preemptedIn(leaf)); moving < guaranteed * maxAllowableLimit;) {
+    const served = yield* waiting.serveNext(preemptor);
     if (served === undefined) return;
-    moving += rivals.measure(needOf(served.ask));
+    moving += applications.measure(needOf(served.ask));
   }
 }
 
-function hasOnePriority({ queue }: Share): boolean {
+function hasOnePriority({ queue }: QueueUsage): boolean {
   const [{ record: { priority } }] = queue.apps;
   for (const { record } of queue.apps) if (record.priority !== priority) return false;
   return true;
 }
 
 /** The applications of one leaf. Amounts are memory, or the memory that is the same share as the dominant type. */
-class Rivals implements Donors {
+class LeafApplications implements VictimPolicy {
   readonly #round: Round;
-  readonly #leaf: Share;
+  readonly #leaf: QueueUsage;
   readonly #byUserLimit: boolean;
   readonly #parts = new Map<Application, { ideal: number; rank: number }>();
   readonly #limits = new Map<QueueUser, number>();
 
-  constructor(round: Round, leaf: Share) {
+  constructor(round: Round, leaf: QueueUsage) {
     this.#round = round;
     this.#leaf = leaf;
     this.#byUserLimit = round.state.config.preemption.intraQueue.order === "userlimit_first";
@@ -59,8 +59,10 @@ class Rivals implements Donors {
   }
 
   hasUserOverLimit(): boolean {
-    for (const [{ members }, limit] of this.#limits) {
-      if (members.some(({ share, used }) => share === this.#leaf && this.measure(used) > limit + EPSILON)) return true;
+    for (const [{ userUsages }, limit] of this.#limits) {
+      if (
+        userUsages.some(({ queueUsage, used }) => queueUsage === this.#leaf && this.measure(used) > limit + EPSILON)
+      ) return true;
     }
     return false;
   }
@@ -77,7 +79,7 @@ class Rivals implements Donors {
     const leaf = this.#leaf;
     const apps = this.#inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
     const masterOf = (app: Application): number =>
-      app.masterChargedTo?.share === leaf ? this.measure(app.masterSize!) : 0;
+      app.masterChargedTo?.queueUsage === leaf ? this.measure(app.masterSize!) : 0;
     const headrooms = new Map(this.#limits);
     let left = 0;
     // Running masters keep their place. One that waits must win it like a task.
@@ -107,30 +109,31 @@ class Rivals implements Donors {
     return [...this.#parts.keys()].filter((app) => this.#surplus(app) > EPSILON);
   }
 
-  offers({ app, ask, member }: Container): boolean {
-    return member!.share === this.#leaf && !ask.record.master && this.#surplus(app) > EPSILON;
+  offers({ app, ask, userUsage }: Container): boolean {
+    return userUsage!.queueUsage === this.#leaf && !ask.record.master && this.#surplus(app) > EPSILON;
   }
 
-  yields(ask: Ask, { app, member }: Container, loss: ReadonlyVector): boolean {
-    if (!this.#givesWay(app, member!, ask, this.measure(loss))) return false;
+  yields(ask: Ask, { app, userUsage }: Container, loss: ReadonlyVector): boolean {
+    if (!this.#givesWay(app, userUsage!, ask, this.measure(loss))) return false;
     // If both crossed their ideals, they would take the space from each other for ever.
     return this.#surplus(ask.app) + this.measure(needOf(ask)) <= EPSILON ||
-      (this.#surplus(app) - this.measure(loss) >= -EPSILON && mayRoundUp(ask));
+      (this.#surplus(app) - this.measure(loss) >= -EPSILON && mayOvershoot(ask));
   }
 
-  outranks(ask: Ask, { ask: { app, size }, member }: Hold): boolean {
-    if (member.share !== this.#leaf) return false;
-    return this.#surplus(app) + this.measure(size) > EPSILON && this.#givesWay(app, member, ask, -this.measure(size));
+  outranks(ask: Ask, { ask: { app, size }, userUsage }: Hold): boolean {
+    if (userUsage.queueUsage !== this.#leaf) return false;
+    return this.#surplus(app) + this.measure(size) > EPSILON &&
+      this.#givesWay(app, userUsage, ask, -this.measure(size));
   }
 
   rank({ app }: Container): number {
     return this.#parts.get(app)?.rank ?? 0;
   }
 
-  #givesWay(app: Application, member: Member, ask: Ask, loss: number): boolean {
-    if (member === ask.member && app.record.priority >= ask.app.record.priority) return false;
+  #givesWay(app: Application, userUsage: UserUsage, ask: Ask, loss: number): boolean {
+    if (userUsage === ask.userUsage && app.record.priority >= ask.app.record.priority) return false;
     if (!this.#byUserLimit) return true;
-    return this.measure(this.#round.ledger.useOf(member)) - loss > this.#limits.get(member.user)! + EPSILON;
+    return this.measure(this.#round.ledger.useOf(userUsage)) - loss > this.#limits.get(userUsage.user)! + EPSILON;
   }
 
   #useOf(app: Application): number {
@@ -163,8 +166,8 @@ class Rivals implements Donors {
     const current = used < owed ? owed : used + step;
     const weights = [...users.values()].reduce((sum, { weight }) => sum + weight, 0);
     const even = Math.max(current / weights, current * config.minimumUserLimitPercent.value / 100);
-    const ceiling = this.measure(userCap(this.#round.state, this.#leaf));
-    const limit = roundUp(Math.min(even, ceiling) - EPSILON, step);
+    const cap = this.measure(userCap(this.#round.state, this.#leaf));
+    const limit = roundUp(Math.min(even, cap) - EPSILON, step);
     for (const user of users.values()) this.#limits.set(user, roundDown(limit * user.weight + EPSILON, step));
   }
 }

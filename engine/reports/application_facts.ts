@@ -1,5 +1,5 @@
 import { MEMORY, VCORES } from "../values/resources.ts";
-import type { Application } from "../state/entities.ts";
+import type { Application } from "../state/entities/entities.ts";
 import type { ApplicationRecord, ApplicationState } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 

@@ -1,8 +1,8 @@
 import { limitsOf } from "../commands/queue_entry.ts";
 import type { Core } from "../core/core.ts";
 import { dominantShare, type ReadonlyVector, type Size, zeros } from "../values/resources.ts";
-import type { Application } from "../state/entities.ts";
-import type { Member, Queue, Share } from "../state/queue.ts";
+import type { Application } from "../state/entities/entities.ts";
+import type { Queue, QueueUsage, UserUsage } from "../state/entities/queues.ts";
 
 export interface UserReport {
   readonly name: string;
@@ -54,22 +54,26 @@ export interface QueueReport {
 
 const less = (a: ReadonlyVector, b: ReadonlyVector): number[] => a.map((amount, type) => amount - b[type]);
 
-function shareOf({ state }: Core, queue: Queue, label: string): Share {
+function shareOf({ state }: Core, queue: Queue, label: string): QueueUsage {
   const partition = state.partition(label);
   state.refreshEntitlements();
-  return partition.share(queue);
+  return partition.usageOf(queue);
 }
 
 export function describeQueue(core: Core, queue: Queue, label: string): QueueReport {
   const { state } = core;
-  const share = shareOf(core, queue, label);
-  const { guaranteed, maximum, ...fractions } = share.entitlement;
-  const absoluteUsedCapacity = dominantShare(less(share.used, share.held), share.partition.total, state.counted);
-  const owed = dominantShare(guaranteed, share.partition.total, state.counted);
+  const queueUsage = shareOf(core, queue, label);
+  const { guaranteed, maximum, ...fractions } = queueUsage.entitlement;
+  const absoluteUsedCapacity = dominantShare(
+    less(queueUsage.used, queueUsage.held),
+    queueUsage.partition.total,
+    state.counted,
+  );
+  const owed = dominantShare(guaranteed, queueUsage.partition.total, state.counted);
   const size = (vector: ReadonlyVector | undefined): Size | undefined => vector && state.toSize(vector);
   const policy = queue.config.leaf ? core.dispatcher.tree?.policy : undefined;
   const limits = queue.config.leaf ? limitsOf(state, queue) : undefined;
-  const none = zeros(share.used.length);
+  const none = zeros(queueUsage.used.length);
   return {
     path: queue.path,
     label,
@@ -79,27 +83,27 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
     usedCapacity: owed > 0 ? absoluteUsedCapacity / owed : 0,
     guaranteed: state.toSize(guaranteed),
     maximum: state.toSize(maximum),
-    used: state.toSize(less(share.used, share.held)),
-    reserved: state.toSize(share.held),
-    pending: state.toSize(share.pending),
-    masterUsed: state.toSize(policy?.masterUsed?.(share) ?? share.masterUsed),
+    used: state.toSize(less(queueUsage.used, queueUsage.held)),
+    reserved: state.toSize(queueUsage.held),
+    pending: state.toSize(queueUsage.pending),
+    masterUsed: state.toSize(policy?.masterUsed?.(queueUsage) ?? queueUsage.masterUsed),
     containers: queue.containers,
     applications: queue.applications,
     activeApplications: queue.admitted,
     pendingApplications: queue.applications - queue.admitted,
     maxApplications: limits?.queue.value,
     maxApplicationsPerUser: limits?.user.value,
-    masterLimit: size(policy?.masterLimit?.(share)),
-    userMasterLimit: size(policy?.userMasterLimit?.(share, 1)),
+    masterLimit: size(policy?.masterLimit?.(queueUsage)),
+    userMasterLimit: size(policy?.userMasterLimit?.(queueUsage, 1)),
     users: Array.from(queue.users.values(), (user) => {
-      const member = user.members.find((each) => each.share === share);
+      const userUsage = user.userUsages.find((each) => each.queueUsage === queueUsage);
       return {
         name: user.name,
         weight: user.weight,
-        used: state.toSize(member?.used ?? none),
-        masterUsed: state.toSize(member?.masterUsed ?? none),
-        limit: size(member && policy?.userLimit?.(member)),
-        masterLimit: size(policy?.userMasterLimit?.(share, user.weight)),
+        used: state.toSize(userUsage?.used ?? none),
+        masterUsed: state.toSize(userUsage?.masterUsed ?? none),
+        limit: size(userUsage && policy?.userLimit?.(userUsage)),
+        masterLimit: size(policy?.userMasterLimit?.(queueUsage, user.weight)),
         activeApplications: user.admitted,
         pendingApplications: user.applications - user.admitted,
         active: user.demand > 0,
@@ -112,15 +116,15 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
 export function headroom(core: Core, app: Application): Size {
   const { state } = core;
   const leaf = shareOf(core, app.queue, app.queue.config.defaultLabel);
-  const member: Member | undefined = app.countedIn?.members.find(({ share }) => share === leaf);
+  const userUsage: UserUsage | undefined = app.countedIn?.userUsages.find(({ queueUsage }) => queueUsage === leaf);
   const room = leaf.partition.total.slice();
   const bound = (limit: ReadonlyVector, used: ReadonlyVector, types: number): void => {
     for (let type = 0; type < types; type++) room[type] = Math.max(0, Math.min(room[type], limit[type] - used[type]));
   };
-  for (let share: Share | undefined = leaf; share; share = share.parent) {
-    bound(share.entitlement.maximum, share.used, room.length);
+  for (let queueUsage: QueueUsage | undefined = leaf; queueUsage; queueUsage = queueUsage.parent) {
+    bound(queueUsage.entitlement.maximum, queueUsage.used, room.length);
   }
-  const userLimit = member && core.dispatcher.tree?.policy.userLimit?.(member);
-  if (userLimit) bound(userLimit, member.used, state.counted);
+  const userLimit = userUsage && core.dispatcher.tree?.policy.userLimit?.(userUsage);
+  if (userLimit) bound(userLimit, userUsage.used, state.counted);
   return state.toSize(room);
 }

@@ -1,9 +1,9 @@
-import type { Ask } from "../state/entities.ts";
+import type { Ask } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
-import { impossibility, needOf, queueMaximum } from "./limits.ts";
-import { placeGang } from "./placement/gangs.ts";
-import { findNode } from "./placement/locality.ts";
-import { viewNode } from "./placement/node_order.ts";
+import { impossibility, needOf, queueMaximum } from "../limits/hard.ts";
+import { placeGang } from "../holds/gang_places.ts";
+import { findNode } from "../placement/locality.ts";
+import { viewNode } from "../plugins/node_order.ts";
 import type { NodeView, Pool, RunningContainer, WaitingAsk } from "./plugin.ts";
 
 /** What the built-in schedulers get: the same pool, and the indexes behind it, which are no fixed interface. */
@@ -55,11 +55,11 @@ function viewAsk(state: State, { record, app, size, demand }: Ask): WaitingAsk {
 }
 
 function place(state: State, ask: Ask | undefined): string[] | undefined {
-  if (!ask?.member) return undefined;
+  if (!ask?.userUsage) return undefined;
   state.refreshEntitlements();
-  const { share } = ask.member;
-  if (impossibility(state, ask, share) || queueMaximum(state, share, needOf(ask), false)) return undefined;
-  if (ask.record.gang) return placeGang(state, ask, share.partition)?.map(({ record }) => record.id);
-  const node = findNode(state, ask, share.partition, "any");
+  const { queueUsage } = ask.userUsage;
+  if (impossibility(state, ask, queueUsage) || queueMaximum(state, queueUsage, needOf(ask), false)) return undefined;
+  if (ask.record.gang) return placeGang(state, ask, queueUsage.partition)?.map(({ record }) => record.id);
+  const node = findNode(state, ask, queueUsage.partition, "any");
   return node && [node.record.id];
 }

@@ -7,7 +7,7 @@ import { Core } from "../core/core.ts";
 import { Refusal } from "../values/errors.ts";
 import type { Plugins } from "../scheduling/plugin.ts";
 import { sourceOf, withProperties } from "../config/files/sources.ts";
-import type { Container } from "../state/entities.ts";
+import type { Container } from "../state/entities/entities.ts";
 import type { ContainerEnd } from "../records/records.ts";
 import { Calendar, type Moment } from "./calendar.ts";
 import type { Observation, ObservedApplication, Scenario, ScenarioNodes, Simulation } from "./scenario.ts";

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
-import type { Queue, Share } from "../state/queue.ts";
+import type { Queue, QueueUsage } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 import type { ApplicationTimes, QueueSample, Trace } from "./scenario.ts";
 import type { ScriptedMaster } from "./scripted_master.ts";
@@ -48,10 +48,10 @@ export class Tracer {
 
   #sampleQueue(queue: Queue, at: number): void {
     const state = this.#state;
-    const sum = (...parts: [(share: Share) => ReadonlyVector, number][]): QueueSample["used"] => {
+    const sum = (...parts: [(queueUsage: QueueUsage) => ReadonlyVector, number][]): QueueSample["used"] => {
       const total = zeros(state.clusterTotal.length);
       for (const partition of state.partitions.values()) {
-        for (const [part, sign] of parts) addTimes(total, part(partition.share(queue)), sign);
+        for (const [part, sign] of parts) addTimes(total, part(partition.usageOf(queue)), sign);
       }
       return state.toSize(total);
     };

@@ -1,6 +1,6 @@
 import { isPresent } from "../records/states.ts";
 import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
-import type { Container, Timed } from "./entities.ts";
+import type { Container, Timed } from "./entities/entities.ts";
 import type { State } from "./state.ts";
 
 /** Compares the indexes that were kept by deltas with those `rebuilt` from the records, and checks the invariants. */
@@ -35,7 +35,7 @@ function describeIndexes(state: State): Map<string, string> {
   }
   for (const app of state.applications.values()) {
     const { record, used, held, wanted, pending, over, containers, ended, news, asks, attempt } = app;
-    const members = [
+    const parts = [
       ids(containers),
       ids(ended),
       ids(news),
@@ -43,29 +43,33 @@ function describeIndexes(state: State): Map<string, string> {
       [...asks.keys()].sort(),
       attempt?.record.number,
     ];
-    note(`application ${record.id}`, used, held, wanted, pending, over, members, due(app), attempt && due(attempt));
+    note(`application ${record.id}`, used, held, wanted, pending, over, parts, due(app), attempt && due(attempt));
   }
-  for (const { record, pending, demand, held, live, member, histories, suspects } of state.asks.values()) {
-    note(`ask ${record.id}`, pending, demand, held, live, member?.share.queue.path, histories, suspects);
+  for (const { record, pending, demand, held, live, userUsage, histories, suspects } of state.asks.values()) {
+    note(`ask ${record.id}`, pending, demand, held, live, userUsage?.queueUsage.queue.path, histories, suspects);
   }
   for (const container of state.containers.values()) {
-    note(`container ${container.record.id}`, container.member?.share.queue.path, due(container));
+    note(`container ${container.record.id}`, container.userUsage?.queueUsage.queue.path, due(container));
   }
   for (const queue of state.queues.values()) {
     const { path, applications, runnable, admitted, containers, activeUsers, activeWeight, apps, draining } = queue;
     const counts = [applications, runnable, admitted, containers, activeUsers, rounded(activeWeight), apps.size];
     note(`queue ${path}`, counts, draining, due(queue));
-    for (const { name, members, applications, runnable, admitted, demand, charges } of queue.users.values()) {
+    for (const { name, userUsages, applications, runnable, admitted, demand, charges } of queue.users.values()) {
       note(`user ${name} in ${path}`, applications, runnable, admitted, demand, charges);
-      for (const { share, used, masterUsed } of members) {
-        if (!isZero(used, masterUsed)) note(`user ${name} in ${path} on "${share.partition.label}"`, used, masterUsed);
+      for (const { queueUsage, used, masterUsed } of userUsages) {
+        if (!isZero(used, masterUsed)) {
+          note(`user ${name} in ${path} on "${queueUsage.partition.label}"`, used, masterUsed);
+        }
       }
     }
   }
-  for (const { label, total, tree, holders, gangHolder, shares } of state.partitions.values()) {
+  for (const { label, total, tree, holders, gangHolder, queueUsages } of state.partitions.values()) {
     const holding = [...holders.values()].flatMap((asks) => [...asks].map(({ record }) => record.id)).sort();
     if (tree.size > 0 || !isZero(total)) note(`partition "${label}"`, total, tree.size, holding, gangHolder?.record.id);
-    for (const { queue, used, held, pending, masterUsed, activeUsed, usageRatio, entitlement } of shares.values()) {
+    for (
+      const { queue, used, held, pending, masterUsed, activeUsed, usageRatio, entitlement } of queueUsages.values()
+    ) {
       if (isZero(used, held, pending, masterUsed, activeUsed)) continue;
       const vectors = [used, held, pending, masterUsed, activeUsed, entitlement.guaranteed, entitlement.maximum];
       note(`queue ${queue.path} on "${label}"`, vectors, rounded(usageRatio));

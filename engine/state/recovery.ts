@@ -1,7 +1,7 @@
 /** Putting records that were decided elsewhere or earlier: catching up, recovery and undo. */
 import type { Entry } from "../records/changes.ts";
 import type { State } from "./state.ts";
-import { PlainTable, type RawTable } from "./table.ts";
+import { PlainTable, type RawTable } from "./tables/table.ts";
 
 export function tableOf(state: State, kind: string): RawTable {
   let table = state.tables.get(kind);

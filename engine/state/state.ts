@@ -13,22 +13,22 @@ import {
   toVector,
   zeros,
 } from "../values/resources.ts";
-import { nodeScore } from "../scheduling/placement/node_order.ts";
+import { nodeScore } from "../plugins/node_order.ts";
 import type { Plugins } from "../scheduling/plugin.ts";
-import { Dirt } from "./dirt.ts";
-import type { Application, Ask, Attempt, Container, Hold, Node, Rerun, Tally } from "./entities.ts";
-import { applicationIndexer, attemptIndexer } from "./indexes/applications.ts";
-import { askIndexer, holdIndexer, rerunIndexer, tallyIndexer } from "./indexes/asks.ts";
-import { containerIndexer } from "./indexes/containers.ts";
-import { nodeIndexer } from "./indexes/nodes.ts";
-import { Journal } from "./journal.ts";
-import { NodeTree } from "./node_tree.ts";
-import { Partition } from "./partition.ts";
-import { QueueTree } from "./queue_tree.ts";
+import { ChangedEntities } from "./entities/changed.ts";
+import type { Application, Ask, Attempt, Container, Hold, Node, Rerun, Tally } from "./entities/entities.ts";
+import { applicationIndexer, attemptIndexer } from "./application_index.ts";
+import { askIndexer, holdIndexer, rerunIndexer, tallyIndexer } from "./ask_index.ts";
+import { containerIndexer } from "./container_index.ts";
+import { nodeIndexer } from "./node_index.ts";
+import { Journal } from "./tables/journal.ts";
+import { NodeTree } from "./entities/node_tree.ts";
+import { Partition } from "./entities/partition.ts";
+import { QueueTree } from "./entities/queue_tree.ts";
 import type * as R from "../records/records.ts";
-import { PlainTable, type RawTable, Table } from "./table.ts";
-import { TagIndex } from "./tag_index.ts";
-import { Timers } from "./timers.ts";
+import { PlainTable, type RawTable, Table } from "./tables/table.ts";
+import { TagIndex } from "./entities/tag_index.ts";
+import { Timers } from "./entities/timers.ts";
 
 export interface StateOptions extends Plugins {
   /** The host runs the containers itself: they are running once granted, end once stopped, and nobody expires. */
@@ -141,7 +141,7 @@ export class State {
   withSurplusEnded = new Set<Application>();
   /** Containers that have been warned of preemption. */
   warned = new Set<Container>();
-  dirt = new Dirt();
+  changed = new ChangedEntities();
   /** Rises whenever the entities are made anew. */
   generation = 0;
 
@@ -171,7 +171,7 @@ export class State {
   /** Whether any admitted application waits for a container. */
   get hasDemand(): boolean {
     for (const partition of this.partitions.values()) {
-      if (partition.share(this.queues.root).pending[MEMORY] > 0) return true;
+      if (partition.usageOf(this.queues.root).pending[MEMORY] > 0) return true;
     }
     return false;
   }
@@ -242,7 +242,7 @@ export class State {
   }
 
   reshape(partition: Partition): void {
-    partition.stale = this.#entitlementsStale = this.dirt.reshaped = true;
+    partition.stale = this.#entitlementsStale = this.changed.reshaped = true;
   }
 
   /** Put off until it is needed, so that a thousand nodes that join together cost one calculation. */
@@ -262,19 +262,21 @@ export class State {
     partition.smallest = dominantShare(this.config.minimumAllocation, partition.total, this.counted);
     const entitlements = resolveEntitlements(this.config, this.queues.root, partition.label, partition.total);
     for (const queue of this.queues.values()) {
-      const share = partition.share(queue);
-      share.entitlement = entitlements.get(queue)!;
-      share.capped = !fits(partition.total, share.entitlement.maximum, this.counted);
-      share.owed = Math.max(
-        dominantShare(share.entitlement.guaranteed, partition.total, this.counted),
+      const queueUsage = partition.usageOf(queue);
+      queueUsage.entitlement = entitlements.get(queue)!;
+      queueUsage.capped = !fits(partition.total, queueUsage.entitlement.maximum, this.counted);
+      queueUsage.guaranteedShare = Math.max(
+        dominantShare(queueUsage.entitlement.guaranteed, partition.total, this.counted),
         partition.smallest,
       );
-      share.usageRatio = 0;
+      queueUsage.usageRatio = 0;
       for (const user of queue.users.values()) {
-        const member = user.members.find((each) => each.share === share);
-        if (member) share.usageRatio += member.usageRatio = dominantShare(member.used, partition.total, this.counted);
+        const userUsage = user.userUsages.find((each) => each.queueUsage === queueUsage);
+        if (userUsage) {
+          queueUsage.usageRatio += userUsage.usageRatio = dominantShare(userUsage.used, partition.total, this.counted);
+        }
       }
-      if (queue.config.leaf && queue.runnable > queue.admitted) this.dirt.admissions.add(queue);
+      if (queue.config.leaf && queue.runnable > queue.admitted) this.changed.admissions.add(queue);
     }
   }
 
@@ -291,7 +293,7 @@ export class State {
     if (existing && after) return;
     if (!after) this.queues.remove(queue);
     for (const partition of this.partitions.values()) {
-      if (!after) partition.shares.delete(queue);
+      if (!after) partition.queueUsages.delete(queue);
       this.reshape(partition);
     }
   }
@@ -318,7 +320,7 @@ export class State {
     this.unacknowledgedEnds = new Set();
     this.withSurplusEnded = new Set();
     this.warned = new Set();
-    this.dirt = new Dirt();
+    this.changed = new ChangedEntities();
     this.#sizes = new Map();
     this.partition("");
     this.indexed.forEach((table, index) => saved[index].forEach(([key, record]) => table.write(key, record)));

@@ -1,7 +1,7 @@
 /** Placement constraints in the syntax of Hadoop's distributed shell. */
 import { Refusal } from "./errors.ts";
 import { parseApplicationId } from "./ids.ts";
-import { tagKey } from "../state/tag_index.ts";
+import { tagKey } from "../state/entities/tag_index.ts";
 
 /** The containers that carry a tag: those counted under `key`, less those under `except`. */
 export interface TagTarget {

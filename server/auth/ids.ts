@@ -1,6 +1,6 @@
 import type { Core } from "../../engine/core/core.ts";
 import { parseApplicationId, parseContainerId } from "../../engine/values/ids.ts";
-import type { Application, Container, Node } from "../../engine/state/entities.ts";
+import type { Application, Container, Node } from "../../engine/state/entities/entities.ts";
 import { Failure, quoted } from "../http/failure.ts";
 
 export function notFound(what: string, id: string): Failure {

@@ -1,7 +1,7 @@
 /** The stored tokens. A record holds a hash of the secret and is keyed by the start of that hash. */
 import { Buffer } from "node:buffer";
 import type { Core } from "../../engine/core/core.ts";
-import type { PlainTable } from "../../engine/state/table.ts";
+import type { PlainTable } from "../../engine/state/tables/table.ts";
 import { hashOfToken, idOfHash, publicKeyOf } from "../../protocol/container_token.ts";
 import type { TokenInfo } from "../../protocol/tokens.ts";
 import { Failure } from "../http/failure.ts";

@@ -69,9 +69,9 @@ export class UsageSamples {
     const memoryMb = new Float32Array(paths.length);
     const vcores = new Float32Array(paths.length);
     let totalMemoryMb = 0;
-    for (const { total, shares } of state.partitions.values()) {
+    for (const { total, queueUsages } of state.partitions.values()) {
       totalMemoryMb += total[MEMORY];
-      for (const [{ path }, { used, held }] of shares) {
+      for (const [{ path }, { used, held }] of queueUsages) {
         const place = places.get(path);
         if (place === undefined) continue;
         memoryMb[place] += used[MEMORY] - held[MEMORY];

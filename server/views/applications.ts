@@ -2,11 +2,11 @@
 import type { Core } from "../../engine/core/core.ts";
 import { waitReason } from "../../engine/explain/explain.ts";
 import { formatApplicationId, formatAttemptId, formatContainerId } from "../../engine/values/ids.ts";
-import type { Application } from "../../engine/state/entities.ts";
+import type { Application } from "../../engine/state/entities/entities.ts";
 import type { ApplicationRecord, AskRecord, AttemptRecord, TallyRecord } from "../../engine/records/records.ts";
 import { progressOf, resourceSeconds } from "../../engine/reports/application_facts.ts";
 import { isOver } from "../../engine/records/states.ts";
-import { attemptKey } from "../../engine/state/entities.ts";
+import { attemptKey } from "../../engine/state/entities/entities.ts";
 import type { ApplicationInfo, ApplicationSummary, AskInfo, AttemptInfo } from "../../protocol/applications.ts";
 import type { EndedApplication, EndedSummary } from "../store/mod.ts";
 

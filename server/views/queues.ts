@@ -1,5 +1,5 @@
 import type { Core } from "../../engine/core/core.ts";
-import type { Queue } from "../../engine/state/queue.ts";
+import type { Queue } from "../../engine/state/entities/queues.ts";
 import { describeQueue, type QueueReport } from "../../engine/reports/queue_report.ts";
 import type { QueueInfo, QueueSummary } from "../../protocol/cluster.ts";
 

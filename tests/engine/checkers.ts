@@ -1,7 +1,7 @@
 /** Checks that work from the records, apart from the planner and the committer. */
 import assert from "node:assert/strict";
-import { runningLimit } from "../../engine/scheduling/limits.ts";
-import { whyAvoided } from "../../engine/scheduling/placement/avoidance.ts";
+import { runningLimit } from "../../engine/limits/hard.ts";
+import { whyAvoided } from "../../engine/placement/avoidance.ts";
 import { toVector } from "../../engine/values/resources.ts";
 
 export const recordsOf = (core) =>
@@ -48,10 +48,18 @@ function mayUse(state, { record }, { record: node }) {
 function isWithinMaxima(state, ask, label, taken, extraTimes) {
   state.refreshEntitlements();
   for (let queue = ask.app.queue; queue && label === ask.record.label; queue = queue.parent) {
-    const share = state.partition(label).share(queue);
+    const queueUsage = state.partition(label).usageOf(queue);
     const inQueue = taken.filter((each) => each.label === label && isUnder(each.ask.app.record.queue, queue));
-    if (!share.capped) continue;
-    if (!isWithin(state, inQueue.map((each) => each.ask), share.entitlement.maximum, ask.record.size, extraTimes)) {
+    if (!queueUsage.capped) continue;
+    if (
+      !isWithin(
+        state,
+        inQueue.map((each) => each.ask),
+        queueUsage.entitlement.maximum,
+        ask.record.size,
+        extraTimes,
+      )
+    ) {
       return false;
     }
   }
@@ -92,12 +100,14 @@ export function grantableAsks(core) {
   }
   for (const ask of state.asks.values()) {
     const { size, label, gang, nodes: preferred, strict } = ask.record;
-    if (ask.demand === 0 || policy.limit(ask, ask.member) || (preferred && !strict)) continue;
+    if (ask.demand === 0 || policy.limit(ask, ask.userUsage) || (preferred && !strict)) continue;
     // An ask that blocks the line, or a gang that its user's limit stops, keeps others waiting on purpose.
     if (core.dispatcher.tree.blockers(label).length > 0 || (policy.blocksInLine && holds.length > 0)) continue;
-    if (waitingGangs.some((other) => other.member === ask.member && policy.limit(other, other.member))) continue;
+    if (waitingGangs.some((other) => other.userUsage === ask.userUsage && policy.limit(other, other.userUsage))) {
+      continue;
+    }
     if (gang && (ask.record.constraint || ask.held > 0)) continue;
-    const members = gang ? ask.demand : 1;
+    const userUsages = gang ? ask.demand : 1;
     let places = 0;
     for (const node of state.nodes.values()) {
       if (node.record.label !== label || !mayUse(state, ask, node) || !meetsConstraint(state, ask, node, live)) {
@@ -108,7 +118,9 @@ export function grantableAsks(core) {
       const onNode = taken.filter((each) => each.node === node.record.id).map((each) => each.ask);
       for (let times = 1; isWithin(state, onNode, counted(state, node.record.size), size, times); times++) places++;
     }
-    if (places >= members && isWithinMaxima(state, ask, label, taken, members)) found.push(JSON.stringify(ask.record));
+    if (places >= userUsages && isWithinMaxima(state, ask, label, taken, userUsages)) {
+      found.push(JSON.stringify(ask.record));
+    }
   }
   return found;
 }

@@ -100,7 +100,7 @@ Deno.test("maxAMShare is a part of the fair share, which grows when another queu
   const running = () => (pool.settle(), apps.map((id) => pool.count(id)).join(""));
   assert.equal(running(), "110000");
   const [ask] = pool.app(apps[2]).allAsks;
-  const { code, limit, used, needed } = pool.core.dispatcher.tree.policy.limit(ask, ask.member);
+  const { code, limit, used, needed } = pool.core.dispatcher.tree.policy.limit(ask, ask.userUsage);
   assert.deepEqual([code, limit, used, needed], ["master-share", 2048, 2048, 1024]);
   pool.run(killApplication, other, "Done");
   assert.equal(running(), "111100");

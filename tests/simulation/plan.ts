@@ -1,6 +1,6 @@
 /** What a seed makes of the pool and of the weather. Each run leaves some faults out, so that the others go deeper. */
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
-import { BUILT_IN } from "../../engine/scheduling/built_in.ts";
+import { BUILT_IN } from "../../engine/core/built_in.ts";
 import type { Random } from "./world.ts";
 
 /** False makes scheduling wait for heartbeats. */

@@ -1,16 +1,16 @@
 import type { Place } from "../../values/heap.ts";
 import { capacityRound } from "../../preemption/capacity_round.ts";
 import { dominantShare, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
-import type { Application, Ask } from "../../state/entities.ts";
-import type { Member, Share } from "../../state/queue.ts";
+import type { Application, Ask } from "../../state/entities/entities.ts";
+import type { QueueUsage, UserUsage } from "../../state/entities/queues.ts";
 import type { State } from "../../state/state.ts";
 import type { Planner, Proposal, Scheduler } from "../plugin.ts";
-import type { Policy } from "../policy.ts";
+import type { Policy } from "../tree/policy.ts";
 import type { IndexedPool } from "../pool.ts";
-import type { Reason } from "../reasons.ts";
-import { TreePlanner } from "../tree_planner.ts";
-import { masterShareLimit, queueMasterLimit, userMasterLimit } from "./master_limits.ts";
-import { UserLimits } from "./user_limits.ts";
+import type { Reason } from "../../limits/reasons.ts";
+import { TreePlanner } from "../tree/planner.ts";
+import { masterShareLimit, queueMasterLimit, userMasterLimit } from "../../limits/master_share.ts";
+import { UserLimits } from "../../limits/user_limit.ts";
 
 export const capacityScheduler: Scheduler<IndexedPool> = {
   name: "capacity",
@@ -29,10 +29,10 @@ class CapacityPolicy implements Policy {
   }
 
   /** Least used against its guarantee first, queues without a guarantee last, and the larger guarantee on a tie. */
-  rankQueue(share: Share, place: Place<unknown>): void {
-    const { entitlement: { absoluteCapacity }, partition: { total }, queue, owed } = share;
+  rankQueue(queueUsage: QueueUsage, place: Place<unknown>): void {
+    const { entitlement: { absoluteCapacity }, partition: { total }, queue, guaranteedShare: owed } = queueUsage;
     const unguaranteed = !(absoluteCapacity > 0);
-    const used = dominantShare(share.used, total, this.#state.counted);
+    const used = dominantShare(queueUsage.used, total, this.#state.counted);
     // Hadoop compares 32-bit floats, so loads that differ by less than their precision tie.
     const load = Math.fround(unguaranteed || owed === 0 ? used : used / owed);
     const byPriority = queue.parent?.config.childOrdering === "priority-utilization";
@@ -53,11 +53,11 @@ class CapacityPolicy implements Policy {
     place.first = used / weight;
   }
 
-  limit(ask: Ask, member: Member): Reason | undefined {
-    return this.#userLimits.check(ask, member);
+  limit(ask: Ask, userUsage: UserUsage): Reason | undefined {
+    return this.#userLimits.check(ask, userUsage);
   }
 
-  limitStamp(leaf: Share, borrowing: boolean): number {
+  limitStamp(leaf: QueueUsage, borrowing: boolean): number {
     return this.#userLimits.stamp(leaf, borrowing);
   }
 
@@ -73,15 +73,15 @@ class CapacityPolicy implements Policy {
     return true;
   }
 
-  userLimit(member: Member): ReadonlyVector {
-    return this.#userLimits.limitOf(member, false).slice();
+  userLimit(userUsage: UserUsage): ReadonlyVector {
+    return this.#userLimits.limitOf(userUsage, false).slice();
   }
 
-  masterLimit(leaf: Share): ReadonlyVector {
+  masterLimit(leaf: QueueUsage): ReadonlyVector {
     return queueMasterLimit(this.#state, leaf);
   }
 
-  userMasterLimit(leaf: Share, weight: number): ReadonlyVector {
+  userMasterLimit(leaf: QueueUsage, weight: number): ReadonlyVector {
     return userMasterLimit(this.#state, leaf, weight);
   }
 }

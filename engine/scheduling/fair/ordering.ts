@@ -1,8 +1,8 @@
 /** The `fair`, `drf` and `fifo` policies, as sort keys. Held space is no use, as in Hadoop's Fair scheduler. */
 import type { Place } from "../../values/heap.ts";
 import { MEMORY, type ReadonlyVector } from "../../values/resources.ts";
-import type { Application } from "../../state/entities.ts";
-import type { Queue, Share } from "../../state/queue.ts";
+import type { Application } from "../../state/entities/entities.ts";
+import type { Queue, QueueUsage } from "../../state/entities/queues.ts";
 import type { State } from "../../state/state.ts";
 import { applicationWeight, boundsOf } from "./shares.ts";
 
@@ -29,14 +29,14 @@ export class FairOrdering {
   }
 
   /** Queues below their minimum first, then the least used for its weight, then by name. */
-  rankQueue(share: Share, place: Place<unknown>): void {
-    const { parent } = share.queue;
+  rankQueue(queueUsage: QueueUsage, place: Place<unknown>): void {
+    const { parent } = queueUsage.queue;
     if (parent === undefined) return;
     const running = this.#running;
-    for (let type = 0; type < running.length; type++) running[type] = share.used[type] - share.held[type];
-    if (parent.config.fair!.policy === "drf") this.#rankByDominantShare(share, place);
-    else this.#rankByMemory(share, place);
-    place.fourth = this.#nameRanks.get(share.queue) ?? this.#rankNames(parent, share.queue);
+    for (let type = 0; type < running.length; type++) running[type] = queueUsage.used[type] - queueUsage.held[type];
+    if (parent.config.fair!.policy === "drf") this.#rankByDominantShare(queueUsage, place);
+    else this.#rankByMemory(queueUsage, place);
+    place.fourth = this.#nameRanks.get(queueUsage.queue) ?? this.#rankNames(parent, queueUsage.queue);
   }
 
   rankApplication(app: Application, place: Place<unknown>): void {
@@ -53,21 +53,21 @@ export class FairOrdering {
     place.second = ratio(app.used, total, this.#runnerUp) / weight;
   }
 
-  #rankByMemory(share: Share, place: Place<unknown>): void {
-    const { weight, least } = boundsOf(share);
+  #rankByMemory(queueUsage: QueueUsage, place: Place<unknown>): void {
+    const { weight, least } = boundsOf(queueUsage);
     const used = this.#running[MEMORY];
-    const owed = used < least[MEMORY] ? demandUpTo(share, least[MEMORY]) : 0;
+    const owed = used < least[MEMORY] ? demandUpTo(queueUsage, least[MEMORY]) : 0;
     place.first = used < owed ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
     place.second = used < owed ? used / owed : 0;
     place.third = weight > 0 ? used / weight : used < owed ? Infinity : used;
   }
 
-  #rankByDominantShare(share: Share, place: Place<unknown>): void {
-    const { weight, least } = boundsOf(share);
+  #rankByDominantShare(queueUsage: QueueUsage, place: Place<unknown>): void {
+    const { weight, least } = boundsOf(queueUsage);
     const running = this.#running;
-    this.#findDominant(running, share.partition.total);
+    this.#findDominant(running, queueUsage.partition.total);
     const needy = running[this.#dominant] < least[this.#dominant];
-    const whole = needy ? least : share.partition.total;
+    const whole = needy ? least : queueUsage.partition.total;
     const divisor = needy || weight === 0 ? 1 : weight;
     place.first = needy ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
     place.second = ratio(running, whole, this.#dominant) / divisor;
@@ -77,9 +77,9 @@ export class FairOrdering {
   #findDominant(used: ReadonlyVector, total: ReadonlyVector): void {
     let [first, second] = ratio(used, total, 1) > ratio(used, total, 0) ? [1, 0] : [0, 1];
     for (let type = 2; type < used.length; type++) {
-      const share = ratio(used, total, type);
-      if (share > ratio(used, total, first)) [first, second] = [type, first];
-      else if (share > ratio(used, total, second)) second = type;
+      const part = ratio(used, total, type);
+      if (part > ratio(used, total, first)) [first, second] = [type, first];
+      else if (part > ratio(used, total, second)) second = type;
     }
     this.#dominant = first;
     this.#runnerUp = second;
@@ -97,12 +97,12 @@ const ratio = (amount: ReadonlyVector, whole: ReadonlyVector, type: number): num
   whole[type] > 0 ? amount[type] / whole[type] : 0;
 
 /** The memory that a queue uses or wants within its maximum, its queued applications' too. Counting stops at `enough`. */
-function demandUpTo(share: Share, enough: number): number {
-  const { queue, partition } = share;
-  const cap = Math.min(enough, boundsOf(share).most[MEMORY]);
+function demandUpTo(queueUsage: QueueUsage, enough: number): number {
+  const { queue, partition } = queueUsage;
+  const cap = Math.min(enough, boundsOf(queueUsage).most[MEMORY]);
   let demand = 0;
   if (queue.config.leaf) {
-    demand = share.used[MEMORY] - share.held[MEMORY] + share.pending[MEMORY];
+    demand = queueUsage.used[MEMORY] - queueUsage.held[MEMORY] + queueUsage.pending[MEMORY];
     if (queue.applications === queue.admitted) return Math.min(demand, cap);
     for (const app of queue.apps) {
       if (demand >= cap) break;
@@ -111,7 +111,7 @@ function demandUpTo(share: Share, enough: number): number {
   }
   for (const child of queue.children) {
     if (demand >= cap) break;
-    if (child.applications > 0) demand += demandUpTo(partition.share(child), cap - demand);
+    if (child.applications > 0) demand += demandUpTo(partition.usageOf(child), cap - demand);
   }
   return Math.min(demand, cap);
 }

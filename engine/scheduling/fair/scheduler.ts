@@ -1,14 +1,14 @@
 import type { Place } from "../../values/heap.ts";
 import { Starvation } from "../../preemption/starvation.ts";
 import { type ReadonlyVector, scaled } from "../../values/resources.ts";
-import type { Application, Ask } from "../../state/entities.ts";
-import type { Member, Share } from "../../state/queue.ts";
+import type { Application, Ask } from "../../state/entities/entities.ts";
+import type { QueueUsage, UserUsage } from "../../state/entities/queues.ts";
 import type { State } from "../../state/state.ts";
 import type { Planner, Proposal, Scheduler } from "../plugin.ts";
-import type { Policy } from "../policy.ts";
+import type { Policy } from "../tree/policy.ts";
 import type { IndexedPool } from "../pool.ts";
-import type { Reason } from "../reasons.ts";
-import { TreePlanner } from "../tree_planner.ts";
+import type { Reason } from "../../limits/reasons.ts";
+import { TreePlanner } from "../tree/planner.ts";
 import { MasterShare } from "./master_share.ts";
 import { FairOrdering } from "./ordering.ts";
 import { applicationParts, fairShareOf, measure } from "./shares.ts";
@@ -35,19 +35,19 @@ class FairPolicy implements Policy {
     this.#starvation = new Starvation(state, this);
   }
 
-  rankQueue(share: Share, place: Place<unknown>): void {
-    this.#ordering.rankQueue(share, place);
+  rankQueue(queueUsage: QueueUsage, place: Place<unknown>): void {
+    this.#ordering.rankQueue(queueUsage, place);
   }
 
   rankApplication(app: Application, place: Place<unknown>): void {
     this.#ordering.rankApplication(app, place);
   }
 
-  limit(ask: Ask, member: Member): Reason | undefined {
-    return ask.record.master ? this.#masters.check(ask, member) : undefined;
+  limit(ask: Ask, userUsage: UserUsage): Reason | undefined {
+    return ask.record.master ? this.#masters.check(ask, userUsage) : undefined;
   }
 
-  limitStamp(leaf: Share): number {
+  limitStamp(leaf: QueueUsage): number {
     return this.#masters.stamp(leaf);
   }
 
@@ -56,9 +56,9 @@ class FairPolicy implements Policy {
   }
 
   /** Only a large ask of an application below its fair share, and only on a few nodes. */
-  mayReserve({ app, size, member }: Ask): boolean {
+  mayReserve({ app, size, userUsage }: Ask): boolean {
     const state = this.#state;
-    const leaf = member!.share;
+    const leaf = userUsage!.queueUsage;
     if (measure(leaf, size) < measure(leaf, scaled(state.config.allocationStep, RESERVING_INCREMENTS))) return false;
     const reserved = app.allAsks.reduce((nodes, { holds }) => nodes + holds.length, 0);
     const allowed = Math.fround(leaf.partition.tree.size * Math.fround(state.config.fair!.reservableNodes));
@@ -66,16 +66,16 @@ class FairPolicy implements Policy {
     return measure(leaf, app.used) < measure(leaf, fairShareOf(state, leaf)) * applicationParts(state, leaf.queue)(app);
   }
 
-  masterLimit(leaf: Share): ReadonlyVector | undefined {
+  masterLimit(leaf: QueueUsage): ReadonlyVector | undefined {
     return this.#masters.limitOf(leaf);
   }
 
-  masterUsed(leaf: Share): ReadonlyVector {
+  masterUsed(leaf: QueueUsage): ReadonlyVector {
     return this.#masters.runningIn(leaf);
   }
 
   takeIn(): boolean {
-    if (this.#state.dirt.reshaped) this.#ordering.forgetNames();
+    if (this.#state.changed.reshaped) this.#ordering.forgetNames();
     this.#masters.takeIn();
     this.#starvation.takeIn();
     return false;

@@ -2,8 +2,8 @@
 import { fairQuantities } from "../../config/entitlements.ts";
 import type { Entitlement } from "../../config/model/types.ts";
 import { dominantShare, MEMORY, type ReadonlyVector, zeros } from "../../values/resources.ts";
-import type { Application } from "../../state/entities.ts";
-import type { Queue, Share } from "../../state/queue.ts";
+import type { Application } from "../../state/entities/entities.ts";
+import type { Queue, QueueUsage } from "../../state/entities/queues.ts";
 import type { State } from "../../state/state.ts";
 import { divideByWeight } from "../../values/weighted_division.ts";
 
@@ -30,37 +30,41 @@ interface Division {
 }
 
 // An entitlement is made anew whenever the nodes or the queues change, so it dates whatever was derived beside it.
-const knownBounds = new WeakMap<Share, FairBounds & { readonly entitlement: Entitlement }>();
-const divisions = new WeakMap<Share, Division>();
+const knownBounds = new WeakMap<QueueUsage, FairBounds & { readonly entitlement: Entitlement }>();
+const divisions = new WeakMap<QueueUsage, Division>();
 
-export function boundsOf(share: Share): FairBounds {
-  const { entitlement } = share;
-  let bounds = knownBounds.get(share);
+export function boundsOf(queueUsage: QueueUsage): FairBounds {
+  const { entitlement } = queueUsage;
+  let bounds = knownBounds.get(queueUsage);
   if (bounds?.entitlement === entitlement) return bounds;
-  const { total } = share.partition;
-  const { weight, minResources, maxResources } = share.queue.config.fair!;
+  const { total } = queueUsage.partition;
+  const { weight, minResources, maxResources } = queueUsage.queue.config.fair!;
   const least = fairQuantities(minResources, total);
   const set = maxResources && fairQuantities(maxResources, total);
   const most = least.map((amount, type) => Math.max(amount, set?.[type] ?? Infinity));
-  knownBounds.set(share, bounds = { entitlement, weight: Math.fround(weight), least, most });
+  knownBounds.set(queueUsage, bounds = { entitlement, weight: Math.fround(weight), least, most });
   return bounds;
 }
 
 /** Only `drf` divides more than memory; the other types of a share are then 0. */
-function divide({ queue, partition }: Share, amount: ReadonlyVector, active: readonly boolean[]): Division["parts"] {
-  const bounds = queue.children.map((child) => boundsOf(partition.share(child)));
+function divide(
+  { queue, partition }: QueueUsage,
+  amount: ReadonlyVector,
+  active: readonly boolean[],
+): Division["parts"] {
+  const bounds = queue.children.map((child) => boundsOf(partition.usageOf(child)));
   const parts = bounds.map(() => zeros(amount.length));
   const types = queue.config.fair!.policy === "drf" ? amount.length : 1;
   for (let type = 0; type < types; type++) {
-    const vessels = bounds.map(({ weight, least, most }, index) =>
+    const demands = bounds.map(({ weight, least, most }, index) =>
       active[index] ? { weight, least: least[type], most: most[type] } : { weight: 0, least: 0, most: 0 }
     );
-    divideByWeight(amount[type], vessels).forEach((part, index) => parts[index][type] = part);
+    divideByWeight(amount[type], demands).forEach((part, index) => parts[index][type] = part);
   }
   return new Map(queue.children.map((child, index) => [child, parts[index]]));
 }
 
-function divisionOf(parent: Share, amount: ReadonlyVector): Division {
+function divisionOf(parent: QueueUsage, amount: ReadonlyVector): Division {
   const { entitlement, queue: { children } } = parent;
   let division = divisions.get(parent);
   if (
@@ -73,9 +77,9 @@ function divisionOf(parent: Share, amount: ReadonlyVector): Division {
 }
 
 /** The instantaneous fair share of one queue. */
-export function fairShareOf(state: State, share: Share): ReadonlyVector {
+export function fairShareOf(state: State, queueUsage: QueueUsage): ReadonlyVector {
   state.refreshEntitlements();
-  const { parent, partition, queue } = share;
+  const { parent, partition, queue } = queueUsage;
   if (parent === undefined) return partition.total.slice();
   return divisionOf(parent, fairShareOf(state, parent)).parts.get(queue) ?? zeros(partition.total.length);
 }
@@ -86,12 +90,12 @@ export function fairShares(state: State, label: string): Map<Queue, FairShares> 
   state.refreshEntitlements();
   const all = new Map<Queue, FairShares>();
   const visit = (queue: Queue, instantaneous: ReadonlyVector, steady: ReadonlyVector): void => {
-    const share = partition.share(queue);
-    const { weight, least, most } = boundsOf(share);
+    const queueUsage = partition.usageOf(queue);
+    const { weight, least, most } = boundsOf(queueUsage);
     all.set(queue, { weight, least, most, instantaneous, steady });
     if (queue.children.length === 0) return;
-    const now = divisionOf(share, instantaneous).parts;
-    const always = divide(share, steady, queue.children.map(() => true));
+    const now = divisionOf(queueUsage, instantaneous).parts;
+    const always = divide(queueUsage, steady, queue.children.map(() => true));
     for (const child of queue.children) visit(child, now.get(child)!, always.get(child)!);
   };
   visit(state.queues.root, partition.total.slice(), partition.total.slice());
@@ -118,6 +122,6 @@ export function applicationParts(state: State, leaf: Queue): (app: Application) 
 }
 
 /** An amount as the queue's policy compares it: by memory, or under `drf` by its largest share of the partition. */
-export function measure({ queue, partition: { total } }: Share, amount: ReadonlyVector): number {
+export function measure({ queue, partition: { total } }: QueueUsage, amount: ReadonlyVector): number {
   return queue.config.fair!.policy === "drf" ? dominantShare(amount, total, total.length) : amount[MEMORY];
 }

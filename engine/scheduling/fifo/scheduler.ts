@@ -1,7 +1,7 @@
 import type { Planner, Scheduler } from "../plugin.ts";
-import type { Policy } from "../policy.ts";
+import type { Policy } from "../tree/policy.ts";
 import type { IndexedPool } from "../pool.ts";
-import { TreePlanner } from "../tree_planner.ts";
+import { TreePlanner } from "../tree/planner.ts";
 
 /** Everything ties, so submission decides. An ask that fits nowhere reserves nothing, and later ones pass it. */
 const FIRST_IN_FIRST_OUT: Policy = {

@@ -1,7 +1,7 @@
 import type { Core } from "../../../engine/core/core.ts";
 import { isPresent, NODE_STATES } from "../../../engine/records/states.ts";
 import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/values/resources.ts";
-import type { Node } from "../../../engine/state/entities.ts";
+import type { Node } from "../../../engine/state/entities/entities.ts";
 import type { NodeRecord } from "../../../engine/records/records.ts";
 import type { NodeUsage } from "../../../protocol/agents.ts";
 import { VERSION } from "../../../protocol/version.ts";

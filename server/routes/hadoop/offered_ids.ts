@@ -4,7 +4,7 @@
  */
 import { reserveApplicationId } from "../../../engine/commands/applications.ts";
 import type { Core } from "../../../engine/core/core.ts";
-import type { PlainTable } from "../../../engine/state/table.ts";
+import type { PlainTable } from "../../../engine/state/tables/table.ts";
 
 /** The table is a ring, so an offer stays open for at least this many later applications. */
 const PLACES = 10_000;

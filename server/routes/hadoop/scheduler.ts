@@ -42,7 +42,7 @@ function fairPieces(core: Core): Iterator<string> {
 
 function fifoPieces({ state }: Core): Iterator<string> {
   const partition = state.partition("");
-  const { used, held } = partition.share(state.queues.root);
+  const { used, held } = partition.usageOf(state.queues.root);
   const [totalMb, usedMb] = [partition.total[MEMORY], used[MEMORY] - held[MEMORY]];
   const schedulerInfo = {
     type: "fifoScheduler",

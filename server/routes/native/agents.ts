@@ -4,7 +4,7 @@ import type { ClusterConfig } from "../../../engine/config/model/types.ts";
 import type { Core } from "../../../engine/core/core.ts";
 import { formatApplicationId, formatContainerId } from "../../../engine/values/ids.ts";
 import type { Launch } from "../../../engine/values/inputs.ts";
-import type { Ask, Container, Node } from "../../../engine/state/entities.ts";
+import type { Ask, Container, Node } from "../../../engine/state/entities/entities.ts";
 import type {
   LaunchedContainer,
   LaunchOrder,

@@ -1,6 +1,6 @@
 import type { Core } from "../../../engine/core/core.ts";
 import { formatApplicationId, formatContainerId } from "../../../engine/values/ids.ts";
-import type { Queue } from "../../../engine/state/queue.ts";
+import type { Queue } from "../../../engine/state/entities/queues.ts";
 import type { VictimRecord } from "../../../engine/records/records.ts";
 import type { PreemptionInfo } from "../../../protocol/cluster.ts";
 import { VERSION } from "../../../protocol/version.ts";

@@ -1,7 +1,7 @@
 /** Reading files and outputs. */
 import type { Core } from "../../../engine/core/core.ts";
 import type { Launch } from "../../../engine/values/inputs.ts";
-import type { Application } from "../../../engine/state/entities.ts";
+import type { Application } from "../../../engine/state/entities/entities.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { ACCESS } from "../../../protocol/routes.ts";
 import { forbidden, namedApplication } from "../../auth/access.ts";

@@ -11,7 +11,7 @@ import {
 import type { Core } from "../../../engine/core/core.ts";
 import { Refusal } from "../../../engine/values/errors.ts";
 import { formatContainerId, parseApplicationId } from "../../../engine/values/ids.ts";
-import type { Application, Container } from "../../../engine/state/entities.ts";
+import type { Application, Container } from "../../../engine/state/entities/entities.ts";
 import { headroom } from "../../../engine/reports/queue_report.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import type { ContainerNews, HeartbeatRequest, HeartbeatResponse, RefusedPart } from "../../../protocol/masters.ts";

@@ -8,7 +8,7 @@ import {
 } from "../../../engine/commands/nodes.ts";
 import type { Core } from "../../../engine/core/core.ts";
 import { isPresent } from "../../../engine/records/states.ts";
-import type { Node } from "../../../engine/state/entities.ts";
+import type { Node } from "../../../engine/state/entities/entities.ts";
 import type { NodeInfo } from "../../../protocol/cluster.ts";
 import { attributes as attributesSchema } from "../../../protocol/schemas/requests.ts";
 import { maySeeInside } from "../../auth/access.ts";

@@ -1,7 +1,7 @@
 import type { Core } from "../../../engine/core/core.ts";
 import type { ChangeSet } from "../../../engine/records/changes.ts";
 import type { ApplicationState, ContainerRecord, FinalStatus } from "../../../engine/records/records.ts";
-import type { PlainTable } from "../../../engine/state/table.ts";
+import type { PlainTable } from "../../../engine/state/tables/table.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { type EndedApplication, type EndedSummary, summaryOf } from "./ended_application.ts";
 import { type EndedQuery, readEnded } from "./ended_containers.ts";

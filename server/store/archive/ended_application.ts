@@ -1,5 +1,5 @@
 import type { Core } from "../../../engine/core/core.ts";
-import type { Application } from "../../../engine/state/entities.ts";
+import type { Application } from "../../../engine/state/entities/entities.ts";
 import type {
   ApplicationRecord,
   AskRecord,

@@ -9,7 +9,7 @@ import {
   type Vector,
   zeros,
 } from "../../../../engine/values/resources.ts";
-import type { Application } from "../../../../engine/state/entities.ts";
+import type { Application } from "../../../../engine/state/entities/entities.ts";
 import type { ApplicationRecord, AskRecord, AttemptRecord } from "../../../../engine/records/records.ts";
 import { progressOf, resourceSeconds } from "../../../../engine/reports/application_facts.ts";
 import { type Archive, type EndedApplication, endedApplication, type EndedSummary } from "../../../store/mod.ts";
@@ -82,7 +82,7 @@ function activityOf(core: Core, app: Application): Activity {
   const home = app.record.master?.label ?? app.allAsks[0]?.record.label ?? "";
   const { total } = state.partition(home);
   state.refreshEntitlements();
-  const share = state.partition(home).share(app.queue);
+  const queueUsage = state.partition(home).usageOf(app.queue);
   const uses = new Map<string, PartitionUse>();
   const unused = (label: string): PartitionUse => (
     { label, used: zeros(total.length), reserved: zeros(total.length), pending: zeros(total.length) }
@@ -91,8 +91,8 @@ function activityOf(core: Core, app: Application): Activity {
   uses.set(home, {
     ...unused(home),
     masterUsed: app.masterChargedTo && app.masterSize,
-    masterLimit: policy?.masterLimit?.(share)?.slice(),
-    userMasterLimit: policy?.userMasterLimit?.(share, app.countedIn?.weight ?? 1).slice(),
+    masterLimit: policy?.masterLimit?.(queueUsage)?.slice(),
+    userMasterLimit: policy?.userMasterLimit?.(queueUsage, app.countedIn?.weight ?? 1).slice(),
   });
   for (const { record, ask } of app.containers) addTimes(useIn(record.label).used, ask.size, 1);
   const waiting = app.allAsks.filter(({ pending }) => pending > 0);
@@ -101,7 +101,7 @@ function activityOf(core: Core, app: Application): Activity {
     for (const hold of holds) addTimes(useIn(hold.record.label).reserved, size, hold.record.count);
   }
   const ofCluster = dominantShare(useIn(home).used, total, state.counted);
-  const guaranteed = share.entitlement.absoluteCapacity;
+  const guaranteed = queueUsage.entitlement.absoluteCapacity;
   return {
     used: app.used.slice(),
     reserved: app.held.slice(),

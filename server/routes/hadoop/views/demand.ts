@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../../../engine/values/lists.ts";
 import { addTimes, type Vector, zeros } from "../../../../engine/values/resources.ts";
-import type { Queue } from "../../../../engine/state/queue.ts";
+import type { Queue } from "../../../../engine/state/entities/queues.ts";
 import type { State } from "../../../../engine/state/state.ts";
 
 /** What a queue and those below it wait for, in all partitions. As in Hadoop, masters that may not start yet count. */

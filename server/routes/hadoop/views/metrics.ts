@@ -25,11 +25,11 @@ export function clusterMetrics(core: Core, { usageOf }: Services): object {
   const resources = Resources.of(state.config);
   const [total, used, held] = [0, 0, 0].map(() => zeros(resources.types.length));
   for (const partition of state.partitions.values()) {
-    const share = partition.share(root);
+    const queueUsage = partition.usageOf(root);
     addTimes(total, partition.total, 1);
-    addTimes(used, share.used, 1);
-    addTimes(used, share.held, -1);
-    addTimes(held, share.held, 1);
+    addTimes(used, queueUsage.used, 1);
+    addTimes(used, queueUsage.held, -1);
+    addTimes(held, queueUsage.held, 1);
   }
   const nodes: Partial<Record<NodeState, number>> = {};
   const utilized = { memoryMb: 0, vcores: 0 };
@@ -39,9 +39,9 @@ export function clusterMetrics(core: Core, { usageOf }: Services): object {
     utilized.memoryMb += usage?.memoryMb ?? 0;
     utilized.vcores += usage?.vcores ?? 0;
   }
-  const share = state.partition("").share(root);
-  const allocated = share.used.map((amount, type) => amount - share.held[type]);
-  const available = share.partition.total.map((amount, type) => Math.max(0, amount - allocated[type]));
+  const queueUsage = state.partition("").usageOf(root);
+  const allocated = queueUsage.used.map((amount, type) => amount - queueUsage.held[type]);
+  const available = queueUsage.partition.total.map((amount, type) => Math.max(0, amount - allocated[type]));
   const { wanted, pendingContainers, reservedContainers } = demandByQueue(state)(root);
   const applications = countByState(core);
   const wholePercent = (part: number, whole: number): number => whole > 0 ? Math.floor(100 * part / whole) : 0;
@@ -52,20 +52,20 @@ export function clusterMetrics(core: Core, { usageOf }: Services): object {
     appsRunning: applications("RUNNING"),
     appsFailed: applications("FAILED"),
     appsKilled: applications("KILLED"),
-    reservedMB: share.held[MEMORY],
+    reservedMB: queueUsage.held[MEMORY],
     availableMB: available[MEMORY],
     allocatedMB: allocated[MEMORY],
     pendingMB: wanted[MEMORY],
-    reservedVirtualCores: share.held[VCORES],
+    reservedVirtualCores: queueUsage.held[VCORES],
     availableVirtualCores: available[VCORES],
     allocatedVirtualCores: allocated[VCORES],
     pendingVirtualCores: wanted[VCORES],
     containersAllocated: root.containers,
     containersReserved: reservedContainers,
     containersPending: pendingContainers,
-    totalMB: share.partition.total[MEMORY],
+    totalMB: queueUsage.partition.total[MEMORY],
     utilizedMB: Math.round(utilized.memoryMb),
-    totalVirtualCores: share.partition.total[VCORES],
+    totalVirtualCores: queueUsage.partition.total[VCORES],
     utilizedVirtualCores: Math.round(utilized.vcores),
     utilizedMBPercent: wholePercent(utilized.memoryMb, total[MEMORY]),
     utilizedVirtualCoresPercent: wholePercent(utilized.vcores, total[VCORES]),

@@ -1,7 +1,7 @@
 /** The queue tree, copied out of the engine so that it can be written afterwards. */
 import type { QueueConfig } from "../../../../engine/config/model/types.ts";
 import type { Core } from "../../../../engine/core/core.ts";
-import type { Queue } from "../../../../engine/state/queue.ts";
+import type { Queue } from "../../../../engine/state/entities/queues.ts";
 import { describeQueue, type QueueReport } from "../../../../engine/reports/queue_report.ts";
 import { type Demand, demandByQueue } from "./demand.ts";
 
@@ -21,9 +21,9 @@ export function queueFacts(core: Core): Map<string, QueueFacts> {
   const demandOf = demandByQueue(state);
   const labels = Array.from(state.labels.values(), ({ name }) => name).sort();
   const concerns = (queue: Queue, label: string): boolean => {
-    const share = state.partition(label).shares.get(queue);
-    return !queue.parent || queue.config.labels.includes(label) || !!share?.used.some(Boolean) ||
-      !!share?.pending.some(Boolean);
+    const queueUsage = state.partition(label).queueUsages.get(queue);
+    return !queue.parent || queue.config.labels.includes(label) || !!queueUsage?.used.some(Boolean) ||
+      !!queueUsage?.pending.some(Boolean);
   };
   const isShown = ({ config }: Queue): boolean => !config.shadow;
   const factsOf = (queue: Queue): QueueFacts => ({

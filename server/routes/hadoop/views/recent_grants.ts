@@ -1,4 +1,4 @@
-import type { Container } from "../../../../engine/state/entities.ts";
+import type { Container } from "../../../../engine/state/entities/entities.ts";
 import type { State } from "../../../../engine/state/state.ts";
 
 /** Asks, holds and forgotten containers leave gaps between the ids. */

@@ -1,7 +1,7 @@
 import type { Core } from "../../../../engine/core/core.ts";
 import { formatContainerId } from "../../../../engine/values/ids.ts";
 import { addTimes, zeros } from "../../../../engine/values/resources.ts";
-import type { Container, Hold } from "../../../../engine/state/entities.ts";
+import type { Container, Hold } from "../../../../engine/state/entities/entities.ts";
 import { grantedSince, recentGrants } from "./recent_grants.ts";
 import { Resources } from "./resources.ts";
 

@@ -1,0 +1,62 @@
+/** The record of each preemption: who was stopped, for whom, and whether the space was used. */
+import { getOrCreate } from "../values/lists.ts";
+import { addTimes, toVector, type Vector, zeros } from "../values/resources.ts";
+import type { Ask, Container, Node } from "../state/entities/entities.ts";
+import type { State } from "../state/state.ts";
+import { isReservation } from "../preemption/ledger.ts";
+
+const VICTIMS_KEPT = 1000;
+
+export function logVictims(state: State, victims: readonly Container[]): void {
+  for (const { record, app, ask } of victims.slice(-VICTIMS_KEPT)) {
+    const asker = state.asks.get(record.preemption!.forAsk)!;
+    state.victims.put(record.id, {
+      container: record.id,
+      app: record.app,
+      attempt: record.attempt,
+      queue: app.record.queue,
+      node: record.node,
+      size: ask.record.size,
+      forApp: asker.record.app,
+      forAsk: asker.record.id,
+      forQueue: asker.app.record.queue,
+      killedAt: state.wallMs,
+      outcome: "pending",
+    });
+  }
+  if (state.victims.size <= VICTIMS_KEPT) return;
+  const oldestFirst = [...state.victims.values()].sort((a, b) => a.killedAt - b.killedAt || a.container - b.container);
+  for (const { container } of oldestFirst.slice(0, -VICTIMS_KEPT)) state.victims.delete(container);
+}
+
+/**
+ * The ask starts a container in held space on `node`. That uses the victims there, and those on nodes where it holds
+ * nothing: they made room under a limit, or fell with a victim's gang.
+ */
+export function logUse(state: State, ask: Ask, node: Node): void {
+  for (const victim of state.victims.values()) {
+    if (victim.forAsk !== ask.record.id || victim.outcome !== "pending") continue;
+    const here = victim.node === node.record.id;
+    if (!here && state.nodes.get(victim.node)?.holds.some((hold) => hold.ask === ask && !isReservation(hold))) continue;
+    state.victims.put(victim.container, { ...victim, outcome: "used" });
+  }
+}
+
+/** What has been preempted for each queue, by path, in the last `ms`. */
+export function takenFor(state: State, ms: number): Map<string, Vector> {
+  const sums = new Map<string, Vector>();
+  for (const { forQueue, size, killedAt } of state.victims.values()) {
+    if (killedAt < state.wallMs - ms) continue;
+    const amount = toVector(size, state.config.resourceTypes);
+    addTimes(getOrCreate(sums, forQueue, () => zeros(amount.length)), amount, 1);
+  }
+  return sums;
+}
+
+/** Closes the records whose ask has gone, or has lost its hold. */
+export function logWaste(state: State): void {
+  for (const victim of state.victims.values()) {
+    if (victim.outcome !== "pending" || state.asks.get(victim.forAsk)?.holds.every(isReservation) === false) continue;
+    state.victims.put(victim.container, { ...victim, outcome: "unused" });
+  }
+}

@@ -1,0 +1,155 @@
+import { countInto } from "../values/lists.ts";
+import { expiresAtMs } from "../lifecycle/expiries.ts";
+import { failingNodesOf } from "../lifecycle/failed_nodes.ts";
+import { isAttemptOver, isOver } from "../records/states.ts";
+import { addTimes } from "../values/resources.ts";
+import { Application, Attempt, attemptKey } from "./entities/entities.ts";
+import type { Queue, QueueUsage } from "./entities/queues.ts";
+import type { ApplicationRecord, AttemptRecord } from "../records/records.ts";
+import type { State } from "./state.ts";
+import type { Indexer } from "./tables/table.ts";
+import { chargeHold } from "./ask_index.ts";
+import { forgetIfIdle, queueUserOf, recountAsk, setPending, userUsageOf } from "./charges.ts";
+import { chargeContainer } from "./container_index.ts";
+
+/** How long a master that has said it is finished may take to exit. */
+const FINISHING_MS = 10_000;
+
+export function applicationIndexer(state: State): Indexer<ApplicationRecord, Application> {
+  return {
+    keyOf: ({ id }: ApplicationRecord): number => id,
+    add(record: ApplicationRecord): Application {
+      const app = new Application(record, state.queues.home(record.queue), state.config.resourceTypes.length);
+      derive(state, app);
+      count(state, app, record, 1);
+      return app;
+    },
+    update(app: Application, before: ApplicationRecord): void {
+      const { record } = app;
+      const wasOver = app.over;
+      const moved = before.queue !== record.queue;
+      const { failingNodes } = app;
+      derive(state, app);
+      const avoidsOthers = before.blacklist !== record.blacklist || !before.failedNodes !== !record.failedNodes ||
+        !haveSameMembers(failingNodes, app.failingNodes);
+      if (avoidsOthers) app.allAsks.forEach((ask) => state.changed.ask(ask));
+      if (before.priority !== record.priority) {
+        state.changed.app(app);
+        state.changed.restaged.add(app);
+      }
+      if (before.attempt !== record.attempt) switchAttempt(state, app);
+      if (before.paused !== record.paused) app.allAsks.forEach((ask) => recountAsk(state, ask));
+      if (!moved && wasOver === app.over && before.stage === record.stage && before.attempt === record.attempt) return;
+      if (moved) chargeAll(state, app, -1);
+      count(state, app, before, -1);
+      if (moved) app.queue = state.queues.home(record.queue);
+      count(state, app, record, 1);
+      if (moved) chargeAll(state, app, 1);
+      for (const ask of app.allAsks) recountAsk(state, ask);
+      if (before.stage !== "queued" && (moved || app.over || record.stage === "queued")) {
+        state.changed.runningFell = true;
+      }
+    },
+    remove(app: Application): void {
+      if (!app.over) state.changed.runningFell = true;
+      app.over = true;
+      count(state, app, app.record, -1);
+      state.timers.set(app, Infinity);
+    },
+  };
+}
+
+export function attemptIndexer(state: State): Indexer<AttemptRecord, Attempt> {
+  const schedule = (attempt: Attempt): void => state.timers.set(attempt, attemptDeadlineMs(state, attempt));
+  return {
+    keyOf: ({ app, number }: AttemptRecord): string => attemptKey(app, number),
+    add(record: AttemptRecord): Attempt {
+      const attempt = new Attempt(record, state.applications.get(record.app)!);
+      if (attempt.app.record.attempt === record.number) attempt.app.attempt = attempt;
+      schedule(attempt);
+      return attempt;
+    },
+    update: schedule,
+    remove(attempt: Attempt): void {
+      if (attempt.app.attempt === attempt) attempt.app.attempt = undefined;
+      state.timers.set(attempt, Infinity);
+    },
+  };
+}
+
+function attemptDeadlineMs(state: State, { record, app }: Attempt): number {
+  if (state.embedded || app.record.kind === "masterless" || isAttemptOver(record.state)) return Infinity;
+  if (record.state === "FINISHING") return record.lastSeenMs + FINISHING_MS;
+  if (app.record.plainMaster && record.session === undefined) return Infinity;
+  // Until the master is launched, its container's own deadline applies.
+  const launched = record.state === "LAUNCHED" || record.state === "RUNNING";
+  return launched ? expiresAtMs(state, "masterExpiryMs", record.lastSeenMs) : Infinity;
+}
+
+function derive(state: State, app: Application): void {
+  const { record } = app;
+  app.over = isOver(record.state);
+  app.blacklist = record.blacklist.length > 0 ? new Set(record.blacklist) : undefined;
+  app.masterSize ??= record.master && state.vectorOf(record.master.size);
+  app.failingNodes = record.failedNodes && failingNodesOf(record.failedNodes);
+  const dueMs = Math.min(record.killAtMs ?? Infinity, record.failedNodes?.reviewAtMs ?? Infinity);
+  state.timers.set(app, app.over ? Infinity : dueMs);
+}
+
+function haveSameMembers(a: ReadonlySet<string> | undefined, b: ReadonlySet<string> | undefined): boolean {
+  return a && b ? a.size === b.size && [...a].every((userUsage) => b.has(userUsage)) : a === b;
+}
+
+function switchAttempt(state: State, app: Application): void {
+  app.attempt = state.attempts.get(attemptKey(app.record.id, app.record.attempt));
+  app.asks.clear();
+  for (const ask of app.allAsks) {
+    if (ask.record.attempt === app.record.attempt && !ask.record.master) app.asks.set(ask.record.name, ask);
+  }
+}
+
+function chargeAll(state: State, app: Application, sign: 1 | -1): void {
+  for (const container of app.containers) chargeContainer(state, container, sign);
+  for (const ask of app.allAsks) {
+    for (const hold of ask.holds) chargeHold(state, hold, hold.record, sign);
+    if (sign < 0) setPending(state, ask, 0);
+  }
+}
+
+/** Counts the application in its queue at the stage of `record`, or takes it out again. */
+function count(state: State, app: Application, record: ApplicationRecord, sign: 1 | -1): void {
+  state.changed.restaged.add(app);
+  const user = sign < 0 ? app.countedIn : app.over ? undefined : queueUserOf(state, app);
+  if (user === undefined) return;
+  app.countedIn = sign > 0 ? user : undefined;
+  const runnable = record.stage === "queued" ? 0 : sign;
+  const admitted = record.stage === "admitted" ? sign : 0;
+  user.applications += sign;
+  user.runnable += runnable;
+  user.admitted += admitted;
+  for (let queue: Queue | undefined = user.queue; queue; queue = queue.parent) {
+    queue.applications += sign;
+    queue.runnable += runnable;
+    queue.admitted += admitted;
+  }
+  if (sign > 0) {
+    user.queue.apps.add(app);
+    state.unfinished.add(app);
+  } else if (app.over || record.queue !== app.record.queue) {
+    user.queue.apps.delete(app);
+    state.unfinished.delete(app);
+  }
+  if (runnable !== 0) countInto(state.runnableByUser, user.name, runnable);
+  if (admitted !== 0 && record.master) chargeMaster(state, app, record.master.label, sign);
+  state.changed.admissions.add(user.queue);
+  forgetIfIdle(user);
+}
+
+function chargeMaster(state: State, app: Application, label: string, sign: 1 | -1): void {
+  const userUsage = sign > 0 ? userUsageOf(state, app, label) : app.masterChargedTo!;
+  app.masterChargedTo = sign > 0 ? userUsage : undefined;
+  addTimes(userUsage.masterUsed, app.masterSize!, sign);
+  for (let queueUsage: QueueUsage | undefined = userUsage.queueUsage; queueUsage; queueUsage = queueUsage.parent) {
+    addTimes(queueUsage.masterUsed, app.masterSize!, sign);
+  }
+}

@@ -1,0 +1,151 @@
+import type { ReadonlyVector } from "../../values/resources.ts";
+import type { Node } from "./entities.ts";
+
+/** Lower is preferred. */
+export type NodeScore = (node: Node) => number;
+
+/**
+ * The usable nodes of a partition, as the leaves of a binary tree. Each branch keeps the best score and the largest
+ * free space below it, so that the best node with room is found without looking at the others.
+ */
+export class NodeTree {
+  readonly #counted: number;
+  /** A branch's row is its score, then its free space in each counted type. */
+  readonly #stride: number;
+  readonly #score: NodeScore;
+  readonly #smallest: ReadonlyVector;
+  readonly #vacant: number[] = [];
+  readonly #leaves: (Node | undefined)[] = [];
+  #width = 1;
+  #rows: Float64Array;
+  #best: Node | undefined = undefined;
+  #bestScore = 0;
+
+  /** A node without room for `smallest` counts as full. */
+  constructor(counted: number, smallest: ReadonlyVector, score: NodeScore) {
+    this.#counted = counted;
+    this.#stride = counted + 1;
+    this.#smallest = smallest;
+    this.#score = score;
+    this.#rows = this.#emptyRows();
+  }
+
+  get size(): number {
+    return this.#leaves.length - this.#vacant.length;
+  }
+
+  /** Whether any node has room for the smallest container. */
+  get hasRoom(): boolean {
+    return this.#rows[this.#stride] !== Infinity;
+  }
+
+  *nodes(): Iterable<Node> {
+    for (const node of this.#leaves) if (node) yield node;
+  }
+
+  add(node: Node): void {
+    node.treeSlot = this.#vacant.pop() ?? this.#leaves.length;
+    this.#leaves[node.treeSlot] = node;
+    if (this.#leaves.length <= this.#width) return this.refresh(node);
+    this.#width *= 2;
+    this.#rows = this.#emptyRows();
+    for (const each of this.#leaves) if (each) this.refresh(each);
+  }
+
+  remove(node: Node): void {
+    this.#leaves[node.treeSlot] = undefined;
+    this.#vacant.push(node.treeSlot);
+    this.#markFull(this.#width + node.treeSlot);
+    this.#propagate(this.#width + node.treeSlot);
+    node.treeSlot = -1;
+  }
+
+  /** Takes in a change of the node's free space. */
+  refresh(node: Node): void {
+    const rows = this.#rows;
+    const counted = this.#counted;
+    const smallest = this.#smallest;
+    const branch = this.#width + node.treeSlot;
+    const row = branch * this.#stride;
+    let full = false;
+    for (let type = 0; type < counted; type++) {
+      const free = node.free[type];
+      rows[row + 1 + type] = free > 0 ? free : 0;
+      if (smallest[type] > 0 && free < smallest[type]) full = true;
+    }
+    if (full) this.#markFull(branch);
+    else rows[row] = this.#score(node);
+    this.#propagate(branch);
+  }
+
+  /** The best node that has room for `size` and that `accepts` takes. */
+  find(size: ReadonlyVector, accepts?: (node: Node) => boolean): Node | undefined {
+    this.#best = undefined;
+    this.#bestScore = Infinity;
+    this.#search(1, size, accepts);
+    return this.#best;
+  }
+
+  /** Like `find`, among a few candidates. */
+  bestOf(candidates: Iterable<Node>, size: ReadonlyVector, accepts: (node: Node) => boolean): Node | undefined {
+    this.#best = undefined;
+    this.#bestScore = Infinity;
+    for (const node of candidates) {
+      if (node.treeSlot >= 0 && this.#leaves[node.treeSlot] === node) {
+        this.#search(this.#width + node.treeSlot, size, accepts);
+      }
+    }
+    return this.#best;
+  }
+
+  #search(branch: number, size: ReadonlyVector, accepts: ((node: Node) => boolean) | undefined): void {
+    const rows = this.#rows;
+    const stride = this.#stride;
+    const counted = this.#counted;
+    const width = this.#width;
+    for (;;) {
+      const row = branch * stride;
+      if (rows[row] >= this.#bestScore) return;
+      for (let type = 0; type < counted; type++) if (rows[row + 1 + type] < size[type]) return;
+      if (branch >= width) break;
+      const better = rows[2 * row + stride] < rows[2 * row] ? 2 * branch + 1 : 2 * branch;
+      this.#search(better, size, accepts);
+      branch = better ^ 1;
+    }
+    const node = this.#leaves[branch - width]!;
+    if (accepts !== undefined && !accepts(node)) return;
+    this.#best = node;
+    this.#bestScore = rows[branch * stride];
+  }
+
+  #propagate(leaf: number): void {
+    const rows = this.#rows;
+    const stride = this.#stride;
+    for (let branch = leaf >> 1; branch >= 1; branch >>= 1) {
+      const row = branch * stride;
+      const left = 2 * row;
+      const right = left + stride;
+      const score = rows[left] < rows[right] ? rows[left] : rows[right];
+      let changed = rows[row] !== score;
+      rows[row] = score;
+      for (let column = 1; column < stride; column++) {
+        const free = rows[left + column] > rows[right + column] ? rows[left + column] : rows[right + column];
+        if (rows[row + column] !== free) changed = true;
+        rows[row + column] = free;
+      }
+      if (!changed) return;
+    }
+  }
+
+  #markFull(branch: number): void {
+    const row = branch * this.#stride;
+    this.#rows[row] = Infinity;
+    for (let column = 1; column < this.#stride; column++) this.#rows[row + column] = 0;
+  }
+
+  #emptyRows(): Float64Array {
+    const rows = new Float64Array(2 * this.#width * this.#stride);
+    for (let row = 0; row < rows.length; row += this.#stride) rows[row] = Infinity;
+    return rows;
+  }
+}

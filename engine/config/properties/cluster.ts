@@ -156,7 +156,7 @@ export const MODE = {
     `${CAPACITY_PREFIX}schedule-asynchronously.maximum-pending-backlogs`,
     whole(1),
     100,
-    "Proposals that may wait for the committer.",
+    "The most proposals in one pass of asynchronous scheduling.",
   ),
   multipleAssignments: property(
     `${CAPACITY_PREFIX}per-node-heartbeat.multiple-assignments-enabled`,

@@ -32,24 +32,27 @@ export function readNodeOrder(global: Settings, plugIns: readonly string[]): str
   return "spread";
 }
 
-function liftable(limit: number): number {
+/** A negative limit means none, and 0 counts as 1. */
+function assignmentLimit(limit: number): number {
   return limit < 0 ? Infinity : Math.max(1, limit);
 }
 
 export function readMode(global: Settings, fair: boolean): SchedulingMode {
   const multiNode = global.find(MODE.multiNode);
   const asynchronous = (fair ? global.find(FAIR.continuous) : undefined) ?? global.find(MODE.asynchronous);
-  if (multiNode || (multiNode === undefined && asynchronous === undefined)) return { kind: "global" };
+  const neitherIsSet = multiNode === undefined && asynchronous === undefined;
+  if (multiNode || neitherIsSet) return { kind: "global" };
   if (asynchronous) {
     return { kind: "asynchronous", planners: global.get(MODE.planners), maxBacklog: global.get(MODE.backlog) };
   }
   if (fair) {
-    const maxAssignments = global.get(FAIR.assignMultiple) ? liftable(global.get(FAIR.maxAssign) || -1) : 1;
+    // Under Fair, 0 means no limit too.
+    const maxAssignments = global.get(FAIR.assignMultiple) ? assignmentLimit(global.get(FAIR.maxAssign) || -1) : 1;
     return { kind: "heartbeat", maxAssignments, maxOffSwitchAssignments: Infinity };
   }
   return {
     kind: "heartbeat",
-    maxAssignments: global.get(MODE.multipleAssignments) ? liftable(global.get(MODE.maxAssignments)) : 1,
+    maxAssignments: global.get(MODE.multipleAssignments) ? assignmentLimit(global.get(MODE.maxAssignments)) : 1,
     maxOffSwitchAssignments: Math.max(1, global.get(MODE.maxOffSwitch)),
   };
 }

@@ -28,7 +28,7 @@ export const SMALL_POOL: ConfigSource = {
   },
 };
 
-/** Whether a configuration began as `SMALL_POOL`: it has most of those settings, whatever its owner has changed since. */
+/** Whether a configuration began as `SMALL_POOL`, judged by its still having more than half of those settings. */
 export function hasPoolDefaults({ properties }: ConfigSource): boolean {
   const settings = Object.entries(SMALL_POOL.properties);
   return settings.filter(([name, value]) => properties[name] === value).length > settings.length / 2;

@@ -39,7 +39,7 @@ function nameOf(path: string): string {
 }
 
 /** A path and those above it. */
-function* lineage(path: string): Generator<string> {
+function* pathAndAncestors(path: string): Generator<string> {
   for (let at = path; at !== ""; at = parentPath(at)) yield at;
 }
 
@@ -63,20 +63,22 @@ class Draft {
   }
 
   isStopped(path: string): boolean {
-    return [...lineage(path)].some((at) => this.properties.get(keyOf(at, "state"))?.trim().toUpperCase() === "STOPPED");
+    return [...pathAndAncestors(path)].some((at) =>
+      this.properties.get(keyOf(at, "state"))?.trim().toUpperCase() === "STOPPED"
+    );
   }
 
   remove(paths: readonly string[]): void {
     for (const path of paths) {
       if (path === "root") refuse("remove", path, "the tree needs it");
-      if (!this.#childrenOf(parentPath(path)).delete(nameOf(path))) {
-        refuse("remove", path, "it was not found; give its full path");
-      }
+      const siblings = this.#childrenOf(parentPath(path));
+      if (!siblings.has(nameOf(path))) refuse("remove", path, "it was not found; give its full path");
+      siblings.delete(nameOf(path));
       this.#changedParents.add(parentPath(path));
     }
     const removed = new Set(paths.map((path) => CAPACITY_PREFIX + path));
     for (const key of removed.size > 0 ? this.properties.keys() : []) {
-      if ([...lineage(parentPath(key))].some((prefix) => removed.has(prefix))) this.properties.delete(key);
+      if ([...pathAndAncestors(parentPath(key))].some((prefix) => removed.has(prefix))) this.properties.delete(key);
     }
     this.#writeChildren();
   }
@@ -103,7 +105,8 @@ class Draft {
     const missing = this.#firstMissing(path);
     const creates = (row: { name: string }): boolean =>
       this.properties.get(keyOf(parentPath(missing!), row.name))?.trim().toLowerCase() === "true";
-    // Created queues and wildcards can have settings too, and so can a queue that drains or is root's by default.
+    // These need not be declared: a wildcard, a queue made on demand, and the implied `root.default`. A removed queue
+    // that still drains may have its state set, and its settings deleted.
     const settable = !missing || nameOf(missing) === "*" || [QUEUE.flexible, QUEUE.legacy].some(creates) ||
       (path === "root.default" && this.#childrenOf("root").size === 0) ||
       params.every(([name, value]) => !value || name === QUEUE.state.name);
@@ -113,7 +116,9 @@ class Draft {
 
   /** The highest queue on the way to `path` that is not declared. */
   #firstMissing(path: string): string | undefined {
-    return [...lineage(path)].findLast((at) => at !== "root" && !this.#childrenOf(parentPath(at)).has(nameOf(at)));
+    return [...pathAndAncestors(path)].findLast((at) =>
+      at !== "root" && !this.#childrenOf(parentPath(at)).has(nameOf(at))
+    );
   }
 
   #childrenOf(path: string): Set<string> {
@@ -126,9 +131,9 @@ class Draft {
     for (const path of this.#changedParents) {
       const children = [...this.#childrenOf(path)].join(",");
       // Leaves and parents have different ordering policies, so one that changes its kind loses its own.
-      if (this.properties.has(keyOf(path, "queues")) !== (children !== "")) {
-        this.properties.delete(keyOf(path, "ordering-policy"));
-      }
+      const wasParent = this.properties.has(keyOf(path, "queues"));
+      const isParent = children !== "";
+      if (wasParent !== isParent) this.properties.delete(keyOf(path, "ordering-policy"));
       this.update("", [[keyOf(path, "queues"), children]]);
     }
     this.#changedParents.clear();
@@ -151,7 +156,7 @@ export function applyMutation(source: ConfigSource, mutation: Mutation): ConfigS
   }
   draft.remove(removeQueues);
   draft.add(addQueues);
-  // A global update may be what declares a queue that is updated, so look at the tree with them applied.
+  // Global updates apply twice: first because one may declare a queue that is updated, and last so that they win.
   draft.update("", globalUpdates);
   for (const update of updateQueues) draft.change(update);
   draft.update("", globalUpdates);

@@ -57,7 +57,8 @@ export function readAllocationBounds(global: Settings, fair: boolean): Allocatio
         global.refuse((onlyMaximumIsSet ? maximumRows : minimumRows)[type], cause);
       }
     };
-    const [least, most] = [minimumAllocation[type], maximumAllocation[type]];
+    const least = minimumAllocation[type];
+    const most = maximumAllocation[type];
     if (least > most) refuse(`the minimum allocation of ${name}, ${least}, is above the maximum allocation, ${most}`);
     if (least === 0 && !fair && (type === MEMORY || type === VCORES)) refuse("it must be at least 1");
   });

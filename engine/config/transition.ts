@@ -12,8 +12,9 @@ export function transitionProblems(
   isBusy: (path: string) => boolean,
 ): Problem[] {
   const problems: Problem[] = [];
-  const refuse = (property: string, message: string): void =>
-    void problems.push({ severity: "error", message, property });
+  const refuse = (property: string, message: string): void => {
+    problems.push({ severity: "error", message, property });
+  };
   if (!isBusy("root")) return problems;
 
   if (before.placement.kind !== after.placement.kind) {

@@ -3,7 +3,10 @@ import { Refusal } from "./errors.ts";
 import { parseApplicationId } from "./ids.ts";
 import { tagKey } from "../state/entities/tag_index.ts";
 
-/** The containers that carry a tag: those counted under `key`, less those under `except`. */
+/**
+ * The containers that carry a tag: those counted under `key`, less those under `except`. For `not-self/db`, `key`
+ * counts every application's `db` containers and `except` this application's.
+ */
 export interface TagTarget {
   readonly tag: string;
   readonly key: string;
@@ -17,7 +20,7 @@ export type Constraint =
     readonly kind: "cardinality";
     readonly scope: "node" | "rack";
     readonly targets: readonly TagTarget[];
-    /** Bounds on how many are there already. */
+    /** Bounds on the tagged containers in the scope, not counting the one being placed. */
     readonly least: number;
     readonly most: number;
   };
@@ -52,11 +55,13 @@ function parse(text: string, app: number, depth: number): Constraint {
   return text.includes("=") ? parseAttribute(text) : parseTags(text, app);
 }
 
+/** Splits at the colons outside brackets: `a:OR(b:c)` gives `a` and `OR(b:c)`. */
 function splitParts(text: string): string[] {
   const parts = [""];
   let depth = 0;
   for (const character of text) {
-    depth += character === "(" ? 1 : character === ")" ? -1 : 0;
+    if (character === "(") depth++;
+    if (character === ")") depth--;
     if (depth < 0) break;
     if (character === ":" && depth === 0) parts.push("");
     else parts[parts.length - 1] += character;
@@ -67,9 +72,9 @@ function splitParts(text: string): string[] {
 
 function parseAttribute(text: string): Constraint {
   const match = /^([^\s=!,]+)\s*(!?=)([^=]*)$/.exec(text);
-  const values = match?.[3].split(",").map((value) => value.trim());
-  if (!match || values!.includes("")) throw invalid(`"${text}" is neither NAME=VALUE nor NAME!=VALUE`);
-  return { kind: "attribute", name: match[1], values: values!, equal: match[2] === "=" };
+  const values = match?.[3].split(",").map((value) => value.trim()) ?? [];
+  if (!match || values.includes("")) throw invalid(`"${text}" is neither NAME=VALUE nor NAME!=VALUE`);
+  return { kind: "attribute", name: match[1], values, equal: match[2] === "=" };
 }
 
 function parseTags(text: string, app: number): Constraint {
@@ -81,9 +86,10 @@ function parseTags(text: string, app: number): Constraint {
   }
   const scope = scopeWord.toLowerCase();
   if (scope !== "node" && scope !== "rack") throw invalid(`the scope in "${text}" must be NODE or RACK`);
-  const [least, most] = name === "cardinality" ? parseBounds(text, rest.splice(-2)) : bounds[name];
-  if (rest.length === 0) throw invalid(`"${text}" names no tag`);
-  return { kind: "cardinality", scope, targets: rest.map((target) => parseTarget(target, app)), least, most };
+  const [least, most] = name === "cardinality" ? parseBounds(text, rest.slice(-2)) : bounds[name];
+  const tags = name === "cardinality" ? rest.slice(0, -2) : rest;
+  if (tags.length === 0) throw invalid(`"${text}" names no tag`);
+  return { kind: "cardinality", scope, targets: tags.map((target) => parseTarget(target, app)), least, most };
 }
 
 function parseBounds(text: string, words: string[]): number[] {

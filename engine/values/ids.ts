@@ -1,4 +1,4 @@
-/** Ids are integers inside the engine and Hadoop's strings outside it. */
+/** Inside the engine an id is an integer, such as 7. Outside it has Hadoop's form: `application_CLUSTER_0007`. */
 
 const padded = (value: number, width: number): string => String(value).padStart(width, "0");
 

@@ -37,6 +37,7 @@ const JSON_FIELDS = [
   "customPlacement",
 ];
 
+/** Reads `u:USER:QUEUE` or `g:GROUP:QUEUE`, or `APPLICATION:QUEUE` among the mappings by name. */
 function legacyRule(text: string, property: string): MappingRule {
   const byName = property === CAPACITY.nameMappings.name;
   const parts = text.split(":").map((part) => part.trim());
@@ -46,8 +47,13 @@ function legacyRule(text: string, property: string): MappingRule {
       `${quote(text)} is not of the form ${byName ? "APPLICATION:QUEUE" : "u:USER:QUEUE or g:GROUP:QUEUE"}`,
     );
   }
-  const subject = byName ? "application" : kind === "g" ? "group" : matches === "%user" ? "anyone" : "user";
+  const subject = byName ? "application" : legacySubject(kind, matches);
   return { subject, matches, action: "place", target, create: true, fallback: "placeDefault", property };
+}
+
+function legacySubject(kind: string, matches: string): MappingRule["subject"] {
+  if (kind === "g") return "group";
+  return matches === "%user" ? "anyone" : "user";
 }
 
 function jsonRule(json: unknown, property: string): MappingRule {
@@ -68,7 +74,9 @@ function jsonRule(json: unknown, property: string): MappingRule {
       throw new BadValue(`its ${name} ${quote(value)} ${(error as BadValue).message}`);
     }
   };
-  const [type, matches, policy] = [word("type", parseType), text("matches"), word("policy", parsePolicy)];
+  const type = word("type", parseType);
+  const matches = text("matches");
+  const policy = word("policy", parsePolicy);
   if (type === "group" && matches === "*") throw new BadValue('"*" cannot match groups; use the type "user"');
   const rule: MappingRule = {
     subject: type === "user" && matches === "*" ? "anyone" : type,
@@ -84,7 +92,8 @@ function jsonRule(json: unknown, property: string): MappingRule {
   if (policy === "defaultQueue") return { ...rule, target: "%default", create: false };
   if (policy === "specified") return { ...rule, target: "%specified" };
   if (policy === "custom") return { ...rule, target: text("customPlacement") };
-  return { ...rule, target: (fields.has("parentQueue") ? `${text("parentQueue")}.` : "") + POLICY_TARGETS[policy] };
+  const parent = fields.has("parentQueue") ? `${text("parentQueue")}.` : "";
+  return { ...rule, target: parent + POLICY_TARGETS[policy] };
 }
 
 function parseJsonRules(text: string): unknown[] {
@@ -103,7 +112,11 @@ function checkTarget(tree: QueueTree, target: string): void {
   const parts = target.split(".");
   if (parts.includes("")) throw unknownQueue(target, "a part of the path is empty");
   const variable = parts.findIndex((part) => VARIABLES.includes(part));
-  if (variable < 0) return void reachablePath(tree, target, true);
+  if (variable < 0) {
+    reachablePath(tree, target, true);
+    return;
+  }
+  // Only the part before the first variable is known yet: `root.users` of `root.users.%user`.
   if (variable === 0) return;
   const { nearest: { config }, create } = nearestQueue(tree, fullPath(tree, parts.slice(0, variable).join(".")));
   if (config.leaf) throw unknownQueue(target, `${config.path} is a leaf queue`);
@@ -122,7 +135,10 @@ export function readMappingRules(global: Settings, root: QueueConfig): MappingRu
     written.forEach((item, index) => {
       try {
         const rule = parse(item, row.name);
-        if (rule.action === "place") checkTarget(tree ??= declaredTree(root), rule.target);
+        if (rule.action === "place") {
+          tree ??= declaredTree(root);
+          checkTarget(tree, rule.target);
+        }
         rules.push(rule);
       } catch (error) {
         if (!(error instanceof BadValue || error instanceof Refusal)) throw error;

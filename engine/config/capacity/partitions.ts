@@ -10,13 +10,13 @@ export interface PartitionDefaults {
   readonly dominant: boolean;
 }
 
-/** Whether `a` is more than `b` whatever the size of the cluster. */
+/** Whether `a` is more than `b` in a cluster of any size: in memory or, if `dominant`, in one type and less in none. */
 export function exceeds(a: ReadonlyVector, b: ReadonlyVector, dominant: boolean): boolean {
   if (!dominant) return a[MEMORY] > b[MEMORY];
   return a.some((amount, type) => amount > b[type]) && a.every((amount, type) => amount >= b[type]);
 }
 
-function readMaximum(settings: Settings, capacity: Amount, above: Amount, dominant: boolean): Setting<Amount> {
+function readMaximum(settings: Settings, capacity: Amount, parentMaximum: Amount, dominant: boolean): Setting<Amount> {
   const row = PARTITION.maximumCapacity;
   const maximum = settings.setting(row);
   const { value, property } = maximum;
@@ -32,13 +32,13 @@ function readMaximum(settings: Settings, capacity: Amount, above: Amount, domina
     if (value.mode === "percent" && value.percent !== 100) {
       settings.warn(row, "a percentage has no effect here, because the capacity is absolute; use [memory=…,vcores=…]");
     }
-    if (above.mode === "absolute" && exceeds(capacity.vector, above.vector, dominant)) {
+    if (parentMaximum.mode === "absolute" && exceeds(capacity.vector, parentMaximum.vector, dominant)) {
       settings.refuse(PARTITION.capacity, "it is above the parent's maximum-capacity");
     }
-    return { value: above.mode === "absolute" ? above : EVERYTHING, property };
+    return { value: parentMaximum.mode === "absolute" ? parentMaximum : EVERYTHING, property };
   }
   if (exceeds(capacity.vector, value.vector, dominant)) settings.refuse(row, "it is below the queue's capacity");
-  if (above.mode === "absolute" && exceeds(value.vector, above.vector, dominant)) {
+  if (parentMaximum.mode === "absolute" && exceeds(value.vector, parentMaximum.vector, dominant)) {
     settings.refuse(row, "it is above the parent's maximum-capacity");
   }
   return maximum;
@@ -53,8 +53,8 @@ function readPartition(
   const maximumAmPercent = settings.setting(PARTITION.amPercent, defaults.amPercent);
   if (parent) {
     const capacity = settings.setting(PARTITION.capacity, defaults.capacity);
-    const above = parent.partition(label).maximumCapacity.value;
-    const maximumCapacity = readMaximum(settings, capacity.value, above, defaults.dominant);
+    const parentMaximum = parent.partition(label).maximumCapacity.value;
+    const maximumCapacity = readMaximum(settings, capacity.value, parentMaximum, defaults.dominant);
     return { capacity, maximumCapacity, maximumAmPercent };
   }
   // Root has all of every partition, whatever the file says.
@@ -86,14 +86,16 @@ export function readPartitions(
       break;
     }
     labels.push(label);
-    (labelled ??= new Map()).set(label, read(label, settings.under(`${LABEL_PART}${label}.`)));
+    labelled ??= new Map();
+    labelled.set(label, read(label, settings.under(`${LABEL_PART}${label}.`)));
   }
 
   const partition = (label: string): PartitionConfig => {
     if (label === "") return unlabelled;
     const known = labelled?.get(label);
     if (known) return known;
-    // Without a setting for a label a queue can get nothing there, and it is the capacity that is missing.
+    // A queue without settings for a label gets nothing there. Its maximum names the capacity's property too, since
+    // that is the one to set.
     const prefix = `${settings.prefix}${LABEL_PART}${label}.`;
     const capacity = { value: parent ? NOTHING : EVERYTHING, property: prefix + PARTITION.capacity.name };
     const maximumAmPercent = { value: unlabelled.maximumAmPercent.value, property: prefix + PARTITION.amPercent.name };

@@ -1,8 +1,17 @@
 import { Refusal } from "../../values/errors.ts";
+import { MEMORY } from "../../values/resources.ts";
 import { fullPath, nearestQueue, requireLeaf, unknownQueue } from "../queues/lookup.ts";
 import { asQueueName } from "../model/queue_names.ts";
 import { fractionOf, SUM_TOLERANCE } from "./siblings.ts";
-import type { ClusterConfig, LiveQueue, MappingRule, Placement, PlacementRequest, QueueTree } from "../model/types.ts";
+import type {
+  Amount,
+  ClusterConfig,
+  LiveQueue,
+  MappingRule,
+  Placement,
+  PlacementRequest,
+  QueueTree,
+} from "../model/types.ts";
 import { quote } from "../model/values.ts";
 
 export const VARIABLES = ["%secondary_group", "%primary_group", "%application", "%specified", "%default", "%user"];
@@ -10,7 +19,8 @@ const ANY_VARIABLE = new RegExp(VARIABLES.join("|"), "g");
 
 type Variables = Map<string, string>;
 
-function attempt<T>(work: () => T): T | undefined {
+/** The result of `work`, or undefined if it throws a Refusal. */
+function unlessRefused<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {
@@ -44,7 +54,7 @@ function matches(rule: MappingRule, request: PlacementRequest, variables: Variab
 function expandTarget(target: string, request: PlacementRequest, variables: Variables, tree: QueueTree): string {
   const parts: string[] = [];
   const exists = (name: string): boolean =>
-    attempt(() => tree.get(fullPath(tree, [...parts, name].join(".")))) !== undefined;
+    unlessRefused(() => tree.get(fullPath(tree, [...parts, name].join(".")))) !== undefined;
   for (const part of target.split(".")) {
     if (part === "%secondary_group") parts.push(request.groups.slice(1).map(asQueueName).find(exists) ?? "");
     else parts.push(variables.get(part) ?? part);
@@ -61,12 +71,12 @@ function applyRules(rules: readonly MappingRule[], request: PlacementRequest, tr
     ["%default", "root.default"],
   ]);
   const reach = (target: string, mayCreate: boolean): string | undefined =>
-    attempt(() => reachablePath(tree, expandTarget(target, request, variables, tree), mayCreate));
+    unlessRefused(() => reachablePath(tree, expandTarget(target, request, variables, tree), mayCreate));
 
   for (const [index, rule] of rules.entries()) {
     if (!matches(rule, request, variables)) continue;
     if (rule.action === "set-default") {
-      // Cut to a length that no path has, so that rules which feed on each other cannot grow it without end.
+      // A target such as `%default.%default` doubles in length with each rule. No real path is as long as the cut.
       variables.set("%default", substitute(rule.target, variables).slice(0, 10_000));
       continue;
     }
@@ -86,6 +96,11 @@ function applyRules(rules: readonly MappingRule[], request: PlacementRequest, tr
   return undefined;
 }
 
+function fractionOfParent(amount: Amount, parent: Amount): number {
+  if (amount.mode === "absolute" && parent.mode === "absolute") return amount.vector[MEMORY] / parent.vector[MEMORY];
+  return fractionOf(amount);
+}
+
 function checkCreation(config: ClusterConfig, parent: LiveQueue, { path, create }: Placement): void {
   const { creation } = parent.config;
   if (!creation) throw unknownQueue(path, "unknown queue");
@@ -103,22 +118,15 @@ function checkCreation(config: ClusterConfig, parent: LiveQueue, { path, create 
     );
   }
   const capacities = parent.children.map((child) => child.config.partition("").capacity.value);
-  if (
-    creation.kind === "flexible" && parent.config.children.length > 0 &&
-    !capacities.some(({ mode }) => mode === "weight")
-  ) {
+  const usesWeights = capacities.some(({ mode }) => mode === "weight");
+  if (creation.kind === "flexible" && parent.config.children.length > 0 && !usesWeights) {
     throw unknownQueue(path, `it cannot be created, because the queues under ${parent.config.path} do not use weights`);
   }
   if (!creation.failWhenFull) return;
   const name = create[0].slice(parent.config.path.length + 1);
   capacities.push(config.undeclaredQueue(parent.config, name, true).partition("").capacity.value);
   const own = parent.config.partition("").capacity.value;
-  const sum = capacities.reduce(
-    (sum, amount) =>
-      sum +
-      (amount.mode === "absolute" && own.mode === "absolute" ? amount.vector[0] / own.vector[0] : fractionOf(amount)),
-    0,
-  );
+  const sum = capacities.reduce((sum, amount) => sum + fractionOfParent(amount, own), 0);
   if (sum > 1 + SUM_TOLERANCE) throw overLimit(`its guarantee no longer fits in that of ${parent.config.path}`);
 }
 

@@ -20,14 +20,14 @@ export function fractionOf(amount: Amount): number {
   return amount.mode === "percent" ? Math.fround(Math.fround(amount.percent) / 100) : 0;
 }
 
-/** The way an amount is given; none for a plain 0, which goes with every way. */
+/** Percent, weight or absolute. Undefined for 0% or no memory, which may stand beside siblings of any mode. */
 function modeOf(amount: Amount): Amount["mode"] | undefined {
   if (amount.mode === "percent") return amount.percent > 0 ? "percent" : undefined;
   return amount.mode === "absolute" && amount.vector[MEMORY] === 0 ? undefined : amount.mode;
 }
 
 /** The checks on the children of one parent in one partition. */
-class Family {
+class SiblingCheck {
   readonly #settings: Settings;
   readonly #parent: QueueConfig;
   readonly #label: string;
@@ -40,7 +40,7 @@ class Family {
     this.#rules = rules;
   }
 
-  /** Reports what is wrong, and returns the percentage that a shadow queue must hold. */
+  /** Reports what is wrong. Returns the percentage left for a shadow queue: 10 for children of 60% and 30%. */
   check(): number {
     const modes = this.#parent.children.map((child) => modeOf(this.#capacity(child)));
     const used = [...new Set(modes)].filter((mode) => mode !== undefined);
@@ -52,9 +52,10 @@ class Family {
       return 0;
     }
     const parentIsAbsolute = modeOf(this.#capacity(this.#parent)) === "absolute";
-    if (used.length > 0 && this.#parent.path !== "root" && parentIsAbsolute !== (used[0] === "absolute")) {
+    const childrenAreAbsolute = used[0] === "absolute";
+    if (used.length > 0 && this.#parent.path !== "root" && parentIsAbsolute !== childrenAreAbsolute) {
       this.#report("error", "must be absolute resources if the parent's is, and only then");
-    } else if (used[0] === "absolute") this.#checkAbsolute();
+    } else if (childrenAreAbsolute) this.#checkAbsolute();
     else if (used[0] !== "weight" && !parentIsAbsolute) return this.#checkPercentages();
     return 0;
   }
@@ -93,14 +94,17 @@ class Family {
     if (Math.abs(Math.fround(1 - sum)) <= SUM_TOLERANCE) return 0;
 
     const percent = Number((sum * 100).toFixed(3));
-    const rest = Number((100 - percent).toFixed(3));
+    const remainder = Number((100 - percent).toFixed(3));
     const summed = `sum to ${percent}%, not 100% (${this.#terms()})`;
-    if (rest < 0) this.#report("error", `${summed}; lower them by ${-rest} in all`);
+    if (remainder < 0) this.#report("error", `${summed}; lower them by ${-remainder} in all`);
     else if (this.#rules.strict) {
-      this.#report("error", `${summed}, and ${CLUSTER.strict.name} is on; raise them by ${rest} in all`);
+      this.#report("error", `${summed}, and ${CLUSTER.strict.name} is on; raise them by ${remainder} in all`);
     } else {
-      this.#report("warning", `${summed}; a hidden shadow queue holds the other ${rest}%. Hadoop would refuse this`);
-      return rest;
+      this.#report(
+        "warning",
+        `${summed}; a hidden shadow queue holds the other ${remainder}%. Hadoop would refuse this`,
+      );
+      return remainder;
     }
     return 0;
   }
@@ -123,16 +127,17 @@ class Family {
   }
 }
 
-function shadowQueue(parent: QueueConfig, rests: ReadonlyMap<string, number>): QueueConfig {
+/** The hidden leaf that holds what the children's percentages leave over, by label. */
+function shadowQueue(parent: QueueConfig, remainders: ReadonlyMap<string, number>): QueueConfig {
   const taken = new Set(parent.children.map((child) => child.name));
   let name = `${parent.name}-default`;
   while (taken.has(name)) name += "-default";
   const queue = openQueue(parent, name, true, NOTHING, parent.maximumAllocation);
   const partition = (label: string): PartitionConfig => {
     const open = queue.partition(label);
-    return { ...open, capacity: { ...open.capacity, value: { mode: "percent", percent: rests.get(label) ?? 0 } } };
+    return { ...open, capacity: { ...open.capacity, value: { mode: "percent", percent: remainders.get(label) ?? 0 } } };
   };
-  return { ...queue, shadow: true, state: parent.state, partition, labels: [...rests.keys()].filter(Boolean) };
+  return { ...queue, shadow: true, state: parent.state, partition, labels: [...remainders.keys()].filter(Boolean) };
 }
 
 /** Checks the capacities of a parent's children, and returns the shadow queue that they need, if any. */
@@ -144,12 +149,13 @@ export function checkSiblings(settings: Settings, parent: QueueConfig, rules: Si
     }
   }
   if (labels.size > LIMITS.labels) {
-    return void settings.refuse(QUEUE.labels, `its children have settings for more than ${LIMITS.labels} labels`);
+    settings.refuse(QUEUE.labels, `its children have settings for more than ${LIMITS.labels} labels`);
+    return undefined;
   }
-  const rests = new Map<string, number>();
+  const remainders = new Map<string, number>();
   for (const label of labels) {
-    const rest = new Family(settings, parent, label, rules).check();
-    if (rest > 0) rests.set(label, rest);
+    const remainder = new SiblingCheck(settings, parent, label, rules).check();
+    if (remainder > 0) remainders.set(label, remainder);
   }
-  return rests.size > 0 ? shadowQueue(parent, rests) : undefined;
+  return remainders.size > 0 ? shadowQueue(parent, remainders) : undefined;
 }

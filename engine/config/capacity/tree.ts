@@ -15,15 +15,23 @@ import { quote } from "../model/values.ts";
 
 const USER_LIMIT_KEY = /^yarn\.scheduler\.capacity\.user\.(.+)\.max-parallel-apps$/;
 
-/** Such a queue's share shrinks as siblings appear, so neither users nor masters are held to it. */
+/**
+ * For a queue made by `auto-queue-creation-v2`. Its guarantee shrinks as siblings appear, so the user limit and the
+ * masters' share, which are multiples of the guarantee, are lifted.
+ */
 const FLEXIBLE_DEFAULTS = { capacity: { mode: "weight", weight: 1 }, userLimitFactor: -1, amPercent: 1 } as const;
 
-/** The template for leaves and parents alike. Its `ordering-policy` holds only for the kind that has such a policy. */
+/**
+ * The template for leaves and parents alike. Its `ordering-policy` is left out for the kind that cannot use it: a
+ * parent does not get `fair`, and a leaf does not get `priority-utilization`.
+ */
 function commonTemplate(holder: Settings, leaf: boolean): Settings {
   const { prefix, entries, context } = holder.under(TEMPLATE_PARTS.both);
   const ofOtherKind: Property<string> = leaf ? QUEUE.childOrdering : QUEUE.ordering;
-  const foreign = new Settings(prefix, entries, { ...context, problems: [] }).find(ofOtherKind) !== undefined;
-  return new Settings(prefix, new Map([...entries].filter(([name]) => !foreign || name !== ofOtherKind.name)), context);
+  const unreported = new Settings(prefix, entries, { ...context, problems: [] });
+  const kept = new Map(entries);
+  if (unreported.find(ofOtherKind) !== undefined) kept.delete(ofOtherKind.name);
+  return new Settings(prefix, kept, context);
 }
 
 /** Reads the capacity scheduler's queues: the declared tree, and the ones made on demand. */
@@ -72,7 +80,7 @@ class TreeReader {
     return readQueue(settings, parent, { path, name, leaf, children: [], creation }, defaults);
   }
 
-  /** The parent's own templates, then those of its path with more and more of its end as wildcards. */
+  /** The templates for a new queue, strongest first. Under `root.a.b`: those of `root.a.b`, `root.a.*`, `root.*.*`. */
   #templates(parent: QueueConfig, leaf: boolean, context: ReadContext): Settings[] {
     const parts = parent.path.split(".");
     const holders = [this.#index.settings(parent.path, context)];
@@ -104,7 +112,8 @@ class TreeReader {
         );
       }
     } else if (parent.creation?.maxDepth.value !== 1) {
-      this.created(this.created(parent, "*", false, this.#context), "*", true, this.#context);
+      const sampleParent = this.created(parent, "*", false, this.#context);
+      this.created(sampleParent, "*", true, this.#context);
     }
   }
 
@@ -126,7 +135,7 @@ class TreeReader {
     return [...names];
   }
 
-  /** A capacity that could not be read would only add a misleading complaint about the sum. */
+  /** Whether a child's capacity could not be read. It counts as 0, so a complaint about the sum would mislead. */
   #hasBadCapacity(children: readonly QueueConfig[], from: number): boolean {
     const { problems } = this.#context;
     if (problems.length === from) return false;
@@ -137,7 +146,10 @@ class TreeReader {
     return children.some((child) => faulty.has(child.partition("").capacity.property));
   }
 
-  /** Without `root.queues` there is one queue, as in the file that Hadoop ships, unless the file meant to have others. */
+  /**
+   * Without `root.queues` there is one queue, `root.default`, as in the file that Hadoop ships. A file that has settings
+   * for other queues has probably lost the property, and is refused.
+   */
   #defaultQueue(settings: Settings, root: QueueConfig): QueueConfig {
     const stray = [...settings.entries.keys()].find((name) => /^(?!default\.)[^.]+\.(capacity|queues)$/.test(name));
     if (stray) {
@@ -173,10 +185,8 @@ export function capacityModel(
   preemption: PreemptionConfig,
 ): QueueModel | undefined {
   if (index.byQueue.size > LIMITS.queues) {
-    return void global.refuse(
-      { name: `${CAPACITY_PREFIX}root.queues` },
-      `the tree has more than ${LIMITS.queues} queues`,
-    );
+    global.refuse({ name: `${CAPACITY_PREFIX}root.queues` }, `the tree has more than ${LIMITS.queues} queues`);
+    return undefined;
   }
   const defaults: QueueDefaults = {
     created: false,

@@ -25,7 +25,7 @@ function put(parent: XmlElement, kind: "queue" | "user", names: readonly string[
   return { ...parent, children: at < 0 ? [...parent.children, changed] : parent.children.with(at, changed) };
 }
 
-/** An allocation file with one setting, named as by `fairPrefix`, changed. Its comments are lost. */
+/** An allocation file with one setting, such as `allocations/root.a/weight`, changed. Its comments are lost. */
 export function withFairSetting(text: string, property: string, value: string): string {
   const slash = property.lastIndexOf("/");
   const owner = property.slice(fairPrefix().length, slash);
@@ -34,7 +34,7 @@ export function withFairSetting(text: string, property: string, value: string): 
   if (owner === "") return write(put(file, "queue", [], setting), "");
   if (owner.startsWith("user:")) return write(put(file, "user", [owner.slice("user:".length)], setting), "");
 
-  // Root's element is optional, so spell it out.
+  // A file may leave out <queue name="root">. Add it, so that every path starts from an element.
   const queues = file.children.filter(isQueueElement);
   const children = queues[0]?.attributes.get("name")?.trim().toLowerCase() === "root" ? queues[0].children : queues;
   const root = { ...element("queue", "", "root"), children };

@@ -31,7 +31,7 @@ function parseOldStyle(text: string, others: FairAmount): FairAmount {
   return others.with(MEMORY, { quantity: Math.trunc(mb) }).with(VCORES, { quantity: Math.trunc(vcores) });
 }
 
-/** A type that is left out gets `missing`: none of a minimum, and no limit in a maximum. */
+/** A parser of resources. A type that the text leaves out gets `missing`: 0 in a minimum, no limit in a maximum. */
 function resources(missing: number): Property<FairAmount | undefined>["parse"] {
   return (text: string, types: readonly ResourceType[]): FairAmount => {
     const amount: FairAmount[number][] = types.map(() => ({ quantity: missing }));

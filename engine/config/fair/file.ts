@@ -19,7 +19,7 @@ const FILE_ELEMENTS = Object.values(FAIR_FILE).map(({ name }) => name);
 const MOST_SUGGESTIONS = 1000;
 const ROOT_BESIDE_OTHERS = "Cannot use the queue root: other queues stand beside it; move them into it.";
 
-/** Where a setting of the allocation file is, in the place of a property's name: `allocations/root.a/weight`. */
+/** The allocation file has no property names, so its settings get names such as `allocations/root.a/weight`. */
 export function fairPrefix(owner?: string): string {
   return owner === undefined ? "allocations/" : `allocations/${owner}/`;
 }
@@ -51,15 +51,24 @@ export class AllocationFile {
     for (const element of elements) {
       if (element.name === "queuePlacementPolicy") this.policy = element;
       else if (element.name === "user") this.#readUser(element);
-      else if (!isQueueElement(element)) {
-        const name = FILE_ALIASES.get(element.name);
-        // The old name of a default gives way to the new one, wherever they stand.
-        if (!name || !entries.has(name)) this.#readSetting(element, name, FILE_ELEMENTS, fairPrefix(), entries);
-      } else if (element.attributes.get("name")?.trim().toLowerCase() !== "root") {
-        this.#readChild(element, this.root, "root", 2);
-      } else if (queues.length === 1) this.#readQueue(element, this.root, "root", 1);
-      else this.#report("error", element, ROOT_BESIDE_OTHERS);
+      else if (isQueueElement(element)) this.#readTopQueue(element, queues.length === 1);
+      else this.#readDefault(element, entries);
     }
+  }
+
+  #readDefault(element: XmlElement, entries: Map<string, string>): void {
+    const newName = FILE_ALIASES.get(element.name);
+    // Where a file has both the old and the new name of a default, the new one wins, in either order.
+    if (newName && entries.has(newName)) return;
+    this.#readSetting(element, newName, FILE_ELEMENTS, fairPrefix(), entries);
+  }
+
+  /** A queue directly under `<allocations>` is root itself, or a child of root. */
+  #readTopQueue(element: XmlElement, alone: boolean): void {
+    const isRoot = element.attributes.get("name")?.trim().toLowerCase() === "root";
+    if (!isRoot) this.#readChild(element, this.root, "root", 2);
+    else if (alone) this.#readQueue(element, this.root, "root", 1);
+    else this.#report("error", element, ROOT_BESIDE_OTHERS);
   }
 
   #readUser(element: XmlElement): void {
@@ -82,7 +91,10 @@ export class AllocationFile {
         `Cannot use a queue under ${parentPath}: the name ${quote(name)} ${fault}.`,
       );
     }
-    if (!parent.children.has(name) && ++this.#queues > LIMITS.queues) {
+    const isNew = !parent.children.has(name);
+    if (isNew) this.#queues++;
+    if (isNew && this.#queues > LIMITS.queues) {
+      // Only the first queue past the limit is reported.
       if (this.#queues > LIMITS.queues + 1) return;
       return this.#report(
         "error",

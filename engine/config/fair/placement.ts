@@ -8,7 +8,7 @@ function underRoot(name: string): string {
   return name === "root" || name.startsWith("root.") ? name : `root.${name}`;
 }
 
-/** The path that a rule picks, or nothing if it passes. */
+/** The path that a rule picks, or undefined if it leaves the application to the next rule. */
 function applyRule(rule: FairRule, request: PlacementRequest, tree: QueueTree): string | undefined {
   const parent = rule.parent && applyRule(rule.parent, request, tree);
   if (rule.parent && (parent === undefined || tree.get(parent)?.config.leaf)) return undefined;

@@ -20,12 +20,18 @@ const RULE_ATTRIBUTES = ["name", "create", "queue"];
 const isRule = ({ name }: XmlElement): boolean => name.toLowerCase() === "rule";
 const ruleElements = (parent: XmlElement): XmlElement[] => parent.children.filter(isRule);
 
+/** All of the policy's rules are read, then the last one inside each of them, and none deeper. */
+function rulesRead(parent: XmlElement, depth: number): XmlElement[] {
+  if (depth === 0) return ruleElements(parent);
+  return depth === 1 ? ruleElements(parent).slice(-1) : [];
+}
+
 /** Reports what is written under `parent` and is not read. A misspelt `create` would otherwise let queues be made. */
 function reportUnread(parent: XmlElement, problems: Problem[], depth = 0): void {
-  const warn = ({ line }: XmlElement, message: string): void =>
-    void problems.push({ severity: "warning", message, line });
-  const rules = ruleElements(parent);
-  const read = depth === 0 ? rules : depth === 1 ? rules.slice(-1) : [];
+  const warn = ({ line }: XmlElement, message: string): void => {
+    problems.push({ severity: "warning", message, line });
+  };
+  const read = rulesRead(parent, depth);
   for (const child of parent.children.slice(0, LIMITS.placementRules)) {
     if (!read.includes(child)) {
       const why = isRule(child) ? "a rule holds at most one other, which holds none" : "only rules may stand here";
@@ -56,7 +62,7 @@ function readRule(element: XmlElement, nested: boolean): FairRule {
   return { name, create: (attribute("create") ?? "true").toLowerCase() === "true", queue: attribute("queue"), parent };
 }
 
-/** Whether no application gets past it. */
+/** Whether the rule places or rejects every application, so that no later rule is reached. */
 function isFinal({ name, create, parent }: FairRule): boolean {
   if (name === "specified" || name === "secondaryGroupExistingQueue") return false;
   return name === "reject" || (create && (!parent || isFinal(parent)));
@@ -64,8 +70,9 @@ function isFinal({ name, create, parent }: FairRule): boolean {
 
 /** Reads `<queuePlacementPolicy>`. */
 export function readFairRules(policy: XmlElement, problems: Problem[]): FairRule[] {
-  const refuse = ({ line }: XmlElement, cause: string): void =>
-    void problems.push({ severity: "error", message: `Cannot use the queuePlacementPolicy: ${cause}.`, line });
+  const refuse = ({ line }: XmlElement, cause: string): void => {
+    problems.push({ severity: "error", message: `Cannot use the queuePlacementPolicy: ${cause}.`, line });
+  };
   const elements = ruleElements(policy);
   if (elements.length === 0 || elements.length > LIMITS.placementRules) {
     refuse(policy, `it must have from 1 to ${LIMITS.placementRules} rules`);

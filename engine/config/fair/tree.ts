@@ -86,8 +86,8 @@ function readShares(
 function readMaximumAllocation(settings: Settings, inherited: ReadonlyVector, cluster: ReadonlyVector): ReadonlyVector {
   const amount: FairAmount | undefined = settings.get(FAIR_QUEUE.maxContainer);
   if (amount?.some((part) => "fraction" in part)) settings.refuse(FAIR_QUEUE.maxContainer, "it cannot be a percentage");
-  return amount?.map((part, type) => Math.min("quantity" in part ? part.quantity : Infinity, cluster[type])) ??
-    inherited;
+  if (amount === undefined) return inherited;
+  return amount.map((part, type) => Math.min("quantity" in part ? part.quantity : Infinity, cluster[type]));
 }
 
 function readQueue(
@@ -178,7 +178,7 @@ export function fairModel(
   }
   return {
     root,
-    // Whatever the policies, Fair never overbooks a node or a maximum in any type.
+    // The `fair` and `fifo` policies order by memory alone, but every resource type must still fit.
     dominant: true,
     placement: { kind: "fair", rules },
     maximumApplications: UNLIMITED,

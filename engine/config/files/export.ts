@@ -14,22 +14,25 @@ export interface PropertyChange {
 /** Properties as a `capacity-scheduler.xml` that Hadoop reads too, sorted by name. */
 export function propertiesToXml(properties: ConfigSource["properties"]): string {
   const elements = Object.keys(properties).sort().map((name) => {
-    // An empty element sets nothing, and one space means what the empty string does.
+    // Hadoop ignores an empty <value>, so the empty string is written as one space, which is read the same way.
     const value = escapeXml(properties[name] || " ");
     return `  <property>\n    <name>${escapeXml(name)}</name>\n    <value>${value}</value>\n  </property>\n`;
   });
   return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${elements.join("")}</configuration>\n`;
 }
 
+function valuesOf({ properties, fairAllocations }: ConfigSource): Map<string, string> {
+  const values = new Map(Object.entries(properties));
+  if (fairAllocations !== undefined) values.set("allocations", fairAllocations);
+  return values;
+}
+
 /** What changed from `before` to `after`, sorted by name. */
 export function diffSources(before: ConfigSource, after: ConfigSource): PropertyChange[] {
-  const [old, now] = [before, after].map(({ properties, fairAllocations }) => {
-    const values = new Map(Object.entries(properties));
-    return fairAllocations === undefined ? values : values.set("allocations", fairAllocations);
-  });
-  return [...new Set([...old.keys(), ...now.keys()])].sort().filter((name) => old.get(name) !== now.get(name)).map((
-    name,
-  ) => ({
+  const old = valuesOf(before);
+  const now = valuesOf(after);
+  const names = [...new Set([...old.keys(), ...now.keys()])].sort();
+  return names.filter((name) => old.get(name) !== now.get(name)).map((name) => ({
     property: name,
     ...(old.has(name) && { before: old.get(name) }),
     ...(now.has(name) && { after: now.get(name) }),

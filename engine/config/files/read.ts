@@ -20,7 +20,8 @@ export interface ReadFiles {
   readonly problems: Problem[];
 }
 
-// A folder of Hadoop's holds key store passwords and cloud keys, and a stored configuration is shown to its users.
+// Hadoop's configuration folder often holds passwords and cloud keys. They are dropped, because users can read the
+// stored configuration.
 const SECRET = /^(?!yarn\.scheduler\.|yarn\.resource-types\.).*(password|secret|credential|zk[-.]auth|\.key\b)/i;
 const SCHEDULING = /^(yarn\.scheduler|heddle)\./;
 
@@ -136,7 +137,7 @@ class Merger {
   }
 
   #report(severity: Problem["severity"], { line }: { line: number }, message: string, property?: string): void {
-    // Past the number that is listed, only the first error still tells something.
+    // Once the list is full, keep only a first error: without it the files would be accepted.
     if (this.problems.length > LIMITS.problems && (severity !== "error" || this.#failed)) return;
     this.#failed ||= severity === "error";
     this.problems.push({ severity, message, file: this.#file, line, ...(property && { property }) });

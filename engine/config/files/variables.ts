@@ -2,10 +2,11 @@ import { LIMITS } from "../model/limits.ts";
 import type { Problem } from "../model/types.ts";
 
 const VARIABLE = /\$\{([^}$\s]+)\}/g;
+const NESTED_VARIABLE = /\$\{[^}$]*\$\{/;
 const ENVIRONMENT_DEFAULT = /^env\.[^:\-]+:?-(.*)$/;
 
-/** What even a short replacement is charged, which bounds their number. */
-const LEAST_COST = 16;
+/** Each replacement takes at least this many characters from the budget, so empty ones cannot go on without end. */
+const LEAST_COST_CHARACTERS = 16;
 
 class TooLarge extends Error {}
 
@@ -15,20 +16,21 @@ class TooLarge extends Error {}
  */
 export function expandVariables(written: ReadonlyMap<string, string>, problems: Problem[]): Map<string, string> {
   const expanded = new Map<string, string>();
-  const open = new Set<string>();
+  const expanding = new Set<string>();
   const reported = new Set<string>();
   let budget: number = LIMITS.valueCharacters;
 
-  const valueOf = (name: string, user: string): string | undefined => {
+  const valueOf = (name: string, referrer: string): string | undefined => {
     if (!written.has(name)) return ENVIRONMENT_DEFAULT.exec(name)?.[1];
-    if (expanded.has(name) || (!open.has(name) && open.size <= LIMITS.variableDepth)) return expand(name);
-    if (reported.has(user)) return undefined;
-    reported.add(user);
-    const cause = open.has(name) ? "refer to themselves" : `are nested more than ${LIMITS.variableDepth} deep`;
+    const mayExpand = !expanding.has(name) && expanding.size <= LIMITS.variableDepth;
+    if (expanded.has(name) || mayExpand) return expand(name);
+    if (reported.has(referrer)) return undefined;
+    reported.add(referrer);
+    const cause = expanding.has(name) ? "refer to themselves" : `are nested more than ${LIMITS.variableDepth} deep`;
     problems.push({
       severity: "warning",
-      message: `${user}: its variables ${cause}, so they stay as written.`,
-      property: user,
+      message: `${referrer}: its variables ${cause}, so they stay as written.`,
+      property: referrer,
     });
     return undefined;
   };
@@ -37,17 +39,18 @@ export function expandVariables(written: ReadonlyMap<string, string>, problems: 
     const known = expanded.get(name);
     if (known !== undefined) return known;
     let value = written.get(name)!;
-    open.add(name);
+    expanding.add(name);
     // A second round serves names that are themselves made from variables, such as ${size.${profile}}.
-    for (let rounds = /\$\{[^}$]*\$\{/.test(value) ? 2 : 1; rounds > 0; rounds--) {
+    const rounds = NESTED_VARIABLE.test(value) ? 2 : 1;
+    for (let round = 0; round < rounds; round++) {
       value = value.replace(VARIABLE, (whole: string, variable: string): string => {
         const replacement = valueOf(variable, name) ?? whole;
-        budget -= Math.max(replacement.length, LEAST_COST);
+        budget -= Math.max(replacement.length, LEAST_COST_CHARACTERS);
         if (budget < 0) throw new TooLarge(name);
         return replacement;
       });
     }
-    open.delete(name);
+    expanding.delete(name);
     expanded.set(name, value);
     return value;
   };

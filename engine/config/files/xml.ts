@@ -37,7 +37,10 @@ function simplify(root: ParsedElement, text: string, firstLine: number): XmlElem
   let line = firstLine;
   let nextBreak = text.indexOf("\n");
   const visit = (element: ParsedElement, depth: number): XmlElement => {
-    for (; nextBreak >= 0 && nextBreak < element.start; nextBreak = text.indexOf("\n", nextBreak + 1)) line++;
+    while (nextBreak >= 0 && nextBreak < element.start) {
+      line++;
+      nextBreak = text.indexOf("\n", nextBreak + 1);
+    }
     if (depth > LIMITS.documentDepth) throw new BadXml(TOO_DEEP, line);
     const children: XmlElement[] = [];
     const attributes = Object.entries(element.attributes);
@@ -68,7 +71,7 @@ export function parseXml(document: string): XmlElement {
   }
   if (document.includes("\0")) throw new BadXml("it has NUL characters, as UTF-16 does; save it as UTF-8", 1);
   const whole = document.replace(/\r\n?/g, "\n");
-  // Space before the declaration is not XML, but it is how pasted files begin.
+  // XML allows no space before the declaration, but pasted files often have some.
   const text = whole.trimStart();
   const skippedLines = count(whole.slice(0, whole.length - text.length), "\n");
   try {

@@ -8,7 +8,7 @@ import { CAPACITY, PREEMPTION } from "../properties/scheduler.ts";
 import type { ClusterConfig, Entitlement, LiveQueue, Problem } from "../model/types.ts";
 
 /** A cluster larger than any absolute capacity, to work out shares without nodes. */
-const VAST = 2 ** 40;
+const HUGE_CLUSTER = 2 ** 40;
 
 function warning(property: string, message: string): Problem {
   return { severity: "warning", message, property };
@@ -25,21 +25,18 @@ function* userLimitAdvice(
 ): Generator<Problem> {
   const { value: factor, property } = queue.userLimitFactor;
   const { capacity } = queue.partition("");
-  if (
-    factor === -1 || guaranteed[MEMORY] === 0 || guaranteed[MEMORY] * factor >= Math.min(VAST, maximum[MEMORY]) * 0.9999
-  ) return;
+  if (factor === -1 || guaranteed[MEMORY] === 0) return;
+  const userMost = guaranteed[MEMORY] * factor;
+  const queueMost = maximum[MEMORY];
+  if (userMost >= Math.min(HUGE_CLUSTER, queueMost) * 0.9999) return;
   const absolute = capacity.value.mode === "absolute";
   const show = (memory: number): string =>
-    absolute && memory < VAST ? `${Math.round(memory)} MB` : `${percent(memory / VAST)} of the cluster`;
-  const enough = absolute && maximum[MEMORY] >= VAST
-    ? ""
-    : ` or ${Math.ceil(maximum[MEMORY] / guaranteed[MEMORY] * 100 - 0.001) / 100}`;
-  const limit = `One user in ${queue.path} stops at ${
-    show(guaranteed[MEMORY] * factor)
-  } (capacity x user-limit-factor ${factor})`;
-  const message = `${limit}, though the queue may grow to ${
-    show(maximum[MEMORY])
-  }; to let one user borrow, set ${property} to -1${enough}.`;
+    absolute && memory < HUGE_CLUSTER ? `${Math.round(memory)} MB` : `${percent(memory / HUGE_CLUSTER)} of the cluster`;
+  const factorForMaximum = Math.ceil(queueMost / guaranteed[MEMORY] * 100 - 0.001) / 100;
+  const factors = absolute && queueMost >= HUGE_CLUSTER ? "-1" : `-1 or ${factorForMaximum}`;
+  const limit = `One user in ${queue.path} stops at ${show(userMost)} (capacity x user-limit-factor ${factor})`;
+  const fix = `to let one user borrow, set ${property} to ${factors}`;
+  const message = `${limit}, though the queue may grow to ${show(queueMost)}; ${fix}.`;
   yield warning(Object.hasOwn(config.source.properties, property) ? property : capacity.property, message);
 }
 
@@ -48,9 +45,8 @@ function* queueAdvice(config: ClusterConfig, live: LiveQueue, entitlement: Entit
   const { capacity, maximumCapacity, maximumAmPercent } = queue.partition("");
   const { absoluteCapacity, absoluteMaximumCapacity } = entitlement;
   if (capacity.value.mode !== "absolute" && absoluteMaximumCapacity < absoluteCapacity - 0.001) {
-    const shares = `guaranteed ${percent(absoluteCapacity)} of the cluster, but may use only ${
-      percent(absoluteMaximumCapacity)
-    }`;
+    const most = percent(absoluteMaximumCapacity);
+    const shares = `guaranteed ${percent(absoluteCapacity)} of the cluster, but may use only ${most}`;
     yield warning(maximumCapacity.property, `${queue.path} is ${shares}; raise ${maximumCapacity.property}.`);
   }
   if (entitlement.maximumCapacity > 1 && maximumCapacity.value.mode === "percent") {
@@ -87,7 +83,7 @@ function* queueAdvice(config: ClusterConfig, live: LiveQueue, entitlement: Entit
   );
 }
 
-/** Hadoop's default, by which turning ACLs on gives users more than they had. */
+/** By Hadoop's default everyone administers root, so turning ACLs on lets users kill each other's applications. */
 function openAdministration({ placement: { kind }, source: { properties } }: ClusterConfig): Problem {
   const { name } = Object.hasOwn(properties, CLUSTER.aclEnable.name) ? CLUSTER.aclEnable : CLUSTER.aclEnabled;
   const list = kind === "fair" ? "aclAdministerApps" : QUEUE.administerAcl.name;
@@ -97,11 +93,13 @@ function openAdministration({ placement: { kind }, source: { properties } }: Clu
 
 function* aclAdvice(config: ClusterConfig): Generator<Problem> {
   const [root, ...others] = visibleQueues(config.root);
-  const names = ({ users, groups }: ClusterConfig["adminAcl"]): boolean => users.size + groups.size > 0;
-  const restricted = [root, ...others].find((queue) => names(queue.submitAcl) || names(queue.administerAcl));
+  const namesSomeone = ({ users, groups }: ClusterConfig["adminAcl"]): boolean => users.size + groups.size > 0;
+  const restricted = [root, ...others].find((queue) =>
+    namesSomeone(queue.submitAcl) || namesSomeone(queue.administerAcl)
+  );
   if (config.aclEnabled && root.administerAcl.everyone) yield openAdministration(config);
   if (!restricted) return;
-  const row = names(restricted.submitAcl) ? QUEUE.submitAcl : QUEUE.administerAcl;
+  const row = namesSomeone(restricted.submitAcl) ? QUEUE.submitAcl : QUEUE.administerAcl;
   const property = `${CAPACITY_PREFIX}${restricted.path}.${row.name}`;
   if (!config.aclEnabled) {
     yield warning(
@@ -174,7 +172,7 @@ export function* lintAdvice(config: ClusterConfig): Generator<Problem> {
   yield* propertyAdvice(config);
   yield* aclAdvice(config);
   if (config.placement.kind !== "capacity") return;
-  const total = config.resourceTypes.map(() => VAST);
+  const total = config.resourceTypes.map(() => HUGE_CLUSTER);
   for (const [queue, entitlement] of resolveEntitlements(config, declaredTree(config.root).root, "", total)) {
     if (!queue.config.shadow) yield* queueAdvice(config, queue, entitlement);
   }

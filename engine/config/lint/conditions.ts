@@ -56,8 +56,11 @@ function* modeRemarks(
     ];
   } else if (!isOn(several)) yield [[howMany], until(several)];
   if (nodeLocalityDelay < 0) yield [[MODE.rackDelay], `has no effect while ${MODE.nodeDelay.name} is -1`];
-  if (fair && (fair.nodeLocalityThreshold < 0) !== (fair.rackLocalityThreshold < 0)) {
-    const given = fair.nodeLocalityThreshold < 0 ? FAIR.rackThreshold : FAIR.nodeThreshold;
+  if (!fair) return;
+  const hasNodeThreshold = fair.nodeLocalityThreshold >= 0;
+  const hasRackThreshold = fair.rackLocalityThreshold >= 0;
+  if (hasNodeThreshold !== hasRackThreshold) {
+    const given = hasNodeThreshold ? FAIR.nodeThreshold : FAIR.rackThreshold;
     yield [[given], "has no effect until the thresholds for both node and rack are set"];
   }
 }
@@ -67,7 +70,7 @@ function* preemptionRemarks(
 ): Generator<Remark> {
   if (kind === "fair" && !enabled) yield [[FAIR.utilization, FAIR.wait, FAIR.interval], until(FAIR.preemption)];
   if (kind !== "capacity") return;
-  // The switch within queues has a warning of its own.
+  // `intra-queue-preemption.enabled` is left out here, because advice.ts warns about it.
   const { enabled: mainSwitch, intraQueue: innerSwitch, ...settings } = PREEMPTION;
   if (!enabled) yield [Object.values(settings), until(mainSwitch)];
   if (!intraQueue.enabled) yield [[settings.order, settings.threshold, settings.limit], until(innerSwitch)];

@@ -4,10 +4,9 @@ import { visibleQueues } from "../model/queue_names.ts";
 import { QUEUE } from "../properties/queue.ts";
 import type { Amount, ClusterConfig, Problem, QueueConfig } from "../model/types.ts";
 
-function isSome(amount: Amount): boolean {
-  return amount.mode === "absolute"
-    ? amount.vector.some(Boolean)
-    : (amount.mode === "weight" ? amount.weight : amount.percent) > 0;
+function isPositive(amount: Amount): boolean {
+  if (amount.mode === "absolute") return amount.vector.some(Boolean);
+  return amount.mode === "weight" ? amount.weight > 0 : amount.percent > 0;
 }
 
 function accessKey(queue: QueueConfig): string {
@@ -21,14 +20,14 @@ function checkPath(config: ClusterConfig, path: readonly QueueConfig[], label: s
   const barred = path.filter(({ accessibleLabels }) => accessibleLabels !== "*" && !accessibleLabels.has(label));
   const isSet = (key: string): boolean => Object.hasOwn(config.source.properties, key);
   if (barred.length > 0) {
-    if (!isSome(capacity.value)) return undefined;
+    if (!isPositive(capacity.value)) return undefined;
     const fix = `add it to ${barred.map(accessKey).filter(isSet).join(" and ")}`;
     const message = `${queue.path} has capacity on label ${label}, but may not use that label; ${fix}.`;
     return { severity: "warning", message, property: capacity.property };
   }
-  const missing = path.map((step) => step.partition(label).capacity).filter(({ value }) => !isSome(value));
+  const missing = path.map((step) => step.partition(label).capacity).filter(({ value }) => !isPositive(value));
   if (!queue.leaf || missing.length === 0) return undefined;
-  // Every queue may use every label unless told otherwise, which by itself shows no wish to.
+  // Access to every label is the default. So this is a warning only if a setting shows that the label was wanted here.
   const stated = [capacity.property, ...path.map(accessKey).reverse()].find(isSet);
   const wanted = stated !== undefined || queue.defaultLabel === label;
   const fix = `set ${missing.map(({ property }) => property).join(" and ")}`;

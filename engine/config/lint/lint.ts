@@ -72,10 +72,14 @@ export function checkConfig(files: readonly ConfigFile[], options: Omit<CompileO
   const check = hasErrors(problems) && empty
     ? { ok: false, problems, queues: {} }
     : examine(source, { ...options, origins }, problems);
-  // What is wrong with a missing property has no line, but belongs in the file that has the queues.
-  const home = origins.fairFile ?? [...origins.properties.values()].at(-1)?.file ?? files.at(-1)?.name;
+  // A problem with a property that is not set has no file. Report it at line 1 of the file likeliest to hold the queues.
+  const defaultFile = origins.fairFile ?? [...origins.properties.values()].at(-1)?.file ?? files.at(-1)?.name;
   return {
     ...check,
-    problems: check.problems.map((problem) => ({ ...problem, file: problem.file ?? home, line: problem.line ?? 1 })),
+    problems: check.problems.map((problem) => ({
+      ...problem,
+      file: problem.file ?? defaultFile,
+      line: problem.line ?? 1,
+    })),
   };
 }

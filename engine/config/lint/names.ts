@@ -38,20 +38,27 @@ const MISTAKES: ReadonlyMap<string, string> = new Map([
 ]);
 const PER_USER = /^yarn\.scheduler\.capacity\.user\..+\.max-parallel-apps$/;
 const NODE_ORDER_CLASS = /^yarn\.scheduler\.capacity\.multi-node-sorting\.policy\..+\.class$/;
-/** Where an unknown name is surely a mistake; elsewhere it may be any of Hadoop's thousands. */
-const OURS = /^(heddle|yarn\.scheduler|yarn\.resource-types|yarn\.resourcemanager\.monitor\.capacity\.preemption)\./;
+/** Heddle knows every name under these prefixes, so an unknown one is a mistake. Elsewhere it may be Hadoop's own. */
+const KNOWN_PREFIXES =
+  /^(heddle|yarn\.scheduler|yarn\.resource-types|yarn\.resourcemanager\.monitor\.capacity\.preemption)\./;
 const MOST_SUGGESTIONS = 500;
 
 /** Splits off a template's and a label's part: `leaf-queue-template.accessible-node-labels.gpu.capacity`. */
-function splitQueueName(name: string): { lead: string; rest: string; known: readonly string[] } {
+function splitQueueProperty(name: string): { lead: string; rest: string; known: readonly string[] } {
   const template = TEMPLATES.find((part) => name.startsWith(part)) ?? "";
   const label = /^accessible-node-labels\.[^.]+\./.exec(name.slice(template.length))?.[0] ?? "";
   const lead = template + label;
   return { lead, rest: name.slice(lead.length), known: label ? PARTITION_NAMES : QUEUE_NAMES };
 }
 
-function isQueueName(name: string): boolean {
-  const { rest, known } = splitQueueName(name);
+/** The scheduler that alone reads this property, if there is one. */
+function schedulerOf(key: string): "capacity" | "fair" | undefined {
+  if (CAPACITY_NAMES.has(key) || PER_USER.test(key)) return "capacity";
+  return FAIR_NAMES.has(key) ? "fair" : undefined;
+}
+
+function isQueueProperty(name: string): boolean {
+  const { rest, known } = splitQueueProperty(name);
   return known.includes(rest) || /^user-settings\..+\.weight$/.test(rest);
 }
 
@@ -68,7 +75,7 @@ class NameLint {
   checkGlobal(key: string): void {
     const { scheduler, placement } = this.#config;
     if (COMMON_NAMES.has(key) || NODE_ORDER_CLASS.test(key)) return;
-    const owner = CAPACITY_NAMES.has(key) || PER_USER.test(key) ? "capacity" : FAIR_NAMES.has(key) ? "fair" : undefined;
+    const owner = schedulerOf(key);
     if (owner === placement.kind) return;
     if (owner) return this.#add("info", key, `has no effect under the ${scheduler} scheduler.`);
     if (key.startsWith(RESOURCE_TYPE_PREFIX)) return this.#checkType(key);
@@ -76,22 +83,29 @@ class NameLint {
     const rooted = `${CAPACITY_PREFIX}root.${key.slice(CAPACITY_PREFIX.length)}`;
     const ignored = findIgnored(IGNORED, key);
     if (ignored) return this.#ignored(key, ignored);
-    const meant = this.#closest(key, [...COMMON_NAMES, ...CAPACITY_NAMES, ...FAIR_NAMES], OURS.test(key) ? 3 : 2);
+    const meant = this.#closest(
+      key,
+      [...COMMON_NAMES, ...CAPACITY_NAMES, ...FAIR_NAMES],
+      KNOWN_PREFIXES.test(key) ? 3 : 2,
+    );
+    // In `yarn.scheduler.capacity.a.user-limit-factor`, `a` is more likely a queue without `root.` than a misspelling.
     const ofQueue = meant && key.split(".").length > meant.split(".").length &&
       key.endsWith(meant.slice(meant.lastIndexOf(".")));
     if (meant && !(ofQueue && key.startsWith(CAPACITY_PREFIX))) return this.#unknown(key, meant);
     const [, start, end] = /^(.*?)(root\..*)$/.exec(key) ?? [];
     if (start && this.#closest(start, [CAPACITY_PREFIX])) return this.#unknown(key, CAPACITY_PREFIX + end);
     const forgotRoot = key.startsWith(CAPACITY_PREFIX) && QUEUE_NAMES.some((name) => key.endsWith(`.${name}`));
-    if (OURS.test(key)) return this.#unknown(key, forgotRoot ? rooted.replace(/root\.root\./i, "root.") : undefined);
+    if (KNOWN_PREFIXES.test(key)) {
+      return this.#unknown(key, forgotRoot ? rooted.replace(/root\.root\./i, "root.") : undefined);
+    }
     this.#add("info", key, "is accepted, but Heddle does not act on it.");
   }
 
   checkOfQueue(queue: QueueConfig, name: string): void {
     const prefix = `${CAPACITY_PREFIX}${queue.path}.`;
     const key = prefix + name;
-    const { lead, rest, known } = splitQueueName(name);
-    if (isQueueName(name)) {
+    const { lead, rest, known } = splitQueueProperty(name);
+    if (isQueueProperty(name)) {
       const onParent = lead === "" ? !queue.leaf : lead === TEMPLATE_PARTS.parent;
       if (onParent && LEAF_ONLY.includes(rest)) {
         this.#add("warning", key, "has no effect on a parent queue; set it on the leaves.");
@@ -111,7 +125,7 @@ class NameLint {
     if (meant && !rest.endsWith(`.${meant}`)) return this.#unknown(key, prefix + lead + meant);
 
     const parts = name.split(".", 40);
-    const ofUndeclared = parts.some((_, at) => at > 0 && isQueueName(parts.slice(at).join(".")));
+    const ofUndeclared = parts.some((_, at) => at > 0 && isQueueProperty(parts.slice(at).join(".")));
     if (!ofUndeclared || lead !== "") return this.#unknown(key, undefined);
     if (queue.creation || parts[0] === "*") return;
     const sibling = this.#closest(parts[0], queue.children.slice(0, MOST_SUGGESTIONS).map((child) => child.name));
@@ -121,7 +135,8 @@ class NameLint {
 
   #checkType(key: string): void {
     const dot = key.lastIndexOf(".");
-    const [type, name] = [key.slice(RESOURCE_TYPE_PREFIX.length, dot), key.slice(dot + 1)];
+    const type = key.slice(RESOURCE_TYPE_PREFIX.length, dot);
+    const name = key.slice(dot + 1);
     if (!this.#config.resourceTypes.some((known) => known.name === type)) {
       this.#add(
         "warning",
@@ -137,7 +152,9 @@ class NameLint {
   }
 
   #closest(word: string, known: Iterable<string>, mostEdits?: number): string | undefined {
-    return this.#suggestions++ < MOST_SUGGESTIONS ? closest(word, known, mostEdits) : undefined;
+    if (this.#suggestions >= MOST_SUGGESTIONS) return undefined;
+    this.#suggestions++;
+    return closest(word, known, mostEdits);
   }
 
   #unknown(key: string, meant: string | undefined): void {
@@ -161,7 +178,7 @@ export function lintNames(config: ClusterConfig): Problem[] {
   if (config.placement.kind === "capacity") {
     for (const queue of visibleQueues(config.root)) {
       const { entries } = index.settings(queue.path, { problems: [], types: [] });
-      // The queue that root has by default is not in the index, which then holds its settings under root.
+      // Without `root.queues` the index has no `root.default`, and lists `default.capacity` among root's settings.
       const implied = (name: string): boolean =>
         index.byQueue.size === 1 && queue === config.root && name.startsWith("default.");
       for (const name of entries.keys()) if (!implied(name)) lint.checkOfQueue(queue, name);

@@ -16,7 +16,7 @@ export const LIMITS = {
   queueNameCharacters: 255,
   resourceTypes: 32,
   labels: 256,
-  /** Each of these counts for many queues, so they have limits of their own. */
+  /** One user weight, wildcard property or rule can apply to many queues, so these are lower than `properties`. */
   userWeights: 2000,
   wildcardProperties: 200,
   placementRules: 10_000,

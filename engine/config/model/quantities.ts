@@ -75,7 +75,7 @@ function parseAbsolute(text: string, types: readonly ResourceType[], warn: Warn)
   if (!text.endsWith("]")) throw new BadValue("lacks its closing ]");
   const vector = zeros(types.length);
   for (const [type, amount] of parsePairs(text.slice(1, -1), types, warn)) {
-    // Hadoop passes over such an amount, and files with one are in use.
+    // Hadoop reads an amount such as `4GB` as 0 without an error, and real files have them.
     if (/^\d+[kmgt]b$/i.test(amount)) warn(`has the unknown unit of ${amount}, which counts as 0; write Mi or Gi`);
     else vector[type] = parseQuantity(amount, types[type]);
   }

@@ -11,7 +11,8 @@ function distance(a: string, b: string): number {
         Math.min(replaced, previous[column] + 1, current[column - 1] + 1, swapped ? older[column - 2] + 1 : Infinity),
       );
     }
-    [older, previous] = [previous, current];
+    older = previous;
+    previous = current;
   }
   return previous[b.length];
 }

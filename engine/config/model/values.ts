@@ -50,7 +50,7 @@ export function decimalOrLifted(text: string): number {
   throw new BadValue("is negative; only -1 is allowed, which lifts the limit");
 }
 
-/** For limits that Hadoop lets be negative to no purpose: such a value gets a warning, and the default. */
+/** For a limit where Hadoop accepts a negative value that means nothing. Heddle warns, and uses the default. */
 export function unlessNegative(parse: Parser<number>): Parser<number> {
   return (text: string): number => {
     if (DECIMAL.test(text) && parseFloat(text) < 0) throw new BadValue("is negative", true);

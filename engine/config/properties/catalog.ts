@@ -35,11 +35,13 @@ export class PropertyIndex {
     if (entries) return new Settings(`${CAPACITY_PREFIX}${path}.`, entries, context);
     const dot = path.lastIndexOf(".");
     const settings = this.settings(path.slice(0, dot), context).under(`${path.slice(dot + 1)}.`);
-    // All the children of a queue look for the same wildcard. Users choose created paths, so those are not kept.
+    // Cache `root.a.*`, which every child of `root.a` looks up. Users choose the paths of queues made on demand, so
+    // caching under those would grow without bound.
     if (path.endsWith(".*") && this.byQueue.has(path.slice(0, dot))) this.#byWildcard.set(path, settings.entries);
     return settings;
   }
 
+  /** Files a property under its declared queue, or else under the deepest declared queue on its path. */
   #add(key: string, value: string): void {
     const queueBefore = (dot: number): Map<string, string> | undefined =>
       this.byQueue.get(key.slice(CAPACITY_PREFIX.length, dot));
@@ -47,7 +49,11 @@ export class PropertyIndex {
     let entries = queueBefore(dot);
     if (!entries) {
       dot = QUEUE_KEY_START.length - 1;
-      for (let next = dot; next > 0 && queueBefore(next); next = key.indexOf(".", next + 1)) dot = next;
+      let next = dot;
+      while (next > 0 && queueBefore(next)) {
+        dot = next;
+        next = key.indexOf(".", next + 1);
+      }
       entries = queueBefore(dot)!;
     }
     entries.set(key.slice(dot + 1), value);

@@ -36,22 +36,22 @@ export class Settings {
   readonly entries: ReadonlyMap<string, string>;
   readonly context: ReadContext;
   /** The full names of the entries that come from elsewhere, such as a template. */
-  readonly #borrowed: ReadonlyMap<string, string> | undefined;
+  readonly #fullNames: ReadonlyMap<string, string> | undefined;
 
   constructor(
     prefix: string,
     entries: ReadonlyMap<string, string>,
     context: ReadContext,
-    borrowed?: ReadonlyMap<string, string>,
+    fullNames?: ReadonlyMap<string, string>,
   ) {
     this.prefix = prefix;
     this.entries = entries;
     this.context = context;
-    this.#borrowed = borrowed;
+    this.#fullNames = fullNames;
   }
 
   key({ name }: { readonly name: string }): string {
-    return this.#borrowed?.get(name) ?? this.prefix + name;
+    return this.#fullNames?.get(name) ?? this.prefix + name;
   }
 
   find<T>(row: Property<T>): T | undefined {
@@ -88,7 +88,7 @@ export class Settings {
     this.context.problems.push({ severity: "warning", message: `${property}: ${cause}.`, property });
   }
 
-  /** Says of each of these that is set that it has no effect, and `when`. */
+  /** Notes "NAME has no effect WHEN" for each of these properties that is set. */
   noteUnused(rows: readonly { readonly name: string }[], when: string): void {
     for (const row of rows.filter(({ name }) => this.entries.get(name)?.trim())) {
       const property = this.key(row);
@@ -99,26 +99,26 @@ export class Settings {
   /** The entries whose names start with `part`, without it. */
   under(part: string): Settings {
     const entries = new Map<string, string>();
-    const borrowed = this.#borrowed && new Map<string, string>();
+    const fullNames = this.#fullNames && new Map<string, string>();
     for (const [name, value] of this.entries) {
       if (!name.startsWith(part)) continue;
       entries.set(name.slice(part.length), value);
-      borrowed?.set(name.slice(part.length), this.key({ name }));
+      fullNames?.set(name.slice(part.length), this.key({ name }));
     }
-    return new Settings(this.prefix + part, entries, this.context, borrowed);
+    return new Settings(this.prefix + part, entries, this.context, fullNames);
   }
 
-  /** These entries, and for the names that they lack, those of the first of `others` that has one. */
+  /** These settings with `others` as their defaults. For each name, the first layer that has it wins. */
   backedBy(others: readonly Settings[]): Settings {
     const entries = new Map<string, string>();
-    const borrowed = new Map<string, string>();
+    const fullNames = new Map<string, string>();
     for (const layer of [this, ...others]) {
       for (const [name, value] of layer.entries) {
         if (entries.has(name)) continue;
         entries.set(name, value);
-        borrowed.set(name, layer.key({ name }));
+        fullNames.set(name, layer.key({ name }));
       }
     }
-    return new Settings(this.prefix, entries, this.context, borrowed);
+    return new Settings(this.prefix, entries, this.context, fullNames);
   }
 }

@@ -42,4 +42,4 @@ export function* allEntries(state: State): Iterable<Entry> {
   }
 }
 
-const parentsFirst = (a: Entry, b: Entry): number => String(a[1]).length - String(b[1]).length;
+export const parentsFirst = (a: Entry, b: Entry): number => String(a[1]).length - String(b[1]).length;

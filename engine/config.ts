@@ -1,0 +1,23 @@
+/** Configurations without a running engine: reading, checking, exporting and editing them. */
+export { compileConfig } from "./config/compile.ts";
+export { SMALL_POOL } from "./config/defaults.ts";
+export { diffSources, propertiesToXml } from "./config/files/export.ts";
+export { readConfigFiles } from "./config/files/read.ts";
+export { sourceOf, withProperties } from "./config/files/sources.ts";
+export { parseXml, type XmlElement } from "./config/files/xml.ts";
+export { escapeXml } from "./config/files/xml_escape.ts";
+export { checkConfig, type ConfigCheck } from "./config/lint/lint.ts";
+export { allows } from "./config/model/acl.ts";
+export { LIMITS as CONFIG_LIMITS } from "./config/model/limits.ts";
+export { hasErrors, locate } from "./config/model/problems.ts";
+export type {
+  Acl,
+  Amount,
+  ClusterConfig,
+  ConfigSource,
+  Origins,
+  QueueConfig,
+  ResourceType,
+} from "./config/model/types.ts";
+export { applyMutation, type Mutation } from "./config/mutation.ts";
+export { CAPACITY_PREFIX } from "./config/properties/cluster.ts";

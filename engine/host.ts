@@ -1,0 +1,21 @@
+/** The engine as a server drives it: commands in, plain views out. `host/engine.ts` is the place to start reading. */
+export { HostedEngine } from "./host/engine.ts";
+export { defineTable, type HostTable, isChangeOf, KINDS, type RecordKind } from "./host/kinds.ts";
+export { RecordSet } from "./host/record_set.ts";
+export type { Work } from "./explain/sandbox.ts";
+export { succeeded } from "./records/causes.ts";
+export { type ChangeSet, entriesAfter, type Entry, type RecordKey } from "./records/changes.ts";
+export type * from "./records/records.ts";
+export { APPLICATION_STATES, isAttemptOver, isLive, isOver, isPresent, NODE_STATES } from "./records/states.ts";
+export { hadoopState } from "./reports/application_facts.ts";
+export type { ApplicationDetails, ApplicationReport, ApplicationStatus } from "./reports/application_report.ts";
+export { type ApplicationUsage, type PartitionUse, preemptedOf } from "./reports/application_usage.ts";
+export type { ContainerView } from "./reports/container_view.ts";
+export type { NodeReport } from "./reports/node_report.ts";
+export type { InHand, LaunchGroup } from "./reports/orders.ts";
+export type { QueueReport } from "./reports/queue_report.ts";
+export type { QueueOverview, QueueView } from "./reports/queue_views.ts";
+export type { Operation } from "./reports/recent_operations.ts";
+export { Refusal } from "./values/errors.ts";
+export * from "./values/ids.ts";
+export { MEMORY, type ReadonlyVector, toVector, VCORES } from "./values/resources.ts";

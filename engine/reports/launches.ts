@@ -1,0 +1,38 @@
+/** What applications launch with: the files that they name, and the memory that their commands take. */
+import type { Application } from "../state/entities/entities.ts";
+import type { State } from "../state/state.ts";
+import type { Launch } from "../values/inputs.ts";
+import { addToGroup, getOrCreate } from "../values/lists.ts";
+
+export function namesFile(app: Application, file: string): boolean {
+  const names = ({ launch }: { readonly launch?: Launch }): boolean =>
+    launch?.files?.some(({ id }) => id === file) ?? false;
+  return app.allAsks.some(({ record }) => names(record)) || app.containers.some(names);
+}
+
+export function filesInUse(state: State): Map<string, Set<string>> {
+  const users = new Map<string, Set<string>>();
+  for (const app of state.applications.values()) {
+    if (app.over) continue;
+    const records = [...app.allAsks, ...app.containers, ...app.ended].map(({ record }) => record);
+    const launches = new Set([app.record.master, ...records].map((holder) => holder?.launch));
+    for (const launch of launches) {
+      for (const { id } of launch?.files ?? []) addToGroup(users, id, app.record.user);
+    }
+  }
+  return users;
+}
+
+export function storedBytesOf(state: State, user: string): number {
+  const launchBytes = new Map<Launch, number>();
+  let bytes = 0;
+  for (const app of state.applications.values()) {
+    if (app.record.user !== user) continue;
+    bytes += JSON.stringify(app.record).length;
+    for (const ask of app.allAsks) bytes += JSON.stringify(ask.record).length;
+    for (const { record: { launch } } of [...app.containers, ...app.ended]) {
+      if (launch) bytes += getOrCreate(launchBytes, launch, () => JSON.stringify(launch).length);
+    }
+  }
+  return bytes;
+}

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { ConfigFile } from "../engine/config/files/read.ts";
-import { LIMITS } from "../engine/config/model/limits.ts";
+import { CONFIG_LIMITS } from "../engine/config.ts";
+import type { ConfigFile } from "../engine/mod.ts";
 
 /** UTF-8 takes up to three bytes for what counts as one character. */
-const MOST_BYTES = 3 * LIMITS.documentCharacters;
+const MOST_BYTES = 3 * CONFIG_LIMITS.documentCharacters;
 
 async function xmlFilesIn(folder: string): Promise<string[]> {
   const entries = await Array.fromAsync(Deno.readDir(folder));
@@ -22,7 +22,7 @@ async function load(path: string): Promise<ConfigFile[]> {
   try {
     for (name of (await Deno.stat(path)).isDirectory ? await xmlFilesIn(path) : [path]) {
       if ((await Deno.stat(name)).size > MOST_BYTES) {
-        throw new Error(`it is longer than ${LIMITS.documentCharacters} characters`);
+        throw new Error(`it is longer than ${CONFIG_LIMITS.documentCharacters} characters`);
       }
       files.push({ name, text: await Deno.readTextFile(name) });
     }

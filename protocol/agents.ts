@@ -1,7 +1,6 @@
 /** What a node's agent sends and reads. A container goes by its `serial`, the number at the end of its id. */
-import type { Launch, NodeInput } from "../engine/values/inputs.ts";
-import type { Size } from "../engine/values/resources.ts";
-import type { ContainerEnd, EndCause, NodeState } from "../engine/records/records.ts";
+import type { ContainerEnd, NodeState } from "../engine/host.ts";
+import type { EndCause, Launch, NodeInput, Size } from "../engine/mod.ts";
 import type { LogStream } from "./logs.ts";
 
 /** Trades a join token, or an administrator's, for a token that speaks for one node. */

@@ -1,4 +1,4 @@
-import type { ConfigPlan, Explanation } from "../engine/explain/types.ts";
+import type { ConfigPlan, Explanation } from "../engine/mod.ts";
 import type {
   EnrolRequest,
   EnrolResponse,

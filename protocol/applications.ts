@@ -1,14 +1,6 @@
 /** What clients send and read. Fields ending in `At` are wall time in milliseconds since 1970. */
-import type { WaitReason } from "../engine/explain/types.ts";
-import type { Launch, Submission } from "../engine/values/inputs.ts";
-import type { Size } from "../engine/values/resources.ts";
-import type {
-  ApplicationState,
-  AttemptState,
-  ContainerEnd,
-  ContainerState,
-  FinalStatus,
-} from "../engine/records/records.ts";
+import type { AttemptState, ContainerEnd, ContainerState } from "../engine/host.ts";
+import type { ApplicationState, FinalStatus, Launch, Size, Submission, WaitReason } from "../engine/mod.ts";
 
 /** A new application. */
 export interface SubmitRequest extends Omit<Submission, "user" | "groups"> {

@@ -1,6 +1,6 @@
 /** The pool as operators see it. Fields ending in `At` are wall time in milliseconds since 1970. */
-import type { Size } from "../engine/values/resources.ts";
-import type { ApplicationState, FinalStatus, NodeState } from "../engine/records/records.ts";
+import type { NodeState } from "../engine/host.ts";
+import type { ApplicationState, FinalStatus, Size } from "../engine/mod.ts";
 import type { NodeUsage } from "./agents.ts";
 
 /** The pool at a glance. */

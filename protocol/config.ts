@@ -1,5 +1,6 @@
 /** Reading and changing the live configuration. */
-import type { ConfigSource, Problem } from "../engine/config/model/types.ts";
+import type { ConfigSource } from "../engine/config.ts";
+import type { Problem } from "../engine/mod.ts";
 
 /** One version of the configuration. */
 export interface ConfigInfo extends ConfigSource {

@@ -1,5 +1,4 @@
-import type { Problem } from "../engine/config/model/types.ts";
-import type { RefusalCode } from "../engine/values/errors.ts";
+import type { Problem, RefusalCode } from "../engine/mod.ts";
 
 /** Why a call failed. Only `rate-limited`, `unavailable` and `internal` are worth repeating. */
 export type ErrorCode =

@@ -2,9 +2,8 @@
  * What an application master sends and reads. It calls with its container's token; an unmanaged one calls with its
  * user's token or an attempt token. A container goes by its `serial`, the number at the end of its id.
  */
-import type { AskInput, Launch } from "../engine/values/inputs.ts";
-import type { Size } from "../engine/values/resources.ts";
-import type { ContainerEnd, ContainerState } from "../engine/records/records.ts";
+import type { ContainerEnd, ContainerState } from "../engine/host.ts";
+import type { AskInput, Launch, Size } from "../engine/mod.ts";
 import type { TaskReport } from "./applications.ts";
 import type { ErrorInfo } from "./errors.ts";
 

@@ -1,5 +1,4 @@
-import type { Explanation } from "../engine/explain/types.ts";
-import type { FileReference } from "../engine/values/inputs.ts";
+import type { Explanation, FileReference } from "../engine/mod.ts";
 import type {
   ApplicationInfo,
   ApplicationQuery,

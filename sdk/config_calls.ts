@@ -1,4 +1,4 @@
-import type { ConfigPlan } from "../engine/explain/types.ts";
+import type { ConfigPlan } from "../engine/mod.ts";
 import type {
   ApplyConfigRequest,
   ApplyConfigResponse,

@@ -1,6 +1,5 @@
-import type { Launch } from "../engine/values/inputs.ts";
-import type { Size } from "../engine/values/resources.ts";
-import type { ContainerEnd } from "../engine/records/records.ts";
+import type { ContainerEnd } from "../engine/host.ts";
+import type { Launch, Size } from "../engine/mod.ts";
 import type { TaskReport } from "../protocol/applications.ts";
 import type { OutputInfo } from "../protocol/files.ts";
 import type { ContainerNews } from "../protocol/masters.ts";

@@ -1,4 +1,4 @@
-import type { AskInput } from "../engine/values/inputs.ts";
+import type { AskInput } from "../engine/mod.ts";
 import type { CallOptions } from "./connection.ts";
 import type { Container, MasterLink } from "./container.ts";
 import { HeddleError } from "./errors.ts";

@@ -1,4 +1,4 @@
-import type { Problem } from "../engine/config/model/types.ts";
+import type { Problem } from "../engine/mod.ts";
 import type { ErrorCode } from "../protocol/errors.ts";
 
 /**

@@ -1,4 +1,4 @@
-import type { Size } from "../engine/values/resources.ts";
+import type { Size } from "../engine/mod.ts";
 import type { HeartbeatRequest, HeartbeatResponse, MasterSession, RefusedPart } from "../protocol/masters.ts";
 import { HeddleError } from "./errors.ts";
 import { type Batch, Outbox } from "./outbox.ts";

@@ -1,4 +1,4 @@
-import type { FileReference, Launch } from "../engine/values/inputs.ts";
+import type { FileReference, Launch } from "../engine/mod.ts";
 import type { OutputInfo } from "../protocol/files.ts";
 
 /** What describes an output and does not say where it goes. The node reads these from the stored file. */

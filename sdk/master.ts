@@ -1,5 +1,4 @@
-import type { FileReference } from "../engine/values/inputs.ts";
-import type { Size } from "../engine/values/resources.ts";
+import type { FileReference, Size } from "../engine/mod.ts";
 import type { SubmitRequest } from "../protocol/applications.ts";
 import type { FileInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";

@@ -20,28 +20,28 @@ export type { ListOptions } from "./pages.ts";
 export type { LabelCalls, NodeCalls, QueueCalls, TokenCalls } from "./pool_calls.ts";
 export type { FileData, TransferOptions, UploadOptions } from "./upload.ts";
 
-export type { ConfigSource, Problem } from "../engine/config/model/types.ts";
-export type { RefusalCode } from "../engine/values/errors.ts";
-export type {
-  ConfigPlan,
-  Explanation,
-  Holder,
-  PlannedEffect,
-  QueueBounds,
-  Remedy,
-  WaitReason,
-} from "../engine/explain/types.ts";
-export type { AskInput, FileReference, Launch, MasterInput, Submission } from "../engine/values/inputs.ts";
-export type { Size } from "../engine/values/resources.ts";
+export type { ConfigSource } from "../engine/config.ts";
+export type { AttemptState, ContainerEnd, ContainerState, NodeState } from "../engine/host.ts";
 export type {
   ApplicationState,
-  AttemptState,
-  ContainerEnd,
-  ContainerState,
+  AskInput,
+  ConfigPlan,
   EndCause,
+  Explanation,
+  FileReference,
   FinalStatus,
-  NodeState,
-} from "../engine/records/records.ts";
+  Holder,
+  Launch,
+  MasterInput,
+  PlannedEffect,
+  Problem,
+  QueueBounds,
+  RefusalCode,
+  Remedy,
+  Size,
+  Submission,
+  WaitReason,
+} from "../engine/mod.ts";
 export type {
   ApplicationInfo,
   ApplicationQuery,

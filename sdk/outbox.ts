@@ -1,4 +1,4 @@
-import type { Launch } from "../engine/values/inputs.ts";
+import type { Launch } from "../engine/mod.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import type { AskUpdate, HeartbeatRequest, LaunchGroup } from "../protocol/masters.ts";
 

@@ -1,5 +1,5 @@
 /** Sends a file in parts that each pass a proxy, are checked on arrival, and are sent again if they get no answer. */
-import type { FileReference } from "../engine/values/inputs.ts";
+import type { FileReference } from "../engine/mod.ts";
 import { fileChecksum, partChecksum } from "../protocol/checksums.ts";
 import type { Declared, FileAttributes, FileInfo, OutputQuery, UploadInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";

@@ -1,4 +1,4 @@
-import type { FileReference } from "../../engine/values/inputs.ts";
+import type { FileReference } from "../../engine/mod.ts";
 import { Destination } from "../archive/destination.ts";
 import { type FileSource, NodeFault, NoRoom, type Program } from "../logic/host.ts";
 import { Lanes } from "../logic/transfers.ts";

@@ -1,4 +1,4 @@
-import type { ContainerEnd } from "../../engine/records/records.ts";
+import type { ContainerEnd } from "../../engine/host.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import { Bell } from "./bell.ts";
 import { endOfLaunch, endOfProcess, hasFailed, type Stop, withNodeFault, withOutputs } from "./container_end.ts";

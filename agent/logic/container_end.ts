@@ -1,5 +1,5 @@
 /** Whose failure a container's end is. */
-import type { ContainerEnd } from "../../engine/records/records.ts";
+import type { ContainerEnd } from "../../engine/host.ts";
 import type { OutputReport } from "./outputs.ts";
 
 /** Hadoop's statuses for a container that has none of its own. */

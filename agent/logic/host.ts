@@ -1,6 +1,6 @@
 /** All that the agent's logic needs of its machine. `host/` is the real one; a simulation passes its own. */
-import type { FileReference } from "../../engine/values/inputs.ts";
-import type { ContainerEnd } from "../../engine/records/records.ts";
+import type { ContainerEnd } from "../../engine/host.ts";
+import type { FileReference } from "../../engine/mod.ts";
 import type { FileInfo, LogStream, NodeUsage, OutputAttributes } from "../../protocol/mod.ts";
 
 /** What an agent must remember of a container through a restart. */

@@ -1,4 +1,4 @@
-import type { NodeInput } from "../../engine/values/inputs.ts";
+import type { NodeInput } from "../../engine/mod.ts";
 import type { NodeUsage, RegisterNodeResponse, SyncResponse } from "../../protocol/mod.ts";
 import { AGENT_PROTOCOL } from "../../protocol/version.ts";
 import type { ConnectionOptions } from "../../sdk/connection.ts";

@@ -1,7 +1,7 @@
 /** Looking at applications. */
 import { type Command, InvalidArgumentError } from "commander";
+import type { ApplicationState } from "../../engine/mod.ts";
 import { APPLICATION_STATES, isOver } from "../../engine/records/states.ts";
-import type { ApplicationState } from "../../engine/records/records.ts";
 import type { ApplicationQuery } from "../../protocol/applications.ts";
 import { applicationId } from "../application_id.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import type { ConfigCheck } from "../../engine/config/lint/lint.ts";
-import type { Amount, Problem, QueueConfig } from "../../engine/config/model/types.ts";
+import type { Amount, ConfigCheck, QueueConfig } from "../../engine/config.ts";
+import type { Problem } from "../../engine/mod.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
-import { loadConfigFiles } from "../config_files.ts";
 import { report } from "../output.ts";
 import { type Cell, paragraphs, table } from "../table.ts";
 import { counted, formatPercent, formatSize } from "../text.ts";
@@ -39,7 +38,8 @@ function render({ ok, problems, queues, config }: ConfigCheck): Promise<string> 
 }
 
 async function check(paths: readonly string[]): Promise<ConfigCheck> {
-  const { checkConfig } = await import("../../engine/config/lint/lint.ts");
+  const { checkConfig } = await import("../../engine/config.ts");
+  const { loadConfigFiles } = await import("../config_files.ts");
   return await loadConfigFiles(paths).then(
     checkConfig,
     ({ message }: Error): ConfigCheck => ({ ok: false, problems: [{ severity: "error", message }], queues: {} }),

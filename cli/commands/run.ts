@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { pathParts } from "../../agent/archive/paths.ts";
-import type { FileReference } from "../../engine/values/inputs.ts";
+import type { FileReference } from "../../engine/mod.ts";
 import { GPU_TYPE } from "../../engine/values/resources.ts";
 import type { SubmitRequest } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import type { ConfigSource } from "../../engine/config/model/types.ts";
+import type { ConfigSource } from "../../engine/config.ts";
 import { fetchFor } from "../../sdk/loopback.ts";
 import { adminTokenWarning, cleanAdminToken } from "../../server/admin_token.ts";
 import type { Log } from "../../server/log.ts";
@@ -82,9 +82,7 @@ async function storedAdminToken(dataFolder: string): Promise<string> {
 /** Refuses a broken configuration here, where the problems still have their files and lines. */
 async function readConfig(paths: readonly string[]): Promise<ConfigSource> {
   const { loadConfigFiles } = await import("../config_files.ts");
-  const { readConfigFiles } = await import("../../engine/config/files/read.ts");
-  const { compileConfig } = await import("../../engine/config/compile.ts");
-  const { hasErrors } = await import("../../engine/config/model/problems.ts");
+  const { compileConfig, hasErrors, readConfigFiles } = await import("../../engine/config.ts");
   const { source, origins, problems } = readConfigFiles(await loadConfigFiles(paths));
   if (!hasErrors(problems)) problems.push(...compileConfig(source, { origins }).problems);
   for (const { severity, file, line, message } of problems.filter(({ severity }) => severity !== "info")) {

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { basename, dirname, resolve } from "node:path";
-import type { ConfigFile } from "../../engine/config/files/read.ts";
-import type { Observation, Scenario, Simulation } from "../../engine/simulation/scenario.ts";
+import type { ConfigFile, Observation, Scenario, Simulation } from "../../engine/mod.ts";
 import { reportCommand, type ReportOptions } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { note, print, printJson } from "../output.ts";
@@ -72,7 +71,7 @@ async function simulateFile(file: string, { json, html, compare }: SimulateOptio
 }
 
 async function play(scenario: Scenario, configPaths: readonly string[], trace: boolean): Promise<Played> {
-  const { simulate } = await import("../../engine/simulation/simulate.ts");
+  const { simulate } = await import("../../engine/mod.ts");
   const { loadConfigFiles } = await import("../config_files.ts");
   const files = await loadConfigFiles(configPaths);
   const started = performance.now();
@@ -82,7 +81,7 @@ async function play(scenario: Scenario, configPaths: readonly string[], trace: b
 
 async function writeReport(path: string, file: string, plays: readonly Played[]): Promise<void> {
   const { renderReport } = await import("../report/mod.ts");
-  const { sourceOf, withProperties } = await import("../../engine/config/files/sources.ts");
+  const { sourceOf, withProperties } = await import("../../engine/config.ts");
   const reported = plays.map(({ scenario, files, compare, trace, allocations, observations }) => {
     const { properties, fairAllocations } = withProperties(sourceOf(files), scenario.config ?? {});
     const refusals = Object.entries(observations.at(-1)?.apps ?? {}).flatMap(([name, app]) =>

@@ -1,6 +1,5 @@
 /** Use over time. The plays of a comparison share their scales and colours. */
-import type { Size } from "../../engine/values/resources.ts";
-import type { QueueSample, Trace } from "../../engine/simulation/scenario.ts";
+import type { QueueSample, Size, Trace } from "../../engine/mod.ts";
 import {
   amountTicks,
   folded,

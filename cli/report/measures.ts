@@ -1,5 +1,5 @@
 /** What a report says about a trace, as numbers. */
-import type { ApplicationTimes } from "../../engine/simulation/scenario.ts";
+import type { ApplicationTimes } from "../../engine/mod.ts";
 
 /** A longer play is averaged into this many steps, so a report's size does not grow with it. */
 const MOST_STEPS = 600;

@@ -1,6 +1,5 @@
 /** The simulator's report: one HTML file, with no script and nothing to load. */
-import { diffSources } from "../../engine/config/files/export.ts";
-import type { ConfigSource } from "../../engine/config/model/types.ts";
+import { type ConfigSource, diffSources } from "../../engine/config.ts";
 import { STYLE } from "../../server/dashboard/assets.generated.ts";
 import { sumOf } from "../../server/dashboard/plot.ts";
 import { formatPercent } from "../text.ts";

@@ -1,5 +1,5 @@
 /** Waiting times, by queue and by application. */
-import type { ApplicationTimes } from "../../engine/simulation/scenario.ts";
+import type { ApplicationTimes } from "../../engine/mod.ts";
 import { peakOf } from "../../server/dashboard/plot.ts";
 import { formatSeconds, type Play, shortPath } from "./charts.ts";
 import { card, type Content, empty, type Markup, markup, table } from "./markup.ts";

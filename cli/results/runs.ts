@@ -1,6 +1,6 @@
 /** A task may run in several containers, one after another. Which of them counts, and what it has left. */
 import { ABORTED } from "../../agent/logic/container_end.ts";
-import type { ContainerEnd } from "../../engine/records/records.ts";
+import type { ContainerEnd } from "../../engine/host.ts";
 import type { ApplicationInfo, ContainerInfo, OutputInfo } from "../../protocol/mod.ts";
 
 type Task = Pick<ContainerInfo, "ask" | "index">;

@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { UNPACK_LIMITS } from "../../agent/archive/destination.ts";
 import { type Entry, entryOf, fingerprint, listFolder, readUnchanged } from "../../agent/archive/listing.ts";
 import { pack } from "../../agent/archive/pack.ts";
-import type { FileReference } from "../../engine/values/inputs.ts";
+import type { FileReference } from "../../engine/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import { note } from "../output.ts";
 import { TransferProgress } from "../progress.ts";

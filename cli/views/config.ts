@@ -1,5 +1,4 @@
-import type { Problem } from "../../engine/config/model/types.ts";
-import type { ConfigPlan, QueueBounds } from "../../engine/explain/types.ts";
+import type { ConfigPlan, Problem, QueueBounds } from "../../engine/mod.ts";
 import type { ConfigDiff } from "../../protocol/config.ts";
 import { paragraphs, table } from "../table.ts";
 import { formatDuration, formatPercent, plain } from "../text.ts";

@@ -1,4 +1,4 @@
-import type { Explanation, WaitReason } from "../../engine/explain/types.ts";
+import type { Explanation, WaitReason } from "../../engine/mod.ts";
 import type { ApplicationSummary } from "../../protocol/applications.ts";
 import { facts, paragraphs, table } from "../table.ts";
 import { formatSize, formatTime, plain, shellWord } from "../text.ts";

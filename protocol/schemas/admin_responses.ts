@@ -1,6 +1,6 @@
 /** What the server replies about the pool, its configuration and its tokens. */
 import { z } from "zod";
-import type * as explain from "../../engine/explain/types.ts";
+import type * as explain from "../../engine/mod.ts";
 import type * as api from "../mod.ts";
 import { nodeUsage } from "./agent_requests.ts";
 import { object, type Schema, type Shape } from "./parts.ts";

@@ -1,6 +1,6 @@
 /** Building blocks that tie each zod schema to its interface. */
 import { z } from "zod";
-import type { Size } from "../../engine/values/resources.ts";
+import type { Size } from "../../engine/mod.ts";
 import { LIMITS } from "../limits.ts";
 
 export type Schema<T> = z.ZodType<T>;

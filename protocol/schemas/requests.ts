@@ -1,7 +1,7 @@
 /** What clients, masters and administrators may send. */
 import { z } from "zod";
-import type { ConfigSource } from "../../engine/config/model/types.ts";
-import type { AskInput, FileReference, Launch, MasterInput } from "../../engine/values/inputs.ts";
+import type { ConfigSource } from "../../engine/config.ts";
+import type { AskInput, FileReference, Launch, MasterInput } from "../../engine/mod.ts";
 import { LIMITS } from "../limits.ts";
 import type * as api from "../mod.ts";
 import {

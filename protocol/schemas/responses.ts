@@ -1,10 +1,9 @@
 /** What the server replies. Only the OpenAPI document and the tests use these. */
 import { z } from "zod";
-import type { Problem } from "../../engine/config/model/types.ts";
-import type * as explain from "../../engine/explain/types.ts";
+import type { ContainerEnd } from "../../engine/host.ts";
+import type { Problem, Size } from "../../engine/mod.ts";
 import { NODE_STATES } from "../../engine/records/states.ts";
-import type { Size } from "../../engine/values/resources.ts";
-import type { ContainerEnd } from "../../engine/records/records.ts";
+import type * as explain from "../../engine/mod.ts";
 import { type ErrorCode, STATUS_OF } from "../errors.ts";
 import type * as api from "../mod.ts";
 import { endCause, logStream, nodeSessionShape } from "./agent_requests.ts";

@@ -1,4 +1,4 @@
-import type { Size } from "../../engine/values/resources.ts";
+import type { Size } from "../../engine/mod.ts";
 
 const rounded = (value: number, digits: number): number => Number(value.toFixed(digits));
 

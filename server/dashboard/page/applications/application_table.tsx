@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ApplicationState } from "../../../../engine/records/records.ts";
+import type { ApplicationState } from "../../../../engine/host.ts";
 import type { ApplicationSummary } from "../../../../protocol/applications.ts";
 import { formatDuration, formatMemory, formatPercent } from "../../format.ts";
 import { type Column, Table } from "../components/table.tsx";

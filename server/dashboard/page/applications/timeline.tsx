@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Explanation } from "../../../../engine/explain/types.ts";
+import type { Explanation } from "../../../../engine/mod.ts";
 import type { ApplicationInfo } from "../../../../protocol/applications.ts";
 import { formatDuration, formatTime } from "../../format.ts";
 import { Card } from "../components/page.tsx";

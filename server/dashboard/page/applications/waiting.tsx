@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Explanation, Holder, Remedy, WaitReason } from "../../../../engine/explain/types.ts";
+import type { Explanation, Holder, Remedy, WaitReason } from "../../../../engine/mod.ts";
 import type { ApplicationInfo } from "../../../../protocol/applications.ts";
 import { formatSize } from "../../format.ts";
 import { linkTo } from "../address.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { ConfigPlan } from "../../../../engine/explain/types.ts";
+import type { ConfigPlan } from "../../../../engine/mod.ts";
 import { type Query, setQuery } from "../address.ts";
 import { useCell } from "../cell.ts";
 import { useAction } from "../components/action.tsx";

@@ -1,7 +1,8 @@
 /** The text in the editor. It outlives the page, so that a look at the queues loses nothing. */
+import type { ConfigSource } from "../../../../engine/config.ts";
+// Through engine/config.ts, the bundle would take in the whole table of properties.
 import { propertiesToXml } from "../../../../engine/config/files/export.ts";
-import type { ConfigFile } from "../../../../engine/config/files/read.ts";
-import type { ConfigSource } from "../../../../engine/config/model/types.ts";
+import type { ConfigFile } from "../../../../engine/mod.ts";
 import type { Query } from "../address.ts";
 import { Cell } from "../cell.ts";
 import { call, session } from "../session.ts";

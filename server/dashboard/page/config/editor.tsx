@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { ConfigFile } from "../../../../engine/config/files/read.ts";
-import type { Problem } from "../../../../engine/config/model/types.ts";
+import type { ConfigFile, Problem } from "../../../../engine/mod.ts";
 import { systemClock } from "../../../../sdk/clock.ts";
 import { Status } from "../components/values.tsx";
 import { useTask } from "../live.ts";

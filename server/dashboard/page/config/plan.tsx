@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { ConfigPlan, PlannedEffect, QueueBounds } from "../../../../engine/explain/types.ts";
+import type { ConfigPlan, PlannedEffect, QueueBounds } from "../../../../engine/mod.ts";
 import { counted, formatDuration, formatPercent } from "../../format.ts";
 import { useAction } from "../components/action.tsx";
 import { Card, Notice } from "../components/page.tsx";

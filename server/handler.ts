@@ -2,9 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { hashOfToken } from "../protocol/container_token.ts";
 import { type Clock, systemClock } from "../sdk/clock.ts";
+import { createApplication } from "./http/application.ts";
 import { hostNames } from "./http/origin.ts";
-import { answer, type Site } from "./http/pipeline.ts";
-import { createMatcher } from "./http/router.ts";
 import { QUOTAS, type Quotas, Throttle } from "./http/throttle.ts";
 import { jsonLog, type Log } from "./log.ts";
 import { Counters } from "./monitoring/counters.ts";
@@ -37,8 +36,6 @@ export interface Handler {
   close(): void;
 }
 
-const match = createMatcher(allRoutes);
-
 export function createHandler(options: HandlerOptions): Handler {
   const { store, adminToken, clock = systemClock } = options;
   const closing = new AbortController();
@@ -59,11 +56,8 @@ export function createHandler(options: HandlerOptions): Handler {
     syncPace: new SyncPace(clock, options.syncsPerSecond),
     polls: new Map(),
   };
-  const site: Site = {
-    services,
-    throttle: new Throttle(clock, { ...QUOTAS, ...options.quotas }),
-    hosts: hostNames(options.hosts ?? []),
-  };
+  const throttle = new Throttle(clock, { ...QUOTAS, ...options.quotas });
+  const answer = createApplication({ services, throttle, hosts: hostNames(options.hosts ?? []) }, allRoutes);
   const unsubscribe = store.subscribe(({ changes }, core) => {
     services.counters.countChanges(changes);
     services.usageSamples.noteCommit(core);
@@ -75,11 +69,7 @@ export function createHandler(options: HandlerOptions): Handler {
     }
   });
   return {
-    async fetch(request: Request, address = ""): Promise<Response> {
-      const url = URL.parse(request.url);
-      if (!url) return new Response("Cannot read the request's host or path", { status: 400 });
-      return answer(site, await match(request, url), request, url, address);
-    },
+    fetch: answer,
     close(): void {
       closing.abort();
       unsubscribe();

@@ -8,13 +8,13 @@ import type { Services } from "../services.ts";
 import type { Body } from "./body.ts";
 import { Failure } from "./failure.ts";
 import { parseJson } from "./json.ts";
-import type { Call, Poll, Route, Work } from "./route.ts";
+import type { Call, Poll, RouteRules, Work } from "./route.ts";
 import type { Ticket } from "./throttle.ts";
 
 export interface Incoming {
   readonly request: Request;
   readonly url: URL;
-  readonly route: Route;
+  readonly route: RouteRules;
   readonly params: Readonly<Record<string, string>>;
   readonly credential: Credential;
   readonly body: Body;

@@ -1,4 +1,5 @@
-/** What every request goes through: the host check, the caller's quota, the access rule, and then its route. */
+/** The middleware that every request goes through: the host check, the caller's quota and the access rule. */
+import type { Next } from "@oakserver/oak";
 import type { Core } from "../../engine/core/core.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { VERSION_HEADER } from "../../protocol/reply_header.ts";
@@ -6,13 +7,13 @@ import { VERSION } from "../../protocol/version.ts";
 import { authorize } from "../auth/access.ts";
 import { authenticate } from "../auth/authenticate.ts";
 import type { Caller } from "../auth/caller.ts";
-import { cookieFor, credentialOf } from "../auth/credential.ts";
+import { cookieFor, type Credential, credentialOf } from "../auth/credential.ts";
 import type { Services } from "../services.ts";
 import { Body, bodyAwaitedSinceMs } from "./body.ts";
 import { GuardedCall, type Incoming } from "./call.ts";
-import { Failure, nativeErrorResponse, toFailure } from "./failure.ts";
+import { nativeErrorResponse, toFailure } from "./failure.ts";
 import { checkHostAndOrigin } from "./origin.ts";
-import type { Match } from "./router.ts";
+import type { Route, RouteRules } from "./route.ts";
 import type { QuotaName, Throttle } from "./throttle.ts";
 
 export interface Site {
@@ -20,6 +21,30 @@ export interface Site {
   readonly throttle: Throttle;
   readonly hosts: readonly string[];
 }
+
+/** Oak's `context.state`. Each member is set by one stage, for those after it; `response` comes back the other way. */
+export interface Exchange {
+  request: Request;
+  url: URL;
+  /** The client's. */
+  address: string;
+  route: RouteRules;
+  params: Readonly<Record<string, string>>;
+  /** For a 405: the methods that the path has. */
+  allow?: string;
+  body: Body;
+  /** Missing in a request that was refused before it was read. */
+  credential?: Credential;
+  call: GuardedCall;
+  response: Response;
+}
+
+/** All that a stage uses of Oak's context, so that the fast path can run the same stages. */
+export interface Context {
+  readonly state: Exchange;
+}
+
+export type Stage = (context: Context, next: Next) => Promise<unknown>;
 
 const SECURITY_HEADERS = Object.entries({
   "cache-control": "no-store",
@@ -29,57 +54,106 @@ const SECURITY_HEADERS = Object.entries({
   "x-content-type-options": "nosniff",
 });
 
-export async function answer(site: Site, match: Match, request: Request, url: URL, address: string): Promise<Response> {
+/** Outermost first. */
+export function pipeline(site: Site): Stage[] {
   const { services } = site;
-  const { route, params } = match;
-  const body = new Body(request, route.bodyBytes ?? LIMITS.bodyBytes, services.clock);
-  let response: Response;
-  let cookie: string | undefined;
-  try {
-    checkHostAndOrigin(url, request.headers.get("origin"), site.hosts);
-    const credential = credentialOf(request, services.auth);
-    if (credential.type === "name" && credential.setsCookie) cookie = cookieFor(credential.user);
-    response = await serve(site, { request, url, route, params, credential, body }, address);
-  } catch (error) {
-    const failure = toFailure(error);
-    if (failure.code === "internal") {
-      const cause = error instanceof Error ? error.stack : String(error);
-      services.log({ level: "error", message: "A request failed", method: route.method, route: route.path, cause });
-    }
-    await body.drain();
-    response = (route.errorResponse ?? nativeErrorResponse)(failure);
-    if (failure.status === 429 || failure.status === 503) response.headers.set("retry-after", "1");
-  }
-  if (request.method === "HEAD") {
-    await response.body?.cancel();
-    response = new Response(null, response);
-  }
-  const { headers } = response;
-  for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
-  headers.set(VERSION_HEADER, VERSION);
-  if (bodyAwaitedSinceMs(request) < Infinity) headers.set("connection", "close");
-  if (cookie) headers.append("set-cookie", cookie);
-  services.counters.countReply(route, response.status);
-  return response;
+  return [
+    finishReply(services),
+    wordFailures(services),
+    checkSource(site.hosts),
+    readCredential(services),
+    chargeQuota(site),
+    enforceAccess,
+  ];
 }
 
-async function serve(site: Site, incoming: Incoming, address: string): Promise<Response> {
+/** What comes after the last stage. */
+export function handlerOf(route: Route): (context: Context) => Promise<void> {
+  return async ({ state }) => {
+    state.response = await route.handle(state.call);
+  };
+}
+
+function finishReply({ counters }: Services): Stage {
+  return async ({ state }, next) => {
+    await next();
+    const { request, credential } = state;
+    if (request.method === "HEAD") {
+      await state.response.body?.cancel();
+      state.response = new Response(null, state.response);
+    }
+    const { headers, status } = state.response;
+    for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
+    headers.set(VERSION_HEADER, VERSION);
+    if (bodyAwaitedSinceMs(request) < Infinity) headers.set("connection", "close");
+    if (credential?.type === "name" && credential.setsCookie) headers.append("set-cookie", cookieFor(credential.user));
+    counters.countReply(state.route, status);
+  };
+}
+
+/** It opens the body too, since a refusal must drain what is left of it. */
+function wordFailures({ clock, log }: Services): Stage {
+  return async ({ state }, next) => {
+    const { route } = state;
+    state.body = new Body(state.request, route.bodyBytes ?? LIMITS.bodyBytes, clock);
+    try {
+      await next();
+    } catch (error) {
+      const failure = toFailure(error);
+      if (failure.code === "internal") {
+        const cause = error instanceof Error ? error.stack : String(error);
+        log({ level: "error", message: "A request failed", method: route.method, route: route.path, cause });
+      }
+      await state.body.drain();
+      state.response = (route.errorResponse ?? nativeErrorResponse)(failure);
+      const { headers } = state.response;
+      if (state.allow) headers.set("allow", state.allow);
+      if (failure.status === 429 || failure.status === 503) headers.set("retry-after", "1");
+    }
+  };
+}
+
+function checkSource(hosts: readonly string[]): Stage {
+  return ({ state: { request, url } }, next) => {
+    checkHostAndOrigin(url, request.headers.get("origin"), hosts);
+    return next();
+  };
+}
+
+function readCredential({ auth }: Services): Stage {
+  return ({ state }, next) => {
+    state.credential = credentialOf(state.request, auth);
+    return next();
+  };
+}
+
+function chargeQuota(site: Site): Stage {
   const { services, throttle } = site;
-  const [quota, name] = incoming.route.access === "public"
-    ? ["public", address] as const
-    : recognize(services, incoming) ?? await vet(site, incoming, address);
-  const ticket = throttle.admit(quota, name);
-  const call = new GuardedCall(incoming, services, ticket);
+  return async ({ state }, next) => {
+    const { request, url, address, route, params, body } = state;
+    const incoming = { request, url, route, params, credential: state.credential!, body };
+    const [quota, name] = route.access === "public"
+      ? ["public", address] as const
+      : recognize(services, incoming) ?? await vet(site, incoming, address);
+    const ticket = throttle.admit(quota, name);
+    state.call = new GuardedCall(incoming, services, ticket);
+    try {
+      await next();
+    } finally {
+      ticket.release();
+    }
+  };
+}
+
+/** A handler's visit to the store applies the access rule. If it answered or failed without one, this makes one. */
+async function enforceAccess({ state: { call } }: Context, next: Next): Promise<void> {
   try {
-    const response = await incoming.route.handle(call);
+    await next();
     if (!call.checked) await call.read(() => {});
-    return response;
   } catch (error) {
-    const overLimit = error instanceof Failure && error.code === "rate-limited";
-    if (!call.checked && !overLimit && toFailure(error).code !== "unavailable") await call.read(() => {});
+    const { code } = toFailure(error);
+    if (!call.checked && code !== "rate-limited" && code !== "unavailable") await call.read(() => {});
     throw error;
-  } finally {
-    ticket.release();
   }
 }
 

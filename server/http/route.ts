@@ -19,6 +19,9 @@ export interface Route {
   handle(call: Call): Response | Promise<Response>;
 }
 
+/** What the pipeline needs of a route. A request that matches none has these too. */
+export type RouteRules = Omit<Route, "handle">;
+
 /** A function of the state, which runs only once the caller has passed the route's access rule on that same state. */
 export type Work<T> = (core: Core, caller: Caller) => T;
 

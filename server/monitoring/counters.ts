@@ -1,7 +1,7 @@
 import { isLive, isOver } from "../../engine/records/states.ts";
 import type { ChangeSet } from "../../engine/records/changes.ts";
 import type { ApplicationRecord, ContainerRecord } from "../../engine/records/records.ts";
-import type { Route } from "../http/route.ts";
+import type { RouteRules } from "../http/route.ts";
 
 function increment<Key>(counts: Map<Key, number>, key: Key): void {
   counts.set(key, (counts.get(key) ?? 0) + 1);
@@ -16,7 +16,7 @@ export class Counters {
   /** By method and path pattern, then by status. */
   readonly replies = new Map<string, Map<number, number>>();
 
-  countReply({ method, path }: Route, status: number): void {
+  countReply({ method, path }: RouteRules, status: number): void {
     const key = path === "" ? "unmatched" : `${method} ${path}`;
     if (!this.replies.has(key)) this.replies.set(key, new Map());
     increment(this.replies.get(key)!, status);

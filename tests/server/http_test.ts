@@ -57,6 +57,47 @@ Deno.test("odd paths get a plain refusal, and a parameter is decoded once", asyn
   }
 });
 
+Deno.test("a wrong method is told the right ones, in the words of the API that it called", async () => {
+  await using server = await startTestServer();
+  for (const method of ["DELETE", "OPTIONS", "PROPFIND"]) {
+    const { status, headers, text } = await send(server, `${server.url}/api/v1/cluster`, { method });
+    assert.deepEqual([status, headers.get("allow")], [405, "HEAD, GET"], method);
+    assert.equal(JSON.parse(text).error.message, `Cannot ${method} "/api/v1/cluster": use GET`);
+    assert.equal((await send(server, `${server.url}/api/v1/nowhere`, { method })).status, 404, method);
+  }
+  const hadoop = await send(server, `${server.url}/ws/v1/cluster/nodes`, { method: "DELETE" });
+  assert.deepEqual([hadoop.status, Object.keys(JSON.parse(hadoop.text))], [405, ["RemoteException"]]);
+  const head = await send(server, `${server.url}/api/v1/nodes`, { method: "HEAD" });
+  assert.deepEqual([head.status, head.headers.get("content-type"), head.text], [200, "application/json", ""]);
+});
+
+Deno.test("syncs and heartbeats are answered alike on the fast path and through the router", async () => {
+  await using server = await startTestServer();
+  const { id } = await submit(server);
+  const replyTo = async (path, init) => {
+    const { status, headers, text } = await send(server, `${server.url}/api/v1${path}`, { method: "POST", ...init });
+    return { status, headers: [...headers], text };
+  };
+  const heartbeat = JSON.stringify({ attempt: 1, session: "s" });
+  const requests = [
+    { body: heartbeat },
+    { body: "{" },
+    { body: heartbeat, headers: { authorization: "Bearer wrong" } },
+    { body: heartbeat, headers: { origin: "https://evil.example" } },
+  ];
+  const statuses = new Set();
+  for (const path of ["/nodes/n1/sync", `/applications/${id}/master/heartbeat`]) {
+    for (const init of requests) {
+      const fast = await replyTo(path, init);
+      // The fast path takes no trailing slash.
+      assert.deepEqual(await replyTo(`${path}/`, init), fast);
+      statuses.add(fast.status);
+    }
+    assert.equal((await replyTo(path, { method: "GET" })).status, 405);
+  }
+  for (const status of [400, 401, 403]) assert.ok(statuses.has(status), `${status}`);
+});
+
 Deno.test("a token travels as Bearer or as Basic's password, and neither a URL nor user.name proves anything", async () => {
   await using server = await startTestServer();
   for (const authorization of [`bearer  ${server.adminToken}`, `Basic ${btoa(`anyone:${server.adminToken}`)}`]) {

@@ -1,4 +1,4 @@
-/** Prometheus's text format. Names use its base units: bytes, cores and seconds. */
+/** What a scrape reports, as plain numbers. Names use Prometheus's base units: bytes, cores and seconds. */
 import process from "node:process";
 import type { Core } from "../../engine/core/core.ts";
 import { APPLICATION, NODE } from "../../engine/records/states.ts";
@@ -9,97 +9,120 @@ import { clusterInfo } from "../views/cluster.ts";
 import { visibleQueues } from "../views/queues.ts";
 import { whyNotReady } from "./readiness.ts";
 
-type Labels = Readonly<Record<string, string>>;
+/** One value for each of the family's label names, in their order. */
+type Labels = readonly string[];
 type Series = readonly [labels: Labels, value: number];
+
+/** One metric. It is a counter if its name ends in `_total`, and otherwise a gauge. */
+export interface Family {
+  readonly name: string;
+  readonly help: string;
+  readonly labelNames: readonly string[];
+  readonly series: readonly Series[];
+}
 
 const MIB = 2 ** 20;
 
-const escaped = (value: string): string => value.replace(/[\\"]/g, "\\$&").replace(/\n/g, "\\n");
+function family(name: string, help: string, labelNames: readonly string[], series: readonly Series[]): Family {
+  return { name: `heddle_${name}`, help, labelNames, series };
+}
 
-function family(name: string, help: string, values: number | readonly Series[]): string {
-  const lines = (typeof values === "number" ? [[{}, values] as const] : values).map(([labels, value]) => {
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(text)}"`).join();
-    return `heddle_${name}${pairs && `{${pairs}}`} ${value}\n`;
-  });
-  const type = name.endsWith("_total") ? "counter" : "gauge";
-  return `# HELP heddle_${name} ${help}\n# TYPE heddle_${name} ${type}\n${lines.join("")}`;
+function single(name: string, help: string, value: number): Family {
+  return family(name, help, [], [[[], value]]);
+}
+
+function by(labelName: string, name: string, help: string, counts: Iterable<readonly [string, number]>): Family {
+  return family(name, help, [labelName], Array.from(counts, ([label, count]) => [[label], count]));
+}
+
+function byState(name: string, help: string, machine: object, counts: Readonly<Record<string, number>>): Family {
+  return by("state", name, help, Object.keys(machine).map((state) => [state, counts[state] ?? 0]));
 }
 
 /** One family each for memory, vcores and the declared types. */
-function sizeFamilies(prefix: string, help: string, sizes: readonly (readonly [Labels, Size])[]): string {
+function sizeFamilies(
+  prefix: string,
+  help: string,
+  labelNames: readonly string[],
+  sizes: readonly (readonly [Labels, Size])[],
+): Family[] {
   const others = sizes.flatMap(([labels, { resources = {} }]) =>
-    Object.entries(resources).map(([resource, amount]): Series => [{ ...labels, resource }, amount])
+    Object.entries(resources).map(([resource, amount]): Series => [[...labels, resource], amount])
   );
-  return family(`${prefix}_memory_bytes`, help, sizes.map(([labels, size]) => [labels, size.memoryMb * MIB])) +
-    family(`${prefix}_vcores`, help, sizes.map(([labels, size]) => [labels, size.vcores])) +
-    family(`${prefix}_resources`, help, others);
+  return [
+    family(`${prefix}_memory_bytes`, help, labelNames, sizes.map(([labels, size]) => [labels, size.memoryMb * MIB])),
+    family(`${prefix}_vcores`, help, labelNames, sizes.map(([labels, size]) => [labels, size.vcores])),
+    family(`${prefix}_resources`, help, [...labelNames, "resource"], others),
+  ];
 }
 
-const by = (label: string, counts: Iterable<readonly [string | number, number]>, more: Labels = {}): Series[] =>
-  Array.from(counts, ([key, count]) => [{ ...more, [label]: String(key) }, count]);
+const isInUse = (queue: QueueSummary): boolean =>
+  queue.guaranteedPercent + queue.usedPercent + queue.pending.memoryMb > 0;
 
-const everyState = (machine: object, counts: Readonly<Record<string, number>>): Series[] =>
-  by("state", Object.keys(machine).map((state) => [state, counts[state] ?? 0]));
-
-function queueFamilies(core: Core): string {
-  const labels = ["", ...Array.from(core.state.labels.values(), ({ name }) => name)];
-  const partitions = labels.map((label) => ({ label, queues: visibleQueues(core, label) }));
-  const sizes = (field: "guaranteed" | "maximum" | "used" | "pending" | "reserved", help: string): string =>
+function queueFamilies(core: Core): Family[] {
+  const queues = visibleQueues(core, "");
+  const partitions = [{ label: "", queues }];
+  for (const { name } of core.state.labels.values()) {
+    partitions.push({ label: name, queues: visibleQueues(core, name).filter(isInUse) });
+  }
+  const sizes = (field: "guaranteed" | "maximum" | "used" | "pending" | "reserved", help: string): Family[] =>
     sizeFamilies(
       `queue_${field}`,
       help,
-      partitions.flatMap(({ label, queues }) =>
-        queues.filter((queue) =>
-          label === "" || queue.guaranteedPercent + queue.usedPercent + queue.pending.memoryMb > 0
-        )
-          .map((queue) => [{ queue: queue.path, label }, queue[field]] as const)
-      ),
+      ["queue", "label"],
+      partitions.flatMap(({ label, queues }) => queues.map((queue) => [[queue.path, label], queue[field]] as const)),
     );
-  const counts = (value: (queue: QueueSummary) => number): Series[] =>
-    by("queue", partitions[0].queues.map((queue) => [queue.path, value(queue)]));
-  return sizes("guaranteed", "A queue's guarantee.") +
-    sizes("maximum", "A queue's ceiling.") +
-    sizes("used", "What a queue's containers hold.") +
-    sizes("pending", "What a queue's applications wait for.") +
-    sizes("reserved", "What is held for a queue's applications.") +
-    family("queue_active_applications", "Applications being scheduled.", counts((queue) => queue.activeApplications)) +
-    family("queue_pending_applications", "Applications not admitted.", counts((queue) => queue.pendingApplications)) +
-    family("queue_containers", "Containers that hold space.", counts((queue) => queue.containers));
+  const counts = (name: string, help: string, countOf: (queue: QueueSummary) => number): Family =>
+    by("queue", `queue_${name}`, help, queues.map((queue) => [queue.path, countOf(queue)]));
+  return [
+    ...sizes("guaranteed", "A queue's guarantee."),
+    ...sizes("maximum", "A queue's ceiling."),
+    ...sizes("used", "What a queue's containers hold."),
+    ...sizes("pending", "What a queue's applications wait for."),
+    ...sizes("reserved", "What is held for a queue's applications."),
+    counts("active_applications", "Applications being scheduled.", (queue) => queue.activeApplications),
+    counts("pending_applications", "Applications not admitted.", (queue) => queue.pendingApplications),
+    counts("containers", "Containers that hold space.", (queue) => queue.containers),
+  ];
 }
 
-export function poolMetrics(core: Core): string {
+export function poolMetrics(core: Core): Family[] {
   const pool = clusterInfo(core);
-  return family("info", "The server's version and scheduler.", [[
-    { version: pool.version, scheduler: pool.scheduler },
-    1,
-  ]]) +
-    family("config_version", "The configuration's version.", pool.configVersion) +
-    family("nodes", "Nodes, by state.", everyState(NODE, pool.nodes)) +
-    family("applications", "Applications not archived yet, by state.", everyState(APPLICATION, pool.applications)) +
-    family("running_containers", "Containers that hold space.", pool.runningContainers) +
-    family("pending_containers", "Containers asked for and not granted yet.", pool.pendingContainers) +
-    sizeFamilies("pool", "What the nodes offer.", [[{}, pool.total]]) +
-    sizeFamilies("pool_used", "What containers hold.", [[{}, pool.used]]) +
-    queueFamilies(core);
+  const info: Series = [[pool.version, pool.scheduler], 1];
+  return [
+    family("info", "The server's version and scheduler.", ["version", "scheduler"], [info]),
+    single("config_version", "The configuration's version.", pool.configVersion),
+    byState("nodes", "Nodes, by state.", NODE, pool.nodes),
+    byState("applications", "Applications not archived yet, by state.", APPLICATION, pool.applications),
+    single("running_containers", "Containers that hold space.", pool.runningContainers),
+    single("pending_containers", "Containers asked for and not granted yet.", pool.pendingContainers),
+    ...sizeFamilies("pool", "What the nodes offer.", [], [[[], pool.total]]),
+    ...sizeFamilies("pool_used", "What containers hold.", [], [[[], pool.used]]),
+    ...queueFamilies(core),
+  ];
 }
 
-export function instanceMetrics(services: Services): string {
+export function instanceMetrics(services: Services): Family[] {
   const { counters, store, startedAt } = services;
   const status = store.status();
-  const replies = [...counters.replies].flatMap(([route, statuses]) => by("status", statuses, { route }));
-  return family("applications_submitted_total", "Applications accepted.", counters.applicationsSubmitted) +
-    family("applications_ended_total", "Applications ended, by outcome.", by("status", counters.applicationsEnded)) +
-    family("containers_granted_total", "Containers granted.", counters.containersGranted) +
-    family("containers_ended_total", "Containers ended, by cause.", by("cause", counters.containersEnded)) +
-    family("ready", "1 while this instance can store and schedule work.", whyNotReady(services) ? 0 : 1) +
-    family("http_replies_total", "This instance's replies.", replies) +
-    family("waiting_polls", "Long polls parked on this instance.", status.parked) +
-    family("store_sequence", "The last commit that this instance has applied.", status.sequence) +
-    family("store_commits_total", "This instance's commits.", status.commits) +
-    family("store_conflicts_total", "Commits that lost to another instance's.", status.conflicts) +
-    family("store_snapshots_total", "Snapshots that this instance has written.", status.snapshots) +
-    family("kv_reads_total", "This instance's reads of the database.", status.kvReads) +
-    family("kv_writes_total", "This instance's writes to the database.", status.kvWrites) +
-    family("start_time_seconds", "When this instance started.", startedAt / 1000) +
-    family("resident_memory_bytes", "This instance's memory.", process.memoryUsage().rss);
+  const replies = [...counters.replies].flatMap(([route, statuses]) =>
+    Array.from(statuses, ([code, count]): Series => [[route, String(code)], count])
+  );
+  return [
+    single("applications_submitted_total", "Applications accepted.", counters.applicationsSubmitted),
+    by("status", "applications_ended_total", "Applications ended, by outcome.", counters.applicationsEnded),
+    single("containers_granted_total", "Containers granted.", counters.containersGranted),
+    by("cause", "containers_ended_total", "Containers ended, by cause.", counters.containersEnded),
+    single("ready", "1 while this instance can store and schedule work.", whyNotReady(services) ? 0 : 1),
+    family("http_replies_total", "This instance's replies.", ["route", "status"], replies),
+    single("waiting_polls", "Long polls parked on this instance.", status.parked),
+    single("store_sequence", "The last commit that this instance has applied.", status.sequence),
+    single("store_commits_total", "This instance's commits.", status.commits),
+    single("store_conflicts_total", "Commits that lost to another instance's.", status.conflicts),
+    single("store_snapshots_total", "Snapshots that this instance has written.", status.snapshots),
+    single("kv_reads_total", "This instance's reads of the database.", status.kvReads),
+    single("kv_writes_total", "This instance's writes to the database.", status.kvWrites),
+    single("start_time_seconds", "When this instance started.", startedAt / 1000),
+    single("resident_memory_bytes", "This instance's memory.", process.memoryUsage().rss),
+  ];
 }

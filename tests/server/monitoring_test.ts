@@ -65,3 +65,15 @@ Deno.test("metrics and the use over time count what runs", async () => {
   assert.deepEqual([path, memoryMb[0], memoryMb.at(-1), totalMemoryMb.at(-1)], ["root.default", 0, 4096, 16384]);
   assert.equal(times.length, memoryMb.length);
 });
+
+Deno.test("servers in one process count apart, and a metric without series reports no value", async () => {
+  await using busy = await startTestServer();
+  await using idle = await startTestServer();
+  await submit(busy);
+  for (const [server, count] of [[busy, 1], [idle, 0], [busy, 1]]) {
+    const text = await server.call("metrics");
+    assert.match(text, new RegExp(`^heddle_applications_submitted_total ${count}$`, "m"));
+    assert.match(text, /^# TYPE heddle_containers_ended_total counter$/m);
+    assert.doesNotMatch(text, /^heddle_containers_ended_total/m);
+  }
+});

@@ -3,9 +3,15 @@ import { SMALL_POOL } from "../../engine/config/defaults.ts";
 import { createHandler } from "../../server/handler.ts";
 import { Store } from "../../server/store/mod.ts";
 import { connect, MemoryDatabase } from "../../harness/memory_kv.ts";
-import { ADMIN_TOKEN, callsTo } from "../support/server.ts";
+import { ADMIN_TOKEN, callsTo, startTestServer } from "../support/server.ts";
 import { Life, Timeline } from "../../harness/virtual_time.ts";
 import { joinNode, refused, submit } from "./scene.ts";
+
+// The first scrape loads prom-client, which takes real time.
+{
+  await using server = await startTestServer();
+  await server.call("metrics");
+}
 
 /** A server in virtual time. `faults.commit` and `faults.read` may throw, or give a promise to wait for. */
 async function startServer() {

@@ -7,7 +7,7 @@ import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";
 import { Failure, toFailure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
-import { instanceMetrics, poolMetrics } from "../../monitoring/metrics.ts";
+import { type Family, instanceMetrics, poolMetrics } from "../../monitoring/metrics.ts";
 import { whyNotReady } from "../../monitoring/readiness.ts";
 import { clusterInfo } from "../../views/cluster.ts";
 import { queueInfo, visibleQueues } from "../../views/queues.ts";
@@ -37,18 +37,19 @@ function requireReady({ services }: Call): void {
 const FRESH_METRICS_MS = 2000;
 
 /** Metrics matter most while the database fails. The state in memory then stands in, for the token's check too. */
-async function latestPoolMetrics(call: Call): Promise<string> {
+async function latestPoolMetrics(call: Call): Promise<Family[]> {
   const { store, clock } = call.services;
   const fresh = call.read(poolMetrics);
   const timeUp = Promise.withResolvers<undefined>();
   const cancel = clock.timer(FRESH_METRICS_MS, () => timeUp.resolve(undefined));
-  const text = await Promise.race([fresh, timeUp.promise]).finally(cancel).catch((error) => {
+  const families = await Promise.race([fresh, timeUp.promise]).finally(cancel).catch((error) => {
     if (toFailure(error).code !== "unavailable") throw error;
   });
-  return text ?? store.peek((core) => call.isAllowed(core) ? poolMetrics(core) : undefined) ?? await fresh;
+  return families ?? store.peek((core) => call.isAllowed(core) ? poolMetrics(core) : undefined) ?? await fresh;
 }
 
 let openApiText: string | undefined;
+let registryModule: typeof import("../../monitoring/registry.ts") | undefined;
 
 type Names =
   | "health"
@@ -81,8 +82,11 @@ export const clusterHandlers: Pick<NativeHandlers, Names> = {
   cluster: (call) => call.read(clusterInfo),
 
   async metrics(call) {
-    const text = await latestPoolMetrics(call) + instanceMetrics(call.services);
-    return new Response(text, { headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" } });
+    const families = [...await latestPoolMetrics(call), ...instanceMetrics(call.services)];
+    // prom-client would add a tenth of a second to every cold start.
+    const { registryOf } = registryModule ??= await import("../../monitoring/registry.ts");
+    const registry = call.charged(() => registryOf(families));
+    return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
   },
 
   listQueues: (call, { query }) =>

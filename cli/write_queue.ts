@@ -1,4 +1,5 @@
 import { concat } from "../protocol/log_frames.ts";
+import { Condition } from "../sdk/condition.ts";
 
 /** Standard output or error. */
 export type Stream = typeof Deno.stdout;
@@ -26,7 +27,7 @@ export class WriteQueue {
   readonly #batches: Batch[] = [];
   readonly #failed = new AbortController();
   #unwritten = 0;
-  #wrote = Promise.withResolvers<void>();
+  readonly #wrote = new Condition();
 
   /** Aborts with the first write that fails. Nothing is written after it. */
   get failed(): AbortSignal {
@@ -48,7 +49,7 @@ export class WriteQueue {
 
   /** Waits until at most `backlogBytes` are unwritten. It rejects once a write has failed. */
   async room(backlogBytes: number = BACKLOG_BYTES): Promise<void> {
-    while (this.#unwritten > backlogBytes && !this.failed.aborted) await this.#wrote.promise;
+    while (this.#unwritten > backlogBytes && !this.failed.aborted) await this.#wrote.wait();
     this.failed.throwIfAborted();
   }
 
@@ -62,8 +63,7 @@ export class WriteQueue {
       } catch (error) {
         this.#failed.abort(failureOf(batch.stream, error as Error));
       }
-      this.#wrote.resolve();
-      this.#wrote = Promise.withResolvers();
+      this.#wrote.notify();
     }
   }
 }

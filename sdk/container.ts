@@ -3,12 +3,13 @@ import type { Launch, Size } from "../engine/mod.ts";
 import type { TaskReport } from "../protocol/applications.ts";
 import type { OutputInfo } from "../protocol/files.ts";
 import type { ContainerNews } from "../protocol/masters.ts";
+import { awaitableLater } from "./awaitable_later.ts";
+import { Condition } from "./condition.ts";
 import type { CallOptions } from "./connection.ts";
 import { HeddleError } from "./errors.ts";
 import type { Heartbeats } from "./heartbeats.ts";
 import { plainLaunch } from "./launch.ts";
 import type { Transport } from "./transport.ts";
-import { awaitableLater, Changes } from "./waiting.ts";
 
 /** What to be told while waiting for a container to end. An error thrown by either rejects the wait. */
 export interface WaitOptions extends CallOptions {
@@ -64,7 +65,7 @@ export class GrantedContainer implements Container {
   readonly size: Size;
   launched: boolean;
   readonly #link: MasterLink;
-  readonly #changes = new Changes();
+  readonly #changed = new Condition();
   #news: ContainerNews;
   #refusal?: HeddleError;
 
@@ -136,7 +137,7 @@ export class GrantedContainer implements Container {
   }
 
   wake(): void {
-    this.#changes.notify();
+    this.#changed.notify();
   }
 
   async #follow({ signal, onReport, onPreemptionWarning }: WaitOptions): Promise<ContainerEnd> {
@@ -150,7 +151,7 @@ export class GrantedContainer implements Container {
       if (preemptInMs !== undefined && told?.preemptInMs === undefined) onPreemptionWarning?.(preemptInMs);
       this.#link.heartbeats.signal.throwIfAborted();
       told = this.#news;
-      await this.#changes.next(signal);
+      await this.#changed.wait({ signal });
     }
   }
 }

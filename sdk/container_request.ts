@@ -1,9 +1,10 @@
 import type { AskInput } from "../engine/mod.ts";
+import { awaitableLater } from "./awaitable_later.ts";
+import { Condition } from "./condition.ts";
 import type { CallOptions } from "./connection.ts";
 import type { Container, MasterLink } from "./container.ts";
 import { HeddleError } from "./errors.ts";
 import { withPlainLaunch } from "./launch.ts";
-import { awaitableLater, Changes } from "./waiting.ts";
 
 /** Containers that a master wants: how many, how large, and where. */
 export type ContainerAsk = Omit<AskInput, "revision" | "retries">;
@@ -30,7 +31,7 @@ export class OpenRequest implements ContainerRequest {
   readonly #link: MasterLink;
   readonly #ask: ContainerAsk;
   readonly #untaken = new Map<number, Container>();
-  readonly #changes = new Changes();
+  readonly #changed = new Condition();
   #revision = 0;
   /** These three only rise, so that a message that arrives twice asks for nothing more. */
   #count: number;
@@ -85,7 +86,7 @@ export class OpenRequest implements ContainerRequest {
   grant(container: Container): void {
     if (this.#over) return container.release();
     this.#untaken.set(this.#granted++, container);
-    this.#changes.notify(1);
+    this.#changed.notify(1);
   }
 
   fail(cause: unknown): void {
@@ -100,7 +101,7 @@ export class OpenRequest implements ContainerRequest {
     this.#takers++;
     try {
       // Each grant wakes one earlier taker, so what is beyond their number is free.
-      if (!this.#over && this.#untaken.size < this.#takers) await this.#changes.next(signal);
+      if (!this.#over && this.#untaken.size < this.#takers) await this.#changed.wait({ signal });
     } finally {
       this.#takers--;
     }
@@ -122,7 +123,7 @@ export class OpenRequest implements ContainerRequest {
     this.#forgetSignal();
     for (const container of this.#untaken.values()) container.release();
     this.#untaken.clear();
-    this.#changes.notify();
+    this.#changed.notify();
     if (this.#count === this.#granted) return;
     this.#count = this.#granted;
     this.#send();

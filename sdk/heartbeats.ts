@@ -1,9 +1,9 @@
 import type { Size } from "../engine/mod.ts";
 import type { HeartbeatRequest, HeartbeatResponse, MasterSession, RefusedPart } from "../protocol/masters.ts";
+import { Condition } from "./condition.ts";
 import { HeddleError } from "./errors.ts";
 import { type Batch, Outbox } from "./outbox.ts";
 import { POLL_MS, type Transport } from "./transport.ts";
-import { Changes } from "./waiting.ts";
 
 export interface HeartbeatListener {
   /** A reply, which confirms `batch`. Replies come one at a time, each newer than the last. */
@@ -24,7 +24,7 @@ export class Heartbeats {
   readonly #session: MasterSession;
   readonly #waitMs: number;
   readonly #closing = new AbortController();
-  readonly #replies = new Changes();
+  readonly #replies = new Condition();
   /** In every heartbeat, so that the next one mends what a late copy of an old one has undone. */
   #standing: Pick<HeartbeatRequest, "progress" | "blacklist"> = {};
   #mustSpeak = false;
@@ -59,7 +59,7 @@ export class Heartbeats {
     this.speak();
     while (!this.#latest || this.#latest.number <= before) {
       this.signal.throwIfAborted();
-      await this.#replies.next(signal);
+      await this.#replies.wait({ signal });
     }
     return this.#latest.headroom;
   }

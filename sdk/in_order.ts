@@ -1,4 +1,4 @@
-import { awaitableLater } from "./waiting.ts";
+import { awaitableLater } from "./awaitable_later.ts";
 
 /** Works on a few items at once, and gives the results in order. Leaving early, or a failure, aborts the rest. */
 export async function* inOrder<Item, Result>(

@@ -1,12 +1,12 @@
 import type { TaskReport } from "../protocol/applications.ts";
 import type { FileInfo } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
+import { Condition } from "./condition.ts";
 import { type CallOptions, type ConnectionOptions, variable } from "./connection.ts";
 import { download, downloadStream } from "./download.ts";
 import { clipped, containerVariable, fraction, patient } from "./inside.ts";
 import { Transport } from "./transport.ts";
 import { type FileData, storeOutput, type TransferOptions } from "./upload.ts";
-import { Changes } from "./waiting.ts";
 
 /** Which container a task speaks for. */
 export interface TaskOptions extends ConnectionOptions {
@@ -33,7 +33,7 @@ export class Task implements AsyncDisposable {
   /** A gang's hosts, by rank; empty outside a gang. */
   readonly hosts: readonly string[];
   readonly #transport: Transport;
-  readonly #settled = new Changes();
+  readonly #settled = new Condition();
   #latest?: TaskReport;
   #sequence = 0;
   #sending = false;
@@ -56,7 +56,7 @@ export class Task implements AsyncDisposable {
 
   /** Waits until the server has the latest report, and rejects if it was refused. */
   async flush({ signal }: CallOptions = {}): Promise<void> {
-    while (this.#sending) await this.#settled.next(signal);
+    while (this.#sending) await this.#settled.wait({ signal });
     if (this.#failure) throw this.#failure;
   }
 

@@ -1,6 +1,6 @@
 import type { ContainerEnd } from "../../engine/host.ts";
 import type { Clock } from "../../sdk/clock.ts";
-import { Bell } from "./bell.ts";
+import { Condition } from "../../sdk/condition.ts";
 import { endOfLaunch, endOfProcess, hasFailed, type Stop, withNodeFault, withOutputs } from "./container_end.ts";
 import { type ContainerProcess, type Host, type JournalEntry, NodeFault, NoRoom, type Program } from "./host.ts";
 import type { LogShipper } from "./log_shipper.ts";
@@ -41,7 +41,7 @@ export class Container {
   /** The server wants to hear no more of it. */
   disowned = false;
   readonly #around: Surroundings;
-  readonly #bell: Bell;
+  readonly #changed: Condition;
   readonly #preparing = new AbortController();
   readonly #storing = new AbortController();
   #process: ContainerProcess | undefined;
@@ -52,7 +52,7 @@ export class Container {
   constructor(entry: JournalEntry, around: Surroundings) {
     this.entry = entry;
     this.#around = around;
-    this.#bell = new Bell(around.clock);
+    this.#changed = new Condition(around.clock);
   }
 
   get alive(): boolean {
@@ -112,7 +112,7 @@ export class Container {
     if (!this.entry.stop) this.#record({ stop: reason });
     this.#killAtMs = Math.min(this.#killAtMs, this.#around.clock.nowMs() + graceMs);
     this.#preparing.abort();
-    this.#bell.ring();
+    this.#changed.notify();
   }
 
   disown(): void {
@@ -136,10 +136,10 @@ export class Container {
     let exitCode: number | undefined;
     process.exited.then((code) => {
       [exited, exitCode] = [true, code];
-      this.#bell.ring();
+      this.#changed.notify();
     });
     this.#enter("running");
-    await this.#bell.until(() => exited || this.entry.stop !== undefined);
+    await this.#changed.until(() => exited || this.entry.stop !== undefined);
     // An order that comes from here on finds a process that ended by itself.
     const { stop } = this.entry;
     if (stop && this.#killAtMs > this.#around.clock.nowMs()) {
@@ -148,7 +148,7 @@ export class Container {
     }
     const giveUpMs = this.#around.clock.nowMs() + KILL_FOR_MS;
     if (await this.#awaitAll(process, () => giveUpMs, () => process.signal("SIGKILL"))) {
-      await this.#bell.until(() => exited);
+      await this.#changed.until(() => exited);
     } else if (!this.#around.closed.aborted) this.#around.warn(`A process of ${this.entry.id} has outlasted SIGKILL.`);
     if (this.#around.closed.aborted) return;
     const end = this.entry.end ?? endOfProcess(exitCode, stop);
@@ -166,7 +166,7 @@ export class Container {
       const leftMs = deadlineMs() - clock.nowMs();
       if (leftMs <= 0 || closed.aborted) return false;
       urge?.();
-      await this.#bell.wait(Math.min(pauseMs, leftMs));
+      await this.#changed.wait({ timeoutMs: Math.min(pauseMs, leftMs) });
     }
     return true;
   }

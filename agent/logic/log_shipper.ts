@@ -2,7 +2,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import { encodePieces } from "../../protocol/log_frames.ts";
 import type { LogStream, LogUpload, UploadLogsResponse } from "../../protocol/mod.ts";
 import type { Clock } from "../../sdk/clock.ts";
-import { Bell } from "./bell.ts";
+import { Condition } from "../../sdk/condition.ts";
 import { ContainerLog } from "./container_log.ts";
 import type { LogSpool } from "./host.ts";
 import type { ServerLink } from "./server_link.ts";
@@ -24,7 +24,7 @@ export class LogShipper {
   readonly #finishing = new Map<number, (loss: string | undefined) => void>();
   readonly #link: ServerLink;
   readonly #clock: Clock;
-  readonly #bell: Bell;
+  readonly #changed: Condition;
   #pauseMs = SHORTEST_PAUSE_MS;
   /** A container has finished since the last look. */
   #urgent = false;
@@ -32,14 +32,14 @@ export class LogShipper {
   constructor(link: ServerLink) {
     this.#link = link;
     this.#clock = link.runtime.clock;
-    this.#bell = new Bell(this.#clock);
+    this.#changed = new Condition(this.#clock);
   }
 
   follow(serial: number, spools: Readonly<Record<LogStream, LogSpool>>): void {
     const wasSlow = this.#logs.size === 0 || this.#pauseMs > SHORTEST_PAUSE_MS;
     this.#logs.set(serial, new ContainerLog(serial, spools));
     this.#pauseMs = SHORTEST_PAUSE_MS;
-    if (wasSlow) this.#bell.ring();
+    if (wasSlow) this.#changed.notify();
   }
 
   /** Resolves once the server has the rest, or word of its gap; with the cause, if bytes were lost on the node. */
@@ -51,7 +51,7 @@ export class LogShipper {
       this.#finishing.set(serial, resolve);
       if (log.done) return this.drop(serial);
       this.#urgent = true;
-      this.#bell.ring();
+      this.#changed.notify();
     });
   }
 
@@ -68,20 +68,20 @@ export class LogShipper {
   }
 
   async run(signal: AbortSignal, warn: (message: string) => void): Promise<void> {
-    signal.addEventListener("abort", () => this.#bell.ring());
+    signal.addEventListener("abort", () => this.#changed.notify());
     for (let refusals = 0; !signal.aborted;) {
       try {
         const more = await this.#shipOnce();
         refusals = 0;
         if (more || this.#urgent || signal.aborted) continue;
-        await this.#bell.wait(this.#logs.size === 0 ? undefined : this.#pauseMs);
+        await this.#changed.wait({ timeoutMs: this.#logs.size === 0 ? undefined : this.#pauseMs });
         this.#pauseMs = Math.min(this.#pauseMs * 1.25, LONGEST_PAUSE_MS);
       } catch (error) {
         if (refusals === 0 && !signal.aborted) {
           warn(`Cannot ship logs, and will try again: ${(error as Error).message}`);
         }
         const pauseMs = Math.min(FIRST_REFUSED_PAUSE_MS * 2 ** refusals++, LONGEST_REFUSED_PAUSE_MS);
-        await this.#bell.until(() => signal.aborted, pauseMs);
+        await this.#changed.until(() => signal.aborted, pauseMs);
       }
     }
   }

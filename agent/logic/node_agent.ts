@@ -1,9 +1,9 @@
 import type { NodeInput } from "../../engine/mod.ts";
 import type { NodeUsage, RegisterNodeResponse, SyncResponse } from "../../protocol/mod.ts";
 import { AGENT_PROTOCOL } from "../../protocol/version.ts";
+import { Condition } from "../../sdk/condition.ts";
 import type { ConnectionOptions } from "../../sdk/connection.ts";
 import { randomId } from "../../sdk/runtime.ts";
-import { Bell } from "./bell.ts";
 import { Containers, type Report } from "./containers.ts";
 import type { Host } from "./host.ts";
 import { LogShipper } from "./log_shipper.ts";
@@ -48,7 +48,7 @@ export class NodeAgent {
   readonly #health: NodeHealth;
   readonly #containers: Containers;
   /** Rings whenever there may be something to tell the server, or to wait for no longer. */
-  readonly #bell: Bell;
+  readonly #changed: Condition;
   readonly #closed = new AbortController();
   readonly #joining = Promise.withResolvers<void>();
   readonly #sessionId: string;
@@ -64,16 +64,17 @@ export class NodeAgent {
     const closed = this.#closed.signal;
     const logs = this.#logs = new LogShipper(link);
     const transfers = this.#transfers = new Transfers(link);
-    const bell = this.#bell = new Bell(clock);
+    this.#changed = new Condition(clock);
+    const changed = (): void => this.#changed.notify();
     const health = this.#health = new NodeHealth(host, clock, closed, (report) => {
       if (report) log(`The node is unhealthy: ${report}`);
-      bell.ring();
+      this.#changed.notify();
     });
     this.#node = node;
     this.#log = log;
     this.#sessionId = randomId(link.runtime);
     this.joined = this.#joining.promise;
-    const around = { host, link, logs, transfers, health, clock, closed, changed: () => bell.ring(), warn: log };
+    const around = { host, link, logs, transfers, health, clock, closed, changed, warn: log };
     const variables = {
       HEDDLE_URL: link.url,
       HEDDLE_NODE: node.id,
@@ -108,13 +109,13 @@ export class NodeAgent {
   /** Stops the containers, which the server will run elsewhere, and takes the node out of the pool. */
   async leave(graceMs?: number): Promise<void> {
     this.#leaving = true;
-    this.#bell.ring();
+    this.#changed.notify();
     await this.#stopContainers(graceMs);
     if (this.#session) await this.#awaitResults();
     const { clock } = this.#link.runtime;
     const cancel = clock.timer(FAREWELL_MS, () => this.close());
     if (this.#session) {
-      await this.#bell.until(() => this.#closed.signal.aborted || this.#containers.all().length === 0);
+      await this.#changed.until(() => this.#closed.signal.aborted || this.#containers.all().length === 0);
       const { cluster, incarnation } = this.#session;
       // Untold, the server finds out by the node's silence.
       await this.#link.call("shutdownNode", { body: { cluster, incarnation }, retryForMs: 0 }).catch(() => {});
@@ -127,14 +128,14 @@ export class NodeAgent {
   close(): void {
     this.#closed.abort();
     this.#link.close();
-    this.#bell.ring();
+    this.#changed.notify();
   }
 
   async #stopContainers(graceMs: number | undefined): Promise<void> {
     for (const container of this.#containers.all()) {
       container.stop({ cause: "node-lost", diagnostics: LEAVING }, graceMs);
     }
-    await this.#bell.until(() => this.#closed.signal.aborted || !this.#containers.all().some((each) => each.alive));
+    await this.#changed.until(() => this.#closed.signal.aborted || !this.#containers.all().some((each) => each.alive));
   }
 
   /** Waits for the containers' logs and outputs, for as long as the server keeps taking them. */
@@ -143,12 +144,12 @@ export class NodeAgent {
     const sinceMs = clock.nowMs();
     const stored = (): boolean =>
       this.#closed.signal.aborted || this.#containers.all().every((each) => each.phase === "over");
-    await this.#bell.until(stored, FAREWELL_MS);
+    await this.#changed.until(stored, FAREWELL_MS);
     if (!stored()) this.#log("Storing the containers' logs and outputs before leaving.");
     while (!stored()) {
       const leftMs = Math.max(sinceMs, this.#logs.progressMs, this.#transfers.progressMs) + STALLED_MS - clock.nowMs();
       if (leftMs <= 0) return this.#log(`Leaving without them: the server has taken none for ${STALLED_MS / 1000} s.`);
-      await this.#bell.until(stored, leftMs);
+      await this.#changed.until(stored, leftMs);
     }
   }
 
@@ -188,7 +189,7 @@ export class NodeAgent {
     this.#containers.disown(disowned);
     // The server counts their room as free, so nothing new starts until it is.
     const gone = (): boolean => held.every((each) => !each.disowned || each.phase === "over");
-    await this.#bell.until(() => this.#closed.signal.aborted || gone());
+    await this.#changed.until(() => this.#closed.signal.aborted || gone());
   }
 
   /**
@@ -225,8 +226,8 @@ export class NodeAgent {
       this.#obey(cluster, orders);
       this.#containers.confirm(report);
       this.#joining.resolve();
-      this.#bell.ring();
-      if (orders.pauseMs) await this.#bell.until(() => this.#leaving || this.#closed.signal.aborted, orders.pauseMs);
+      this.#changed.notify();
+      if (orders.pauseMs) await this.#changed.until(() => this.#leaving || this.#closed.signal.aborted, orders.pauseMs);
     }
   }
 
@@ -234,10 +235,10 @@ export class NodeAgent {
     let answered = false;
     const settle = (): void => {
       answered = true;
-      this.#bell.ring();
+      this.#changed.notify();
     };
     reply.then(settle, settle);
-    await this.#bell.until(() => answered || interrupted());
+    await this.#changed.until(() => answered || interrupted());
     return answered;
   }
 
@@ -251,10 +252,10 @@ export class NodeAgent {
     const { signal } = this.#closed;
     const busy = (): boolean => this.#containers.all().some((container) => container.phase === "running");
     while (!signal.aborted) {
-      await this.#bell.until(() => signal.aborted || busy());
+      await this.#changed.until(() => signal.aborted || busy());
       await this.#link.runtime.clock.sleep(MEASURE_MS, signal);
       this.#usage = busy() ? this.#containers.enforceMemory() : IDLE;
-      this.#bell.ring();
+      this.#changed.notify();
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Clock } from "../../sdk/clock.ts";
-import { Bell } from "./bell.ts";
+import { Condition } from "../../sdk/condition.ts";
 import type { Host } from "./host.ts";
 
 const CHECK_MS = 30_000;
@@ -17,21 +17,21 @@ export class NodeHealth {
   readonly #host: Host;
   readonly #clock: Clock;
   readonly #closed: AbortSignal;
-  readonly #changed: (report: string) => void;
-  readonly #bell: Bell;
+  readonly #onReport: (report: string) => void;
+  readonly #changed: Condition;
   #fault = "";
   #scriptProblem: string | undefined;
   #restMs = 0;
   #restUntilMs = 0;
   #recoveredMs = -Infinity;
 
-  constructor(host: Host, clock: Clock, closed: AbortSignal, changed: (report: string) => void) {
+  constructor(host: Host, clock: Clock, closed: AbortSignal, onReport: (report: string) => void) {
     this.#host = host;
     this.#clock = clock;
     this.#closed = closed;
-    this.#changed = changed;
-    this.#bell = new Bell(clock);
-    closed.addEventListener("abort", () => this.#bell.ring());
+    this.#onReport = onReport;
+    this.#changed = new Condition(clock);
+    closed.addEventListener("abort", () => this.#changed.notify());
   }
 
   /** Empty while the node is healthy. */
@@ -62,7 +62,7 @@ export class NodeHealth {
     const first = this.#check();
     const hasRun = (): boolean => !this.#host.scriptProblem || this.#scriptProblem !== undefined;
     return {
-      ready: Promise.all([first, this.#bell.until(() => hasRun() || this.#closed.aborted, FIRST_SCRIPT_WAIT_MS)]),
+      ready: Promise.all([first, this.#changed.until(() => hasRun() || this.#closed.aborted, FIRST_SCRIPT_WAIT_MS)]),
       stopped: Promise.all([first.then(() => this.#watchMachine()), this.#watchScript()]),
     };
   }
@@ -78,7 +78,7 @@ export class NodeHealth {
   async #watchMachine(): Promise<void> {
     while (!this.#closed.aborted) {
       if (this.#fault) await this.#pause(RECHECK_MS);
-      else await this.#bell.until(() => this.#closed.aborted || this.#fault !== "", CHECK_MS);
+      else await this.#changed.until(() => this.#closed.aborted || this.#fault !== "", CHECK_MS);
       if (!this.#closed.aborted) await this.#check();
     }
   }
@@ -101,13 +101,13 @@ export class NodeHealth {
   }
 
   #pause(ms: number): Promise<void> {
-    return this.#bell.until(() => this.#closed.aborted, ms);
+    return this.#changed.until(() => this.#closed.aborted, ms);
   }
 
   #update(change: () => void): void {
     const before = this.report;
     change();
-    this.#bell.ring();
-    if (this.report !== before) this.#changed(this.report);
+    this.#changed.notify();
+    if (this.report !== before) this.#onReport(this.report);
   }
 }

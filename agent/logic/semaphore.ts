@@ -1,6 +1,8 @@
+import { Condition } from "../../sdk/condition.ts";
+
 /** First come, first served. */
 export class Semaphore {
-  readonly #waiting = new Set<() => void>();
+  readonly #released = new Condition();
   #free: number;
 
   constructor(count: number) {
@@ -10,26 +12,13 @@ export class Semaphore {
   async acquire(signal: AbortSignal): Promise<Disposable> {
     signal.throwIfAborted();
     if (this.#free > 0) this.#free--;
-    else await this.#turn(signal);
+    else await this.#released.wait({ signal });
     return { [Symbol.dispose]: () => this.#release() };
   }
 
-  #turn(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const end = (): void => {
-        this.#waiting.delete(end);
-        signal.removeEventListener("abort", end);
-        if (signal.aborted) reject(signal.reason);
-        else resolve();
-      };
-      this.#waiting.add(end);
-      signal.addEventListener("abort", end);
-    });
-  }
-
+  /** The turn passes straight to a waiter, so that no newcomer takes it first. */
   #release(): void {
-    const [next] = this.#waiting;
-    if (next) next();
+    if (this.#released.waiting > 0) this.#released.notify(1);
     else this.#free++;
   }
 }

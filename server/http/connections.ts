@@ -1,5 +1,6 @@
 /** Bounds how many connections are open, and how long one may keep the server waiting for a request. */
 import type { Clock } from "../../sdk/clock.ts";
+import { Condition } from "../../sdk/condition.ts";
 import { bodyAwaitedSinceMs } from "./body.ts";
 
 const FIRST_REQUEST_MS = 15_000;
@@ -50,7 +51,7 @@ export class Connections {
   readonly #most: number;
   readonly #open = new Set<Connection>();
   #lowered: { readonly most: number; readonly untilMs: number } | undefined;
-  #changed: PromiseWithResolvers<void> | undefined;
+  readonly #changed = new Condition();
   #cancelSweep: (() => void) | undefined;
 
   constructor(clock: Clock, most: number) {
@@ -75,7 +76,7 @@ export class Connections {
 
   remove(connection: Connection): void {
     this.#open.delete(connection);
-    this.#changed?.resolve();
+    this.#changed.notify();
   }
 
   /** For when descriptors have run out after all: frees a quarter of those that connections hold, for a while. */
@@ -85,15 +86,14 @@ export class Connections {
   }
 
   /** Resolves when a connection has gone, or after the next sweep. */
-  async change(): Promise<void> {
-    this.#changed = Promise.withResolvers();
+  change(): Promise<void> {
     this.#sweepSoon();
-    await this.#changed.promise;
+    return this.#changed.wait();
   }
 
   closeAll(): void {
     this.#cancelSweep?.();
-    this.#changed?.resolve();
+    this.#changed.notify();
     for (const connection of this.#open) connection.close();
   }
 
@@ -109,7 +109,7 @@ export class Connections {
     if (this.#lowered && asOfMs >= this.#lowered.untilMs) this.#lowered = undefined;
     const { full } = this;
     for (const connection of this.#open) if (connection.isOverdue(asOfMs, full)) connection.close();
-    this.#changed?.resolve();
+    this.#changed.notify();
     if (this.#open.size > 0) this.#sweepSoon();
   }
 }

@@ -1,10 +1,11 @@
 /** The engine as a server drives it: commands in, plain views out. `host/engine.ts` is the place to start reading. */
 export { HostedEngine } from "./host/engine.ts";
 export { defineTable, type HostTable, isChangeOf, KINDS, type RecordKind } from "./host/kinds.ts";
+export type { FairShare } from "./host/queues.ts";
 export { RecordSet } from "./host/record_set.ts";
 export type { Work } from "./explain/sandbox.ts";
 export { succeeded } from "./records/causes.ts";
-export { type ChangeSet, entriesAfter, type Entry, type RecordKey } from "./records/changes.ts";
+export { type Change, type ChangeSet, entriesAfter, type Entry, type RecordKey } from "./records/changes.ts";
 export type * from "./records/records.ts";
 export { APPLICATION_STATES, isAttemptOver, isLive, isOver, isPresent, NODE_STATES } from "./records/states.ts";
 export { hadoopState } from "./reports/application_facts.ts";
@@ -15,7 +16,7 @@ export type { NodeReport } from "./reports/node_report.ts";
 export type { InHand, LaunchGroup } from "./reports/orders.ts";
 export type { QueueReport } from "./reports/queue_report.ts";
 export type { QueueOverview, QueueView } from "./reports/queue_views.ts";
-export type { Operation } from "./reports/recent_operations.ts";
+export type { LatestOperations, Operation } from "./reports/recent_operations.ts";
 export { Refusal } from "./values/errors.ts";
 export * from "./values/ids.ts";
 export { MEMORY, type ReadonlyVector, toVector, VCORES } from "./values/resources.ts";

@@ -1,7 +1,5 @@
 /** What callers do to applications, the same through the native API and Hadoop's. The route has checked access. */
-import { killApplication, moveApplication, setPriority, submitApplication } from "../engine/commands/applications.ts";
-import type { Core } from "../engine/core/core.ts";
-import { formatApplicationId } from "../engine/values/ids.ts";
+import { formatApplicationId, type HostedEngine } from "../engine/host.ts";
 import type { SubmitRequest } from "../protocol/applications.ts";
 import { forbidden } from "./auth/access.ts";
 import { recordAudit } from "./auth/audit.ts";
@@ -24,7 +22,7 @@ export function accountFor(caller: Caller, { user = caller.name, groups }: Parti
   return { user, groups: groups ?? (own && caller.groups.length > 0 ? caller.groups : [user]) };
 }
 
-const idOf = (core: Core, id: number): string => formatApplicationId(core.state.clusterId, id);
+const idOf = (engine: HostedEngine, id: number): string => formatApplicationId(engine.clusterId, id);
 
 /** Nobody else could start these containers, so they would hold their space, expire and be granted again for ever. */
 function requireLaunches({ master, unmanaged, asks = [] }: Omit<SubmitRequest, "key">): void {
@@ -43,15 +41,20 @@ function requireLaunches({ master, unmanaged, asks = [] }: Omit<SubmitRequest, "
   }
 }
 
-export function submitAs(core: Core, caller: Caller, { key, ...request }: SubmitRequest, id?: number): number {
+export function submitAs(
+  engine: HostedEngine,
+  caller: Caller,
+  { key, ...request }: SubmitRequest,
+  id?: number,
+): number {
   const account = accountFor(caller, request);
-  return submitOnce(core, account.user, key, () => {
+  return submitOnce(engine, account.user, key, () => {
     requireLaunches(request);
     const records = 2 + (request.asks?.length ?? 0);
-    requireRoom(core, account.user, JSON.stringify(request).length + records * RECORD_BYTES);
-    const app = submitApplication(core.state, { ...request, ...account, id });
+    requireRoom(engine, account.user, JSON.stringify(request).length + records * RECORD_BYTES);
+    const app = engine.applications.submit({ ...request, ...account, id });
     if (account.user !== caller.name) {
-      recordAudit(core, caller, "application.submit", idOf(core, app), `as ${account.user}`);
+      recordAudit(engine, caller, "application.submit", idOf(engine, app), `as ${account.user}`);
     }
     return app;
   });
@@ -61,30 +64,33 @@ export const killedBy = (caller: Caller, reason?: string): string =>
   `Killed by ${caller.name}${reason ? `: ${reason}` : ""}`;
 
 /** Runs a command, and audits it if it changed the application. */
-function audited(core: Core, caller: Caller, id: number, action: string, detail: string, command: () => void): void {
-  const before = core.state.applications.get(id)?.record;
+function audited(
+  engine: HostedEngine,
+  caller: Caller,
+  id: number,
+  action: string,
+  detail: string,
+  command: () => void,
+): void {
+  const before = engine.applications.get(id);
   command();
-  if (core.state.applications.get(id)?.record !== before) recordAudit(core, caller, action, idOf(core, id), detail);
+  if (engine.applications.get(id) !== before) recordAudit(engine, caller, action, idOf(engine, id), detail);
 }
 
 /** Killing what has ended does nothing, even once it is archived. */
-export function killAs(core: Core, caller: Caller, id: number, reason = ""): void {
-  if (!core.state.applications.get(id)) return;
-  audited(
-    core,
-    caller,
-    id,
-    "application.kill",
-    reason,
-    () => killApplication(core.state, id, killedBy(caller, reason)),
-  );
+export function killAs(engine: HostedEngine, caller: Caller, id: number, reason = ""): void {
+  if (!engine.applications.has(id)) return;
+  const kill = (): void => engine.applications.kill(id, killedBy(caller, reason));
+  audited(engine, caller, id, "application.kill", reason, kill);
 }
 
-export function moveAs(core: Core, caller: Caller, id: number, queue: string): void {
-  const as = caller.kind === "admin" ? undefined : { user: caller.name, groups: caller.groups };
-  audited(core, caller, id, "application.move", `to ${queue}`, () => moveApplication(core.state, id, queue, as));
+export function moveAs(engine: HostedEngine, caller: Caller, id: number, queue: string): void {
+  const requester = caller.kind === "admin" ? undefined : { user: caller.name, groups: caller.groups };
+  const move = (): void => engine.applications.move(id, queue, requester);
+  audited(engine, caller, id, "application.move", `to ${queue}`, move);
 }
 
-export function setPriorityAs(core: Core, caller: Caller, id: number, priority: number): void {
-  audited(core, caller, id, "application.priority", `to ${priority}`, () => setPriority(core.state, id, priority));
+export function setPriorityAs(engine: HostedEngine, caller: Caller, id: number, priority: number): void {
+  const set = (): void => engine.applications.setPriority(id, priority);
+  audited(engine, caller, id, "application.priority", `to ${priority}`, set);
 }

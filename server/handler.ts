@@ -1,5 +1,6 @@
 /** One instance of the server, as a function from request to response. It opens no port and reads no environment. */
 import { randomBytes } from "node:crypto";
+import { isChangeOf, KINDS } from "../engine/host.ts";
 import { hashOfToken } from "../protocol/container_token.ts";
 import { type Clock, systemClock } from "../sdk/clock.ts";
 import { createApplication } from "./http/application.ts";
@@ -58,14 +59,14 @@ export function createHandler(options: HandlerOptions): Handler {
   };
   const throttle = new Throttle(clock, { ...QUOTAS, ...options.quotas });
   const answer = createApplication({ services, throttle, hosts: hostNames(options.hosts ?? []) }, allRoutes);
-  const unsubscribe = store.subscribe(({ changes }, core) => {
+  const unsubscribe = store.subscribe(({ changes }, engine) => {
     services.counters.countChanges(changes);
-    services.usageSamples.noteCommit(core);
+    services.usageSamples.noteCommit(engine);
     logCommit(changes, services.log);
-    for (const { kind, key, after } of changes) {
-      if (after) continue;
-      if (kind === "node") services.usageOf.delete(key as string);
-      else if (kind === "application") services.outputCounts.delete(key as number);
+    for (const change of changes) {
+      if (change.after) continue;
+      if (isChangeOf(change, KINDS.node)) services.usageOf.delete(change.key);
+      else if (isChangeOf(change, KINDS.application)) services.outputCounts.delete(change.key);
     }
   });
   return {

@@ -3,7 +3,7 @@
  *
  * @module
  */
-export type { ConfigSource } from "../engine/config/model/types.ts";
+export type { ConfigSource } from "../engine/config.ts";
 export type { Log, LogEntry } from "./log.ts";
 export { serve, type Server, type ServerOptions } from "./serve.ts";
 export type { StoreLimits } from "./store/limits.ts";

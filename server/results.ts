@@ -1,15 +1,14 @@
-import type { Core } from "../engine/core/core.ts";
-import { formatApplicationId } from "../engine/values/ids.ts";
+import { formatApplicationId, type HostedEngine } from "../engine/host.ts";
 import { wasSubmitted } from "./auth/ids.ts";
 import { Failure } from "./http/failure.ts";
-import { archiveIndex } from "./store/mod.ts";
+import { ARCHIVE_INDEX } from "./store/mod.ts";
 
 /** Refuses to read the logs and outputs of an application whose results are gone, so that none seem to be empty. */
-export function requireResults(core: Core, app: number): void {
-  if (core.state.applications.get(app)) return;
-  const archived = archiveIndex(core).get(app);
-  if (archived ? !archived.resultsGone : !wasSubmitted(core, app)) return;
+export function requireResults(engine: HostedEngine, app: number): void {
+  if (engine.applications.has(app)) return;
+  const archived = engine.table(ARCHIVE_INDEX).get(app);
+  if (archived ? !archived.resultsGone : !wasSubmitted(engine, app)) return;
   const fate = archived?.resultsGone === "deleted" ? "been deleted" : "expired";
-  const id = formatApplicationId(core.state.clusterId, app);
+  const id = formatApplicationId(engine.clusterId, app);
   throw new Failure("expired", `Cannot read the logs and outputs of ${id}: they have ${fate}`);
 }

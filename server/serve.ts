@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
-import type { ConfigSource } from "../engine/config/model/types.ts";
-import type { Plugins } from "../engine/scheduling/plugin.ts";
+import type { ConfigSource } from "../engine/config.ts";
+import type { Plugins } from "../engine/mod.ts";
 import { createHandler } from "./handler.ts";
 import { listen } from "./http/listen.ts";
 import { hostNames } from "./http/origin.ts";
@@ -57,9 +57,21 @@ export interface Server extends AsyncDisposable {
  * ```
  */
 export async function serve(options: ServerOptions = {}): Promise<Server> {
-  const { host = "127.0.0.1", port = 8088, log = jsonLog, requestsPerSecond, adminToken, auth, limits } = options;
-  const plugins = { schedulers: options.schedulers, nodeOrders: options.nodeOrders };
-  const hosts = hostNames([...options.allowedHosts ?? [], ...isIP(host) ? [] : [host]]);
+  const {
+    host = "127.0.0.1",
+    port = 8088,
+    allowedHosts = [],
+    kv: kvAddress,
+    storage: storageAddress,
+    adminToken,
+    auth,
+    config,
+    requestsPerSecond,
+    limits,
+    log = jsonLog,
+    ...plugins
+  } = options;
+  const hosts = hostNames([...allowedHosts, ...isIP(host) ? [] : [host]]);
   const quotas = requestsPerSecond === undefined ? {} : Object.fromEntries(
     (["user", "tasks", "node"] as const).map((name) => [name, { ...QUOTAS[name], requestsPerSecond }]),
   );
@@ -70,13 +82,13 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
       for (const cleanUp of cleanUps.toReversed()) await cleanUp();
     })();
   try {
-    const storage = await openStorage(options.storage);
-    const kv = await openKv(options.kv);
+    const storage = await openStorage(storageAddress);
+    const kv = await openKv(kvAddress);
     cleanUps.push(() => kv.close());
     const storeLog = (level: "info" | "warn" | "error", message: string): void => log({ level, message });
-    const store = await Store.open({ kv, storage, seed: options.config, plugins, limits, log: storeLog });
+    const store = await Store.open({ kv, storage, seed: config, plugins, limits, log: storeLog });
     cleanUps.push(() => store.close());
-    if (options.config && store.peek(({ state }) => !isSameConfig(state.configRecord, options.config!))) {
+    if (config && store.peek(({ configuration }) => !isSameConfig(configuration.current, config))) {
       log({
         level: "warn",
         message: "The given configuration is not used: the database has one. Use `heddle config apply`",

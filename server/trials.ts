@@ -1,4 +1,4 @@
-import type { Work } from "../engine/explain/sandbox.ts";
+import type { Work } from "../engine/host.ts";
 import { Failure } from "./http/failure.ts";
 import type { Call } from "./http/route.ts";
 

@@ -43,7 +43,23 @@ export const KINDS = {
   victim: kind<number, records.VictimRecord>("victim"),
 } as const;
 
-/** Declares a table of the host, once: `const TOKENS = defineTable<string, TokenRecord>("token")`. */
+/**
+ * Declares a table of the host, once.
+ *
+ * ```ts
+ * import { HostedEngine } from "./engine.ts";
+ *
+ * const NOTES = defineTable<number, { readonly text: string }>("note");
+ * const engine = new HostedEngine();
+ * engine.table(NOTES).put(1, { text: "hello" });
+ * // @ts-expect-error: its keys are numbers.
+ * engine.table(NOTES).get("1");
+ * // @ts-expect-error: its records are objects with a text.
+ * engine.table(NOTES).put(1, "hello");
+ * // @ts-expect-error: only commands write the engine's kinds.
+ * engine.table(KINDS.node);
+ * ```
+ */
 export function defineTable<K extends RecordKey, R extends object>(name: string): TableDefinition<K, R> {
   if (Object.hasOwn(KINDS, name)) throw new Error(`Cannot define the table "${name}": the engine has that kind`);
   return { name, owner: "host" };

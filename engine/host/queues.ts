@@ -32,11 +32,16 @@ export class Queues {
     this.#core = core;
   }
 
-  /** The full path, or undefined if no queue has the name. One that several have is refused. */
+  /** The full path. A name that no queue has, or that several have, is refused. */
+  find(name: string): string {
+    return this.#core.state.queues.find(name).path;
+  }
+
+  /** As `find`, but undefined if no queue has the name. */
   resolve(name: string): string | undefined {
     const { queues } = this.#core.state;
     const known = queues.get(name) ?? queues.named(name)[0] ?? queues.get(`root.${name}`);
-    return known && queues.find(name).path;
+    return known && this.find(name);
   }
 
   view(name: string, label: string): QueueView {

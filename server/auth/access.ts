@@ -1,14 +1,13 @@
 /** The rule behind each kind of access. It is applied per route, never by a path's prefix. */
-import { mayAdminister } from "../../engine/commands/access.ts";
-import type { Core } from "../../engine/core/core.ts";
+import type { HostedEngine } from "../../engine/host.ts";
 import { ACCESS, type Access } from "../../protocol/routes.ts";
 import { Failure } from "../http/failure.ts";
-import { archiveIndex } from "../store/mod.ts";
+import { ARCHIVE_INDEX } from "../store/mod.ts";
 import type { Caller } from "./caller.ts";
 import { applicationNumber, containerNumbers, notFound, wasSubmitted } from "./ids.ts";
 
 type Params = Readonly<Record<string, string>>;
-type Rule = (caller: Caller, core: Core, params: Params) => boolean;
+type Rule = (caller: Caller, engine: HostedEngine, params: Params) => boolean;
 
 export interface Owned {
   readonly id: number;
@@ -17,12 +16,14 @@ export interface Owned {
 }
 
 /** The application that a path names, live or archived. */
-export function namedApplication(core: Core, { application, container }: Params): Owned {
-  const id = application === undefined ? containerNumbers(core, container).app : applicationNumber(core, application);
-  const found = core.state.applications.get(id)?.record ?? archiveIndex(core).get(id);
+export function namedApplication(engine: HostedEngine, { application, container }: Params): Owned {
+  const id = application === undefined
+    ? containerNumbers(engine, container).app
+    : applicationNumber(engine, application);
+  const found = engine.applications.get(id) ?? engine.table(ARCHIVE_INDEX).get(id);
   if (found) return found;
   const absent = application === undefined ? notFound("container", container) : notFound("application", application);
-  if (!wasSubmitted(core, id)) throw absent;
+  if (!wasSubmitted(engine, id)) throw absent;
   throw new Failure("not-found", `${absent.message}: it has expired from the archive, with its logs and outputs`);
 }
 
@@ -34,15 +35,15 @@ export function maySeeInside(caller: Caller, app: Pick<Owned, "id" | "user">): b
 const isReader = ({ kind }: Caller): boolean => kind === "user" || kind === "viewer";
 const isUserOrTask = (caller: Caller): boolean => caller.kind === "user" || caller.app !== undefined;
 
-const isInsider: Rule = (caller, core, params) =>
-  isUserOrTask(caller) && maySeeInside(caller, namedApplication(core, params));
+const isInsider: Rule = (caller, engine, params) =>
+  isUserOrTask(caller) && maySeeInside(caller, namedApplication(engine, params));
 
 const RULES: Readonly<Record<Access, Rule>> = {
   public: () => true,
   anyone: () => true,
   admin: () => false,
   reader: isReader,
-  observer: (caller, core, params) => isReader(caller) || isInsider(caller, core, params),
+  observer: (caller, engine, params) => isReader(caller) || isInsider(caller, engine, params),
   submitter: ({ kind }) => kind === "user",
   uploader: isUserOrTask,
   insider: isInsider,
@@ -50,26 +51,25 @@ const RULES: Readonly<Record<Access, Rule>> = {
   file: (caller) => isUserOrTask(caller) || caller.kind === "node",
   // Likewise for the upload.
   sender: (caller) => isUserOrTask(caller) || caller.kind === "node",
-  owner: (caller, core, params) => caller.kind === "user" && caller.name === namedApplication(core, params).user,
+  owner: (caller, engine, params) => caller.kind === "user" && caller.name === namedApplication(engine, params).user,
   joiner: ({ kind }) => kind === "join",
   node: ({ kind, name }, _, { node }) => kind === "node" && name === node,
-  manager({ kind, name, groups }, core, params): boolean {
+  manager({ kind, name, groups }, engine, params): boolean {
     if (kind !== "user") return false;
-    const app = namedApplication(core, params);
-    const queue = core.state.queues.get(app.queue);
-    return app.user === name || (queue !== undefined && mayAdminister(core.state, queue, name, groups));
+    const app = namedApplication(engine, params);
+    return app.user === name || engine.queues.mayAdminister(app.queue, { user: name, groups });
   },
-  master(caller, core, params): boolean {
-    if (caller.kind === "attempt") return caller.app === applicationNumber(core, params.application);
+  master(caller, engine, params): boolean {
+    if (caller.kind === "attempt") return caller.app === applicationNumber(engine, params.application);
     if (caller.kind !== "user") return false;
-    const { id, user } = namedApplication(core, params);
-    return user === caller.name && core.state.applications.get(id)?.record.kind !== "managed";
+    const { id, user } = namedApplication(engine, params);
+    return user === caller.name && engine.applications.get(id)?.kind !== "managed";
   },
-  container(caller, core, params): boolean {
+  container(caller, engine, params): boolean {
     if (caller.kind !== "node" && caller.serial === undefined) return false;
-    const { serial } = containerNumbers(core, params.container);
+    const { serial } = containerNumbers(engine, params.container);
     if (caller.kind !== "node") return caller.serial === serial;
-    return core.state.containers.get(serial)?.record.node === caller.name;
+    return engine.containers.get(serial)?.record.node === caller.name;
   },
 };
 
@@ -77,6 +77,6 @@ export function forbidden(caller: Caller, allowed: string): Failure {
   return new Failure("forbidden", `Cannot allow this for ${caller.name} (${caller.kind}). Who may: ${allowed}`);
 }
 
-export function authorize(core: Core, caller: Caller, access: Access, params: Params): void {
-  if (caller.kind !== "admin" && !RULES[access](caller, core, params)) throw forbidden(caller, ACCESS[access]);
+export function authorize(engine: HostedEngine, caller: Caller, access: Access, params: Params): void {
+  if (caller.kind !== "admin" && !RULES[access](caller, engine, params)) throw forbidden(caller, ACCESS[access]);
 }

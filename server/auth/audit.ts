@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core/core.ts";
+import { type Change, defineTable, type HostedEngine, isChangeOf } from "../../engine/host.ts";
 import type { AuditEntry } from "../../protocol/tokens.ts";
 import type { Caller } from "./caller.ts";
 
@@ -6,19 +6,25 @@ import type { Caller } from "./caller.ts";
 const AUDIT_ENTRIES_KEPT = 5000;
 const DETAIL_LENGTH = 500;
 
-type Trail = "audit" | "userAudit";
-const TRAILS: readonly Trail[] = ["audit", "userAudit"];
-type Counts = { readonly [trail in Trail]: number };
+/** Each trail is a ring, keyed by the place in it. */
+const TRAILS = {
+  audit: defineTable<number, AuditEntry>("audit"),
+  userAudit: defineTable<number, AuditEntry>("userAudit"),
+};
+type Trail = keyof typeof TRAILS;
+
+/** How many entries each trail has ever had. */
+const AUDIT_COUNTS = defineTable<0, Readonly<Record<Trail, number>>>("auditCount");
 
 /** Adds to the audit trail, in the same commit as the deed. `action` reads like `application.kill`. */
-export function recordAudit(core: Core, caller: Caller, action: string, target: string, detail = ""): void {
+export function recordAudit(engine: HostedEngine, caller: Caller, action: string, target: string, detail = ""): void {
   const trail: Trail = caller.kind === "admin" || caller.kind === "join" ? "audit" : "userAudit";
-  const counters = core.table<Counts>("auditCount");
+  const counters = engine.table(AUDIT_COUNTS);
   const counts = counters.get(0) ?? { audit: 0, userAudit: 0 };
   counters.put(0, { ...counts, [trail]: counts[trail] + 1 });
-  core.table<AuditEntry>(trail).put(counts[trail] % AUDIT_ENTRIES_KEPT, {
+  engine.table(TRAILS[trail]).put(counts[trail] % AUDIT_ENTRIES_KEPT, {
     id: counts.audit + counts.userAudit + 1,
-    at: core.state.wallMs,
+    at: engine.wallMs,
     actor: caller.name,
     ...(caller.tokenId && { token: caller.tokenId }),
     action,
@@ -27,11 +33,12 @@ export function recordAudit(core: Core, caller: Caller, action: string, target: 
   });
 }
 
-export function isAuditKind(kind: string): boolean {
-  return TRAILS.includes(kind as Trail);
+/** The entry that a change adds to either trail, if it does. */
+export function auditEntryIn(change: Change): AuditEntry | undefined {
+  return isChangeOf(change, TRAILS.audit) || isChangeOf(change, TRAILS.userAudit) ? change.after : undefined;
 }
 
 /** Newest first. */
-export function auditEntries(core: Core): AuditEntry[] {
-  return TRAILS.flatMap((trail) => [...core.table<AuditEntry>(trail).values()]).sort((a, b) => b.id - a.id);
+export function auditEntries(engine: HostedEngine): AuditEntry[] {
+  return Object.values(TRAILS).flatMap((trail) => [...engine.table(trail).values()]).sort((a, b) => b.id - a.id);
 }

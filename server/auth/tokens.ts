@@ -1,7 +1,6 @@
 /** The stored tokens. A record holds a hash of the secret and is keyed by the start of that hash. */
 import { Buffer } from "node:buffer";
-import type { Core } from "../../engine/core/core.ts";
-import type { PlainTable } from "../../engine/state/tables/table.ts";
+import { defineTable, type HostedEngine } from "../../engine/host.ts";
 import { hashOfToken, idOfHash, publicKeyOf } from "../../protocol/container_token.ts";
 import type { TokenInfo } from "../../protocol/tokens.ts";
 import { Failure } from "../http/failure.ts";
@@ -34,56 +33,59 @@ interface NodeTokenRecord {
   readonly salt: string;
 }
 
-export const tokens = (core: Core): PlainTable<TokenRecord> => core.table("token");
-export const nodeTokens = (core: Core): PlainTable<NodeTokenRecord> => core.table("nodeToken");
+/** Keyed by the token's id. */
+export const TOKENS = defineTable<string, TokenRecord>("token");
+export const NODE_TOKENS = defineTable<string, NodeTokenRecord>("nodeToken");
 
 export function randomText({ randomBytes }: Pick<Services, "randomBytes">): string {
   return Buffer.from(randomBytes(24)).toString("hex");
 }
 
 export function storeToken(
-  core: Core,
+  engine: HostedEngine,
   secret: string,
   fields: Omit<TokenRecord, "id" | "hash" | "createdAt">,
   salt = "",
 ): TokenRecord {
-  if (tokens(core).size >= MOST_TOKENS) {
+  if (engine.table(TOKENS).size >= MOST_TOKENS) {
     throw new Failure("limit-exceeded", `Cannot make another token: the limit is ${MOST_TOKENS}`);
   }
   const hash = hashOfToken(secret);
   const id = idOfHash(hash);
   const key = fields.kind === "node" && { publicKey: publicKeyOf(secret) };
-  const record = { ...fields, ...key, id, hash, createdAt: core.state.wallMs };
+  const record = { ...fields, ...key, id, hash, createdAt: engine.wallMs };
   if (key) {
-    revokeNodeToken(core, record.node!);
-    nodeTokens(core).put(record.node!, { id, salt });
+    revokeNodeToken(engine, record.node!);
+    engine.table(NODE_TOKENS).put(record.node!, { id, salt });
   }
-  tokens(core).put(id, record);
+  engine.table(TOKENS).put(id, record);
   return record;
 }
 
-export function revokeToken(core: Core, record: TokenRecord): void {
-  tokens(core).delete(record.id);
-  if (record.kind === "node") nodeTokens(core).delete(record.node!);
+export function revokeToken(engine: HostedEngine, record: TokenRecord): void {
+  engine.table(TOKENS).delete(record.id);
+  if (record.kind === "node") engine.table(NODE_TOKENS).delete(record.node!);
 }
 
-export function revokeNodeToken(core: Core, node: string): void {
-  const current = nodeTokens(core).get(node);
-  if (current) revokeToken(core, tokens(core).get(current.id)!);
+export function revokeNodeToken(engine: HostedEngine, node: string): void {
+  const current = engine.table(NODE_TOKENS).get(node);
+  if (current) revokeToken(engine, engine.table(TOKENS).get(current.id)!);
 }
 
 /** Whether its time, and whatever it speaks for or came from, are still there. */
-export function isCurrent(core: Core, record: TokenRecord, services: Services): boolean {
+export function isCurrent(engine: HostedEngine, record: TokenRecord, services: Services): boolean {
   const { expiresAt, parent, serial, app } = record;
   if (expiresAt !== undefined && expiresAt <= services.clock.wallMs()) return false;
-  if (serial !== undefined) return core.state.containers.get(serial)?.live ?? false;
-  if (app !== undefined) return core.state.applications.get(app)?.record.attempt === record.attempt;
+  if (serial !== undefined) return engine.containers.get(serial)?.live ?? false;
+  if (app !== undefined) return engine.applications.get(app)?.attempt === record.attempt;
   if (parent === undefined || parent === idOfHash(services.adminHash ?? "")) return true;
-  return parent === TRUSTED_NAME ? services.auth === "simple" : tokens(core).get(parent) !== undefined;
+  return parent === TRUSTED_NAME ? services.auth === "simple" : engine.table(TOKENS).get(parent) !== undefined;
 }
 
-export function forgetEndedTokens(core: Core, services: Services): void {
-  for (const record of tokens(core).values()) if (!isCurrent(core, record, services)) revokeToken(core, record);
+export function forgetEndedTokens(engine: HostedEngine, services: Services): void {
+  for (const record of engine.table(TOKENS).values()) {
+    if (!isCurrent(engine, record, services)) revokeToken(engine, record);
+  }
 }
 
 export function tokenInfo(record: TokenRecord): TokenInfo {

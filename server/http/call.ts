@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core/core.ts";
+import type { HostedEngine } from "../../engine/host.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { authorize } from "../auth/access.ts";
 import { authenticate } from "../auth/authenticate.ts";
@@ -55,11 +55,11 @@ export class GuardedCall implements Call {
   }
 
   read<T>(work: Work<T>): Promise<T> {
-    return this.services.store.read((core) => this.#run(core, work));
+    return this.services.store.read((engine) => this.#run(engine, work));
   }
 
   write<T>(work: Work<T>): Promise<T> {
-    return this.services.store.write((core) => this.#run(core, work));
+    return this.services.store.write((engine) => this.#run(engine, work));
   }
 
   async poll<T>({ write, topics, view, waitMs, key, signal }: Poll<T>): Promise<T | undefined> {
@@ -67,22 +67,22 @@ export class GuardedCall implements Call {
     const ended = new AbortController();
     const end = (): void => ended.abort(null);
     let viewed = false;
-    const look = (core: Core): T | undefined => {
-      const caller = this.#caller(core);
+    const look = (engine: HostedEngine): T | undefined => {
+      const caller = this.#caller(engine);
       // Only now, when it is known to be allowed, may it end another's poll.
       if (!viewed && key !== undefined) {
         polls.get(key)?.abort(null);
         polls.set(key, ended);
       }
       viewed = true;
-      return this.#ticket.metered(() => view(core, caller));
+      return this.#ticket.metered(() => view(engine, caller));
     };
     const given = waitMs > 0 ? signal ?? this.request.signal : undefined;
     if (given?.aborted) end();
     given?.addEventListener("abort", end);
     try {
       const news = await store.poll({
-        write: write && ((core) => this.#run(core, write)),
+        write: write && ((engine) => this.#run(engine, write)),
         topics: [...topics],
         view: look,
         timeoutMs: Math.min(waitMs, LIMITS.waitMs),
@@ -96,9 +96,9 @@ export class GuardedCall implements Call {
     }
   }
 
-  isAllowed(core: Core): boolean {
+  isAllowed(engine: HostedEngine): boolean {
     try {
-      this.#caller(core);
+      this.#caller(engine);
       return true;
     } catch {
       return false;
@@ -124,17 +124,17 @@ export class GuardedCall implements Call {
     };
   }
 
-  #run<T>(core: Core, work: Work<T>): T {
-    const caller = this.#caller(core);
-    return this.metered(() => work(core, caller));
+  #run<T>(engine: HostedEngine, work: Work<T>): T {
+    const caller = this.#caller(engine);
+    return this.metered(() => work(engine, caller));
   }
 
-  #caller(core: Core): Caller {
+  #caller(engine: HostedEngine): Caller {
     const { route: { access }, credential } = this.#incoming;
     if (access === "public") return NOBODY;
     this.checked = true;
-    const caller = authenticate(core, credential, this.services);
-    authorize(core, caller, access, this.params);
+    const caller = authenticate(engine, credential, this.services);
+    authorize(engine, caller, access, this.params);
     return caller;
   }
 }

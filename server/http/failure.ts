@@ -1,5 +1,5 @@
-import type { Problem } from "../../engine/config/model/types.ts";
-import { Refusal } from "../../engine/values/errors.ts";
+import { Refusal } from "../../engine/host.ts";
+import type { Problem } from "../../engine/mod.ts";
 import { type ErrorCode, type ErrorResponse, STATUS_OF } from "../../protocol/errors.ts";
 import { FileTooLarge, NewerFormat, StateDamaged, StoreDamaged, StoreUnavailable } from "../store/mod.ts";
 

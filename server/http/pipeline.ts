@@ -1,6 +1,6 @@
 /** The middleware that every request goes through: the host check, the caller's quota and the access rule. */
 import type { Next } from "@oakserver/oak";
-import type { Core } from "../../engine/core/core.ts";
+import type { HostedEngine } from "../../engine/host.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { VERSION_HEADER } from "../../protocol/reply_header.ts";
 import { VERSION } from "../../protocol/version.ts";
@@ -160,8 +160,8 @@ async function enforceAccess({ state: { call } }: Context, next: Next): Promise<
 type Payer = readonly [quota: QuotaName, name: string];
 
 /** A user's tasks have a quota of their own, so that the user can still kill those that flood the server. */
-function payerOf(core: Core, caller: Caller, { credential }: Incoming): Payer {
-  if (caller.app !== undefined) return ["tasks", core.state.applications.get(caller.app)!.record.user];
+function payerOf(engine: HostedEngine, caller: Caller, { credential }: Incoming): Payer {
+  if (caller.app !== undefined) return ["tasks", engine.applications.get(caller.app)!.user];
   if (caller.kind === "node") return ["node", caller.name];
   const admin = caller.kind === "admin" && credential.type !== "name";
   return admin ? ["admin", caller.name] : ["user", `${caller.kind} ${caller.name}`];
@@ -169,9 +169,9 @@ function payerOf(core: Core, caller: Caller, { credential }: Incoming): Payer {
 
 /** Whose quota a request goes on, judged without asking the store. It decides nothing else. */
 function recognize(services: Services, incoming: Incoming): Payer | undefined {
-  return services.store.peek((core) => {
+  return services.store.peek((engine) => {
     try {
-      return payerOf(core, authenticate(core, incoming.credential, services), incoming);
+      return payerOf(engine, authenticate(engine, incoming.credential, services), incoming);
     } catch {
       return undefined;
     }
@@ -182,10 +182,10 @@ function recognize(services: Services, incoming: Incoming): Payer | undefined {
 async function vet({ services, throttle }: Site, incoming: Incoming, address: string): Promise<Payer> {
   const ticket = throttle.admit("stranger", address);
   try {
-    return await services.store.read((core) => {
-      const caller = authenticate(core, incoming.credential, services);
-      authorize(core, caller, incoming.route.access, incoming.params);
-      return payerOf(core, caller, incoming);
+    return await services.store.read((engine) => {
+      const caller = authenticate(engine, incoming.credential, services);
+      authorize(engine, caller, incoming.route.access, incoming.params);
+      return payerOf(engine, caller, incoming);
     });
   } finally {
     ticket.release();

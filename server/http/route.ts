@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/core/core.ts";
+import type { HostedEngine } from "../../engine/host.ts";
 import type { Access, Method } from "../../protocol/routes.ts";
 import type { Caller } from "../auth/caller.ts";
 import type { Services } from "../services.ts";
@@ -23,7 +23,7 @@ export interface Route {
 export type RouteRules = Omit<Route, "handle">;
 
 /** A function of the state, which runs only once the caller has passed the route's access rule on that same state. */
-export type Work<T> = (core: Core, caller: Caller) => T;
+export type Work<T> = (engine: HostedEngine, caller: Caller) => T;
 
 export interface Poll<T> {
   readonly write?: Work<void>;
@@ -51,12 +51,12 @@ export interface Call {
   json(): Promise<unknown>;
   /** Its time holds up scheduling: gather records here, which are immutable, and format them outside. */
   read<T>(work: Work<T>): Promise<T>;
-  /** All or nothing. It may run more than once, so it must touch nothing but `core`. */
+  /** All or nothing. It may run more than once, so it must touch nothing but `engine`. */
   write<T>(work: Work<T>): Promise<T>;
   /** Resolves to undefined when the wait is over, by which time `write` is committed and `view` has run. */
   poll<T>(poll: Poll<T>): Promise<T | undefined>;
   /** For a stream: whether the caller would still pass the access rule. */
-  isAllowed(core: Core): boolean;
+  isAllowed(engine: HostedEngine): boolean;
   /** Runs costly work outside the store, and counts its time against the caller's quota. Refused when that is spent. */
   metered<T>(work: () => T): T;
   /** The same, but never refused: for work that follows a write. */

@@ -1,6 +1,12 @@
-import { isLive, isOver } from "../../engine/records/states.ts";
-import type { ChangeSet } from "../../engine/records/changes.ts";
-import type { ApplicationRecord, ContainerRecord } from "../../engine/records/records.ts";
+import {
+  type ApplicationRecord,
+  type ChangeSet,
+  type ContainerRecord,
+  isChangeOf,
+  isLive,
+  isOver,
+  KINDS,
+} from "../../engine/host.ts";
 import type { RouteRules } from "../http/route.ts";
 
 function increment<Key>(counts: Map<Key, number>, key: Key): void {
@@ -23,11 +29,10 @@ export class Counters {
   }
 
   countChanges(changes: ChangeSet): void {
-    for (const { kind, before, after } of changes) {
-      if (after === undefined) continue;
-      if (kind === "container") this.#countContainer(before as ContainerRecord | undefined, after as ContainerRecord);
-      else if (kind === "application") {
-        this.#countApplication(before as ApplicationRecord | undefined, after as ApplicationRecord);
+    for (const change of changes) {
+      if (isChangeOf(change, KINDS.container) && change.after) this.#countContainer(change.before, change.after);
+      else if (isChangeOf(change, KINDS.application) && change.after) {
+        this.#countApplication(change.before, change.after);
       }
     }
   }

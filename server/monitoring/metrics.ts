@@ -1,8 +1,7 @@
 /** What a scrape reports, as plain numbers. Names use Prometheus's base units: bytes, cores and seconds. */
 import process from "node:process";
-import type { Core } from "../../engine/core/core.ts";
-import { APPLICATION, NODE } from "../../engine/records/states.ts";
-import type { Size } from "../../engine/values/resources.ts";
+import { APPLICATION_STATES, type HostedEngine, NODE_STATES } from "../../engine/host.ts";
+import type { Size } from "../../engine/mod.ts";
 import type { QueueSummary } from "../../protocol/cluster.ts";
 import type { Services } from "../services.ts";
 import { clusterInfo } from "../views/cluster.ts";
@@ -35,8 +34,13 @@ function by(labelName: string, name: string, help: string, counts: Iterable<read
   return family(name, help, [labelName], Array.from(counts, ([label, count]) => [[label], count]));
 }
 
-function byState(name: string, help: string, machine: object, counts: Readonly<Record<string, number>>): Family {
-  return by("state", name, help, Object.keys(machine).map((state) => [state, counts[state] ?? 0]));
+function byState(
+  name: string,
+  help: string,
+  states: readonly string[],
+  counts: Readonly<Record<string, number>>,
+): Family {
+  return by("state", name, help, states.map((state) => [state, counts[state] ?? 0]));
 }
 
 /** One family each for memory, vcores and the declared types. */
@@ -59,11 +63,11 @@ function sizeFamilies(
 const isInUse = (queue: QueueSummary): boolean =>
   queue.guaranteedPercent + queue.usedPercent + queue.pending.memoryMb > 0;
 
-function queueFamilies(core: Core): Family[] {
-  const queues = visibleQueues(core, "");
+function queueFamilies(engine: HostedEngine): Family[] {
+  const queues = visibleQueues(engine, "");
   const partitions = [{ label: "", queues }];
-  for (const { name } of core.state.labels.values()) {
-    partitions.push({ label: name, queues: visibleQueues(core, name).filter(isInUse) });
+  for (const { name } of engine.labels.list()) {
+    partitions.push({ label: name, queues: visibleQueues(engine, name).filter(isInUse) });
   }
   const sizes = (field: "guaranteed" | "maximum" | "used" | "pending" | "reserved", help: string): Family[] =>
     sizeFamilies(
@@ -86,19 +90,19 @@ function queueFamilies(core: Core): Family[] {
   ];
 }
 
-export function poolMetrics(core: Core): Family[] {
-  const pool = clusterInfo(core);
+export function poolMetrics(engine: HostedEngine): Family[] {
+  const pool = clusterInfo(engine);
   const info: Series = [[pool.version, pool.scheduler], 1];
   return [
     family("info", "The server's version and scheduler.", ["version", "scheduler"], [info]),
     single("config_version", "The configuration's version.", pool.configVersion),
-    byState("nodes", "Nodes, by state.", NODE, pool.nodes),
-    byState("applications", "Applications not archived yet, by state.", APPLICATION, pool.applications),
+    byState("nodes", "Nodes, by state.", NODE_STATES, pool.nodes),
+    byState("applications", "Applications not archived yet, by state.", APPLICATION_STATES, pool.applications),
     single("running_containers", "Containers that hold space.", pool.runningContainers),
     single("pending_containers", "Containers asked for and not granted yet.", pool.pendingContainers),
     ...sizeFamilies("pool", "What the nodes offer.", [], [[[], pool.total]]),
     ...sizeFamilies("pool_used", "What containers hold.", [], [[[], pool.used]]),
-    ...queueFamilies(core),
+    ...queueFamilies(engine),
   ];
 }
 

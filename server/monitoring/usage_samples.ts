@@ -1,5 +1,4 @@
-import type { Core } from "../../engine/core/core.ts";
-import { MEMORY, VCORES } from "../../engine/values/resources.ts";
+import type { HostedEngine } from "../../engine/host.ts";
 import type { UsageHistory } from "../../protocol/cluster.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import type { Store } from "../store/mod.ts";
@@ -30,17 +29,17 @@ export class UsageSamples {
   }
 
   /** Samples at once, and again after the interval if more commits follow within it. */
-  noteCommit(core: Core): void {
+  noteCommit(engine: HostedEngine): void {
     this.#changed = this.#cancel !== undefined;
     if (this.#changed) return;
-    const sample = this.#sample(core);
+    const sample = this.#sample(engine);
     this.#samples.push(sample);
     while (this.#samples[1]?.at < sample.at - WINDOW_MS || this.#samples.length > WINDOW_MS / INTERVAL_MS + 1) {
       this.#samples.shift();
     }
     this.#cancel = this.#clock.timer(INTERVAL_MS, () => {
       this.#cancel = undefined;
-      if (this.#changed) this.#store.peek((core) => this.noteCommit(core));
+      if (this.#changed) this.#store.peek((engine) => this.noteCommit(engine));
     });
   }
 
@@ -49,8 +48,8 @@ export class UsageSamples {
   }
 
   /** The samples of the last hour, and one of the present. */
-  history(core: Core, paths: readonly string[]): UsageHistory {
-    const now = this.#sample(core);
+  history(engine: HostedEngine, paths: readonly string[]): UsageHistory {
+    const now = this.#sample(engine);
     const samples = [...this.#samples.filter((_, index, all) => (all[index + 1] ?? now).at >= now.at - WINDOW_MS), now];
     const series = (path: string, resource: "memoryMb" | "vcores"): number[] =>
       samples.map((sample) => sample[resource][sample.places.get(path) ?? -1] ?? 0);
@@ -61,23 +60,11 @@ export class UsageSamples {
     };
   }
 
-  #sample({ state }: Core): Sample {
-    const paths = Array.from(state.queues.values(), ({ path }) => path);
+  #sample(engine: HostedEngine): Sample {
+    const { paths, ...amounts } = engine.pool.usageSample();
     const last = this.#samples.at(-1)?.places;
-    const same = last?.size === paths.length && paths.every((path) => last.has(path));
+    const same = last?.size === paths.length && paths.every((path, index) => last.get(path) === index);
     const places = same ? last : new Map(paths.map((path, index) => [path, index]));
-    const memoryMb = new Float32Array(paths.length);
-    const vcores = new Float32Array(paths.length);
-    let totalMemoryMb = 0;
-    for (const { total, queueUsages } of state.partitions.values()) {
-      totalMemoryMb += total[MEMORY];
-      for (const [{ path }, { used, held }] of queueUsages) {
-        const place = places.get(path);
-        if (place === undefined) continue;
-        memoryMb[place] += used[MEMORY] - held[MEMORY];
-        vcores[place] += used[VCORES] - held[VCORES];
-      }
-    }
-    return { at: this.#clock.wallMs(), totalMemoryMb, places, memoryMb, vcores };
+    return { at: this.#clock.wallMs(), places, ...amounts };
   }
 }

@@ -1,7 +1,7 @@
 /** The state that all instances share, in Deno KV. docs/storage.md describes it. */
-export { type Archive, type ArchivedRecord, archiveIndex } from "./archive/archive.ts";
+export { type Archive, ARCHIVE_INDEX, type ArchivedRecord } from "./archive/archive.ts";
 export { openStorage } from "./bytes/open_storage.ts";
-export { type EndedApplication, endedApplication, type EndedSummary } from "./archive/ended_application.ts";
+export type { ArchivedSummary } from "./archive/summary.ts";
 export { hasFailed } from "./archive/ended_containers.ts";
 export { type Logger, NewerFormat, StateDamaged, StoreDamaged, StoreUnavailable } from "./errors.ts";
 export type { Commit, CommitListener } from "./batches/feed.ts";

@@ -1,6 +1,6 @@
-import type { ConfigSource } from "../../engine/config/model/types.ts";
-import type { Core } from "../../engine/core/core.ts";
-import type { Plugins } from "../../engine/scheduling/plugin.ts";
+import type { ConfigSource } from "../../engine/config.ts";
+import type { HostedEngine } from "../../engine/host.ts";
+import type { Plugins } from "../../engine/mod.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import type { ObjectStorage } from "./bytes/object_bytes.ts";
 import type { Logger } from "./errors.ts";
@@ -20,7 +20,7 @@ export interface StoreOptions {
   readonly instanceId?: string;
   /** The configuration of an empty store. Defaults to one for a small pool. */
   readonly seed?: ConfigSource;
-  /** Schedulers and node orders that the configuration may name. */
+  /** What the program adds to the engine. */
   readonly plugins?: Plugins;
   /** Overrides for how much is kept. */
   readonly limits?: Partial<StoreLimits>;
@@ -31,11 +31,11 @@ export interface StoreOptions {
 /** A request that may change something and then waits for news. */
 export interface Poll<W, T> {
   /** Runs as `Store.write` runs it, before the scheduling pass. */
-  readonly write?: (core: Core) => W;
+  readonly write?: (engine: HostedEngine) => W;
   /** Which commits may bring the news. */
   readonly topics: readonly Topic[] | ((written: W) => readonly Topic[]);
   /** Returns the news, or undefined to go on waiting. It sees committed state only, and must not change it. */
-  readonly view: (core: Core, written: W) => T | undefined;
+  readonly view: (engine: HostedEngine, written: W) => T | undefined;
   /** The longest wait. */
   readonly timeoutMs: number;
   /** Ends the wait. */

@@ -1,4 +1,4 @@
-import { Refusal } from "../../engine/values/errors.ts";
+import { Refusal } from "../../engine/host.ts";
 import type { Clock } from "../../sdk/clock.ts";
 import type { StoreLimits } from "./limits.ts";
 

@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { SMALL_POOL } from "../../engine/config/defaults.ts";
-import { Core } from "../../engine/core/core.ts";
-import type { ChangeSet } from "../../engine/records/changes.ts";
+import { SMALL_POOL } from "../../engine/config.ts";
+import { type ChangeSet, HostedEngine } from "../../engine/host.ts";
 import { systemClock } from "../../sdk/clock.ts";
-import { type Archive, type ArchivedRecord, archiveIndex, ArchiveReader } from "./archive/archive.ts";
+import { type Archive, ARCHIVE_INDEX, type ArchivedRecord, ArchiveReader } from "./archive/archive.ts";
 import { BatchLoop } from "./batches/batch_loop.ts";
 import type { ByteStore } from "./bytes/byte_store.ts";
 import { openBytes } from "./bytes/object_bytes.ts";
@@ -56,11 +55,11 @@ export class Store {
     const { clock } = database;
     const log = this.#log = options.log ?? ((): void => {});
     const limits = this.limits = limitsFor(options.storage !== undefined, options.limits);
-    const makeCore = (): Core => new Core({ ...options.plugins, hostForgetsEnded: true });
+    const makeEngine = (): HostedEngine => new HostedEngine(options.plugins);
     this.#database = database;
     let count = 0;
     const newId = (): string => `${instanceId}.${(count++).toString(36)}`;
-    const replica = this.#replica = new Replica(database, instanceId, makeCore, {
+    const replica = this.#replica = new Replica(database, instanceId, makeEngine, {
       committed: (sequence, wallMs, changes) => this.#committed(sequence, wallMs, changes),
       replayed: (sequence, wallMs, changes) => this.#feed.remember({ sequence, wallMs, changes, gap: false }),
       reloaded: (recovered) => this.#reloaded(recovered),
@@ -120,19 +119,19 @@ export class Store {
    * Runs commands, all or none, and resolves once they are committed. After a lost race `work` runs again on newer state,
    * so it must touch nothing but the engine.
    */
-  write<T>(work: (core: Core) => T): Promise<T> {
+  write<T>(work: (engine: HostedEngine) => T): Promise<T> {
     return runJob(this.#loop, work, (_, written) => written);
   }
 
   /** Looks at committed state that holds every commit answered, by any instance, before this call. */
-  read<T>(view: (core: Core) => T): Promise<T> {
+  read<T>(view: (engine: HostedEngine) => T): Promise<T> {
     return runJob(this.#loop, undefined, view);
   }
 
   /** A long poll. It resolves to undefined when its time is up, its signal aborts or the instance shuts down. */
   poll<T, W = undefined>({ write, topics, view, timeoutMs, signal }: Poll<W, T>): Promise<T | undefined> {
-    return runJob(this.#loop, write, (core, written) => {
-      const news = view(core, written);
+    return runJob(this.#loop, write, (engine, written) => {
+      const news = view(engine, written);
       if (news !== undefined) return news;
       const waitedFor = typeof topics === "function" ? topics(written) : topics;
       const parked = this.#polls.park(waitedFor, (later) => view(later, written), timeoutMs, signal);
@@ -142,8 +141,8 @@ export class Store {
   }
 
   /** Looks at the engine as it is now, which may be stale or uncommitted. No reply may rest on it. */
-  peek<T>(view: (core: Core) => T): T | undefined {
-    return this.#replica.loaded && this.#replica.core.initialized ? view(this.#replica.core) : undefined;
+  peek<T>(view: (engine: HostedEngine) => T): T | undefined {
+    return this.#replica.loaded && this.#replica.engine.initialized ? view(this.#replica.engine) : undefined;
   }
 
   /**
@@ -154,7 +153,7 @@ export class Store {
     this.#feed.add(listener, afterSequence);
     if (afterSequence !== this.sequence) {
       // If this fails, the next commit brings the listener up to date instead.
-      this.read((core) => this.#feed.replay(listener, this.sequence, core)).catch(() => {});
+      this.read((engine) => this.#feed.replay(listener, this.sequence, engine)).catch(() => {});
     }
     return () => this.#feed.remove(listener);
   }
@@ -203,33 +202,34 @@ export class Store {
   }
 
   #committed(sequence: number, wallMs: number, changes: ChangeSet): void {
-    const { core, ownsHead } = this.#replica;
+    const { engine, ownsHead } = this.#replica;
     if (!ownsHead) this.#watch.noteCompany();
-    this.#polls.note(changes, core);
+    this.#polls.note(changes, engine);
     this.#chores.archiver.note(changes);
     this.#archive.note(changes);
-    this.#feed.publish({ sequence, wallMs, changes, gap: false }, core);
+    this.#feed.publish({ sequence, wallMs, changes, gap: false }, engine);
   }
 
-  #reloaded({ core, head, catalog, damaged }: Recovered<Core>): void {
+  #reloaded({ state: engine, head, catalog, damaged }: Recovered<HostedEngine>): void {
     this.#chores.snapshotter.catalog = catalog;
     for (const [id, problem] of damaged) {
       this.#chores.snapshotter.damaged.add(id);
       this.#log("warn", `${problem}. The state was rebuilt without that snapshot, and nothing is lost`);
     }
-    this.#chores.archiver.reset(core);
+    this.#chores.archiver.reset(engine);
     this.#polls.noteEverything();
-    this.#feed.resynchronize(head.sequence, core);
+    this.#feed.resynchronize(head.sequence, engine);
   }
 
   #settled(): void {
-    this.#polls.wake(this.#replica.core);
+    this.#polls.wake(this.#replica.engine);
     this.#chores.startDue();
   }
 
   /** A line of the index never changes where it points, so only one that seems absent needs the head read. */
   async #lookUpArchived(ids: readonly number[]): Promise<ArchivedRecord[]> {
-    const lookUp = (core: Core): ArchivedRecord[] => ids.flatMap((id) => archiveIndex(core).get(id) ?? []);
+    const lookUp = (engine: HostedEngine): ArchivedRecord[] =>
+      ids.flatMap((id) => engine.table(ARCHIVE_INDEX).get(id) ?? []);
     const known = this.peek(lookUp);
     return known?.length === ids.length ? known : await this.read(lookUp);
   }

@@ -1,14 +1,19 @@
 /** Applications as the API shows them, from the engine while they are there and from the archive afterwards. */
-import type { Core } from "../../engine/core/core.ts";
-import { waitReason } from "../../engine/explain/explain.ts";
-import { formatApplicationId, formatAttemptId, formatContainerId } from "../../engine/values/ids.ts";
-import type { Application } from "../../engine/state/entities/entities.ts";
-import type { ApplicationRecord, AskRecord, AttemptRecord, TallyRecord } from "../../engine/records/records.ts";
-import { progressOf, resourceSeconds } from "../../engine/reports/application_facts.ts";
-import { isOver } from "../../engine/records/states.ts";
-import { attemptKey } from "../../engine/state/entities/entities.ts";
+import {
+  type ApplicationDetails,
+  type ApplicationRecord,
+  type ApplicationReport,
+  type AskRecord,
+  type AttemptRecord,
+  formatApplicationId,
+  formatAttemptId,
+  formatContainerId,
+  type HostedEngine,
+  isOver,
+  type TallyRecord,
+} from "../../engine/host.ts";
 import type { ApplicationInfo, ApplicationSummary, AskInfo, AttemptInfo } from "../../protocol/applications.ts";
-import type { EndedApplication, EndedSummary } from "../store/mod.ts";
+import type { ArchivedSummary } from "../store/mod.ts";
 
 type Measures = Pick<ApplicationSummary, "progress" | "used" | "containers" | "waiting">;
 
@@ -35,24 +40,12 @@ function summary(cluster: number, record: ApplicationRecord, measures: Measures)
   };
 }
 
-export function liveSummary(core: Core, app: Application): ApplicationSummary {
-  const containers = { pending: app.pending, running: app.containers.length, succeeded: 0, failed: 0, preempted: 0 };
-  for (const { tally, record } of app.allAsks) {
-    containers.preempted += tally.preempted;
-    if (record.master) continue;
-    containers.succeeded += tally.succeeded;
-    containers.failed += tally.failed;
-  }
-  const measures = {
-    progress: progressOf(app),
-    used: core.state.toSize(app.used),
-    containers,
-    waiting: waitReason(core, app),
-  };
-  return summary(core.state.clusterId, app.record, measures);
+export function liveSummary(engine: HostedEngine, id: number): ApplicationSummary {
+  const { record, ...measures } = engine.applications.status(id);
+  return summary(engine.clusterId, record, measures);
 }
 
-export function archivedSummary(cluster: number, archived: EndedSummary): ApplicationSummary {
+export function archivedSummary(cluster: number, archived: ArchivedSummary): ApplicationSummary {
   const { record, progress, succeeded, failed, preempted } = archived;
   const containers = { pending: 0, running: 0, succeeded, failed, preempted };
   return summary(cluster, record, { progress, used: { memoryMb: 0, vcores: 0 }, containers });
@@ -80,7 +73,7 @@ function askInfo(record: AskRecord, { succeeded, failed }: TallyRecord, pending:
 function info(
   cluster: number,
   base: ApplicationSummary,
-  details: Pick<EndedApplication, "record" | "attempts" | "memorySeconds" | "vcoreSeconds">,
+  details: Omit<ApplicationDetails, "asks">,
   asks: readonly AskInfo[],
 ): ApplicationInfo {
   return {
@@ -94,17 +87,13 @@ function info(
   };
 }
 
-export function liveInfo(core: Core, app: Application, base: ApplicationSummary, inside: boolean): ApplicationInfo {
-  const { state } = core;
-  const { record } = app;
-  const attempts = Array.from({ length: record.attempt }, (_, at) => state.attempts.get(attemptKey(record.id, at + 1)))
-    .flatMap((attempt) => attempt?.record ?? []);
-  const asks = app.allAsks.filter((ask) => ask.record.attempt === record.attempt)
-    .map((ask) => askInfo(ask.record, ask.tally, ask.pending, inside));
-  return info(state.clusterId, base, { record, attempts, ...resourceSeconds(state, app) }, asks);
+export function liveInfo(engine: HostedEngine, id: number, base: ApplicationSummary, inside: boolean): ApplicationInfo {
+  const details = engine.applications.details(id);
+  const asks = details.asks.map(({ record, tally, pending }) => askInfo(record, tally, pending, inside));
+  return info(engine.clusterId, base, details, asks);
 }
 
-export function archivedInfo(cluster: number, archived: EndedApplication, inside: boolean): ApplicationInfo {
+export function archivedInfo(cluster: number, archived: ApplicationReport, inside: boolean): ApplicationInfo {
   const asks = archived.asks.flatMap((ask, at) =>
     ask.attempt === archived.record.attempt ? [askInfo(ask, archived.tallies[at], 0, inside)] : []
   );

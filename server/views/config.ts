@@ -1,4 +1,4 @@
-import type { ConfigSource } from "../../engine/config/model/types.ts";
+import type { ConfigSource } from "../../engine/config.ts";
 import type { ConfigDiff } from "../../protocol/config.ts";
 
 export function configDifference(older: ConfigSource, newer: ConfigSource): Omit<ConfigDiff, "from" | "to"> {

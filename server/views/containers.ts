@@ -1,5 +1,4 @@
-import { formatApplicationId, formatContainerId } from "../../engine/values/ids.ts";
-import type { AskRecord, ContainerRecord } from "../../engine/records/records.ts";
+import { type AskRecord, type ContainerRecord, formatApplicationId, formatContainerId } from "../../engine/host.ts";
 import type { ContainerInfo } from "../../protocol/applications.ts";
 
 /** An outsider gets no words from a task or its agent, which may quote the command or its output. */

@@ -1,13 +1,11 @@
-import type { Core } from "../../engine/core/core.ts";
-import type { Queue } from "../../engine/state/entities/queues.ts";
-import { describeQueue, type QueueReport } from "../../engine/reports/queue_report.ts";
+import type { HostedEngine, QueueView } from "../../engine/host.ts";
 import type { QueueInfo, QueueSummary } from "../../protocol/cluster.ts";
 
 /** The engine's fractions are 32-bit floats, whose last digits are noise. */
 const percent = (fraction: number): number => Math.round(fraction * 1e6) / 1e4;
 const finite = (limit: number | undefined): number | undefined => Number.isFinite(limit) ? limit : undefined;
 
-function summaryOf({ config, parent }: Queue, report: QueueReport): QueueSummary {
+function summaryOf({ config, parent, report }: QueueView): QueueSummary {
   const { path, state, guaranteed, maximum, used, pending, reserved } = report;
   return {
     path,
@@ -30,19 +28,17 @@ function summaryOf({ config, parent }: Queue, report: QueueReport): QueueSummary
 }
 
 /** In the order of the tree, without the shadow queues. */
-export function visibleQueues(core: Core, label: string): QueueSummary[] {
-  const below = (queue: Queue): QueueSummary[] =>
-    queue.config.shadow ? [] : [summaryOf(queue, describeQueue(core, queue, label)), ...queue.children.flatMap(below)];
-  return below(core.state.queues.root);
+export function visibleQueues(engine: HostedEngine, label: string): QueueSummary[] {
+  return engine.queues.list(label).map(summaryOf);
 }
 
-export function queueInfo(core: Core, queue: Queue, label: string): QueueInfo {
-  const report = describeQueue(core, queue, label);
-  const { config } = queue;
-  const { preemption } = core.state.config;
+export function queueInfo(engine: HostedEngine, name: string, label: string): QueueInfo {
+  const queue = engine.queues.view(name, label);
+  const { config, report } = queue;
+  const { preemption } = engine.config;
   const preemptable = preemption.enabled && !config.preemptionDisabled;
   return {
-    ...summaryOf(queue, report),
+    ...summaryOf(queue),
     masterUsed: report.masterUsed,
     masterLimit: report.masterLimit ?? report.maximum,
     maxApplications: finite(report.maxApplications),
@@ -50,7 +46,7 @@ export function queueInfo(core: Core, queue: Queue, label: string): QueueInfo {
     maxParallelApplications: finite(config.maxParallelApps.value),
     userLimitFactor: config.userLimitFactor.value,
     minimumUserLimitPercent: config.minimumUserLimitPercent.value,
-    maximumAllocation: core.state.toSize(config.maximumAllocation),
+    maximumAllocation: engine.pool.toSize(config.maximumAllocation),
     ordering: config.fair?.policy ?? (config.leaf ? config.ordering : config.childOrdering),
     accessibleLabels: config.accessibleLabels === "*" ? ["*"] : [...config.accessibleLabels].sort(),
     defaultLabel: config.defaultLabel,

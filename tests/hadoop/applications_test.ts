@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { Core } from "../../engine/core/core.ts";
 import { shellLaunch } from "../../server/routes/hadoop/shell_launch.ts";
-import { archiveIndex } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX } from "../../server/store/mod.ts";
 import { joinNode, registerMaster, snapshotOf, until } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";
 import { capacitySource, entriesOf, restOf, TWO_QUEUES } from "./rest.ts";
@@ -16,7 +17,11 @@ Deno.test("a plain command runs once started and ends by its exit status", async
   assert.equal(outcome(await rest.app(good)), "ACCEPTED UNDEFINED");
   const [container] = await node.start();
   assert.equal(outcome(await rest.app(good)), "RUNNING UNDEFINED");
-  const timer = await server.store.read(({ state }) => state.applications.get(1).attempt.timer);
+  const timer = await server.store.read((engine) => {
+    const core = new Core();
+    core.apply(engine.entries());
+    return core.state.applications.get(1).attempt.timer;
+  });
   assert.equal(timer?.slot ?? -1, -1, "its silence has no deadline");
   await node.end(container);
   assert.equal(outcome(await rest.app(good)), "FINISHED SUCCEEDED");
@@ -26,7 +31,7 @@ Deno.test("a plain command runs once started and ends by its exit status", async
   const app = await rest.app(bad);
   assert.equal(outcome(app), "FAILED FAILED");
   assert.match(app.diagnostics, /2 times.*status 7$/);
-  assert.deepEqual(await server.store.read((core) => core.audit()), []);
+  assert.deepEqual(await server.store.read((engine) => engine.audit()), []);
 });
 
 Deno.test("a waiting application's diagnostics name the limit, until it starts", async () => {
@@ -65,7 +70,7 @@ Deno.test("a submission may be repeated by its owner, and a bad one changes noth
   const [rest, other] = [restOf(server), restOf(server, await server.tokenFor({ kind: "user", user: "other" }))];
   const id = await rest.submit();
   await rest.ok(`PUT /apps/${id}/state`, KILL);
-  await until(() => server.store.read((core) => archiveIndex(core).size === 1));
+  await until(() => server.store.read((engine) => engine.table(ARCHIVE_INDEX).size === 1));
   const before = await snapshotOf(server);
   const commands = { command: "true" };
   const body = (fields) => ({ "am-container-spec": { commands }, ...fields });

@@ -7,7 +7,7 @@ const ODD_VALUES = [undefined, null, -1, 1e300, "", "__proto__", "\0", "x".repea
 
 /** Reasons for waiting are noted in the scheduler's own time. */
 const withoutReasons = (key, value) => key === "pastReasons" ? undefined : value;
-const snapshotOf = (server) => server.store.read((core) => JSON.stringify([...core.entries()], withoutReasons));
+const snapshotOf = (server) => server.store.read((engine) => JSON.stringify(engine.entries(), withoutReasons));
 
 /** The value with each of its parts, in turn, replaced by each odd one. */
 function* spoilt(value) {

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { submitApplication } from "../../engine/commands/applications.ts";
-import { archiveIndex } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX } from "../../server/store/mod.ts";
 import { joinNode, until } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";
 import { restOf, TWO_QUEUES } from "./rest.ts";
 
-const archived = (server, count) => until(() => server.store.read((core) => archiveIndex(core).size === count));
+const archived = (server, count) =>
+  until(() => server.store.read((engine) => engine.table(ARCHIVE_INDEX).size === count));
 
 function nextMillisecond() {
   const now = Date.now();
@@ -76,8 +76,8 @@ Deno.test("commits go on while a long list is written, and one that is archived 
   await using server = await startTestServer({ limits: { lingerMs: 0 } });
   const rest = restOf(server);
   const first = await rest.submit();
-  await server.store.write(({ state }) => {
-    for (let n = 1; n < 1500; n++) submitApplication(state, { user: "u", master: {} });
+  await server.store.write((engine) => {
+    for (let n = 1; n < 1500; n++) engine.applications.submit({ user: "u", master: {} });
   });
   const headers = { authorization: `Bearer ${server.adminToken}` };
   // Without a socket's buffers in between, the reply stands still until it is read.

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { registerNode } from "../../engine/commands/nodes.ts";
 import { joinNode, snapshotOf } from "../server/scene.ts";
 import { startTestServer } from "../support/server.ts";
 import { restOf } from "./rest.ts";
@@ -19,8 +18,8 @@ Deno.test("nodes are listed by state, with their use", async () => {
 Deno.test("a list of nodes that takes several slices arrives whole", async () => {
   await using server = await startTestServer();
   const ids = Array.from({ length: 400 }, (_, n) => `n${1000 + n}`);
-  await server.store.write(({ state }) => {
-    for (const id of ids) registerNode(state, { id, memoryMb: 1024, vcores: 1, session: "s", known: [] });
+  await server.store.write((engine) => {
+    for (const id of ids) engine.nodes.register({ id, memoryMb: 1024, vcores: 1, session: "s", known: [] });
   });
   assert.deepEqual((await restOf(server).ok("/nodes")).nodes.node.map(({ id }) => id), ids);
 });

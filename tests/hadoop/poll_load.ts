@@ -1,6 +1,5 @@
 /** Prints what polling Hadoop's routes costs on a large pool, and how long it holds up a write. */
-import { submitApplication } from "../../engine/commands/applications.ts";
-import { registerNode } from "../../engine/commands/nodes.ts";
+import { defineTable } from "../../engine/host.ts";
 import { until } from "../server/scene.ts";
 import { ADMIN_TOKEN, startTestServer } from "../support/server.ts";
 import { capacitySource } from "./rest.ts";
@@ -12,15 +11,17 @@ const source = capacitySource({
   ...Object.fromEntries(QUEUES.map((name) => [`root.${name}.capacity`, "1w"])),
 }, { "yarn.nm.liveness-monitor.expiry-interval-ms": "3600000" });
 
+const PROBE = defineTable<0, { startMs: number }>("probe");
+
 await using server = await startTestServer({ source });
-await server.store.write(({ state }) => {
+await server.store.write((engine) => {
   for (let n = 0; n < 5000; n++) {
-    registerNode(state, { id: `n${n}`, memoryMb: 40960, vcores: 40, session: "s", known: [] });
+    engine.nodes.register({ id: `n${n}`, memoryMb: 40960, vcores: 40, session: "s", known: [] });
   }
   const asks = [{ count: 25, launch: { command: ["true"] } }];
-  for (const queue of QUEUES) for (let n = 0; n < 10; n++) submitApplication(state, { user: `u${n}`, queue, asks });
+  for (const queue of QUEUES) for (let n = 0; n < 10; n++) engine.applications.submit({ user: `u${n}`, queue, asks });
 });
-await until(() => server.store.read(({ state }) => state.containers.size === 200_000));
+await until(() => server.store.read((engine) => engine.pool.report().runningContainers === 200_000));
 console.log("5,000 nodes, 1,000 queues, 10,000 applications that all want more, 200,000 containers");
 
 for (const path of ["/apps", "/scheduler", "/nodes", "/metrics"]) {
@@ -29,7 +30,7 @@ for (const path of ["/apps", "/scheduler", "/nodes", "/metrics"]) {
     const writes = (async () => {
       while (polling) {
         const startMs = performance.now();
-        await server.store.write((core) => core.table("probe").put(0, { startMs }));
+        await server.store.write((engine) => engine.table(PROBE).put(0, { startMs }));
         longestMs = Math.max(longestMs, performance.now() - startMs);
         await new Promise((resolve) => setTimeout(resolve, 5));
       }

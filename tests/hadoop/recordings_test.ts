@@ -58,8 +58,8 @@ async function startScenario(name) {
     const params = { application: (await server.call("submit", { body })).id };
     ids.push(params.application);
     if (name === "waiting") continue;
-    const [{ node, serial }] = await server.store.read(({ state }) =>
-      state.applications.get(ids.length).containers.map(({ record }) => ({ node: record.node, serial: record.id }))
+    const [{ node, serial }] = await server.store.read((engine) =>
+      engine.applications.report(ids.length).containers.map(({ node, id }) => ({ node, serial: id }))
     );
     const { heartbeat, session } = await registerMaster(server, params);
     await heartbeat({ asks: [{ id: "tasks", revision: 1, count: asks[0].count }] });

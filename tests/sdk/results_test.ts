@@ -4,7 +4,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import { systemClock, withSleep } from "../../sdk/clock.ts";
 import { Client, Task } from "../../sdk/mod.ts";
 import { withRuntime } from "../../sdk/runtime.ts";
-import { archiveIndex, openKv } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX, openKv } from "../../server/store/mod.ts";
 import { startProxy } from "../../harness/results/proxy.ts";
 import { noise } from "../../harness/noise.ts";
 import { inPieces } from "../store/pool.ts";
@@ -24,7 +24,7 @@ async function startTask({ client, node, connection }, launch = TRUE) {
 }
 
 const archived = ({ server }, count) =>
-  until("the archive", () => server.store.peek((core) => archiveIndex(core).size >= count));
+  until("the archive", () => server.store.peek((engine) => engine.table(ARCHIVE_INDEX).size >= count));
 
 Deno.test("bytes, text, a blob and a stream of any length come back the same through a proxy's limit", async () => {
   await using scene = await stage();
@@ -139,7 +139,7 @@ Deno.test("results that have expired say so, and so does a job that has left the
   await assert.rejects(Array.fromAsync(client.logs(id)), expired);
   await assert.rejects(client.download(output.id), expired);
   await node.end((await startTask(scene)).container);
-  await until("the job to go", () => server.store.peek((core) => !archiveIndex(core).get(1)));
+  await until("the job to go", () => server.store.peek((engine) => !engine.table(ARCHIVE_INDEX).get(1)));
   await assert.rejects(client.outputs(id), { code: "not-found", message: /has expired/ });
   await assert.rejects(client.download(output.id), expired);
 });
@@ -174,7 +174,7 @@ Deno.test("a follower that dawdles for longer than a hold lasts still gets every
     follow: true,
   });
   const got = [(await pieces.next()).value.data];
-  const serviceMs = () => scene.server.store.read(({ state }) => state.nowMs);
+  const serviceMs = () => scene.server.store.read((engine) => engine.nowMs);
   const dawdleUntilMs = await serviceMs() + 2 * LIMITS.logHoldMs;
   let timesHeld = 0;
   const writing = (async () => {

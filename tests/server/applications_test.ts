@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { archiveIndex, openKv } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX, openKv } from "../../server/store/mod.ts";
 import { startTestServer } from "../support/server.ts";
 import { CAPACITY, joinNode, LAUNCH, parked, refused, snapshotOf, submit, until } from "./scene.ts";
 
@@ -129,7 +129,9 @@ Deno.test("lists, details, containers and logs read the same from the archive, a
     const other = await submit(server, { name: `Job ${number}`, unmanaged: true });
     if (number % 2 === 0) await server.call("killApplication", { params: other });
   }
-  await until(() => server.store.read((core) => archiveIndex(core).size >= 2 && archiveIndex(core).get(1)));
+  await until(() =>
+    server.store.read((engine) => engine.table(ARCHIVE_INDEX).size >= 2 && engine.table(ARCHIVE_INDEX).get(1))
+  );
   assert.deepEqual(await readAll(), before);
 
   const paged = [];

@@ -142,7 +142,7 @@ Deno.test("spoilt requests to every route get no 500 and no hang, and a refusal 
       if (response.status >= 400) assert.equal(store.sequence, sequence, `${what} was refused, yet committed`);
     }
     if (scene.server.store.sequence === untouched) continue;
-    assert.deepEqual(await scene.server.store.read((core) => core.audit()), [], keyOf(route));
+    assert.deepEqual(await scene.server.store.read((engine) => engine.audit()), [], keyOf(route));
     await scene.server.close();
     scene = await startScene(options);
   }
@@ -185,5 +185,5 @@ Deno.test("any placement constraint is scheduled or refused", async () => {
     outcomes.add(outcome);
   }
   assert.equal(outcomes.size, 2);
-  assert.deepEqual(await server.store.read((core) => core.audit()), []);
+  assert.deepEqual(await server.store.read((engine) => engine.audit()), []);
 });

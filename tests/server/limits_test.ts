@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { LIMITS } from "../../protocol/limits.ts";
 import { systemClock } from "../../sdk/clock.ts";
-import { tokens } from "../../server/auth/tokens.ts";
+import { TOKENS } from "../../server/auth/tokens.ts";
 import { QUOTAS, Throttle } from "../../server/http/throttle.ts";
 import { requestFor, startTestServer } from "../support/server.ts";
 import { metric, startServe, temporaryFolder } from "./processes.ts";
@@ -124,9 +124,9 @@ Deno.test("a flood spends its user's rate, over all their tokens, and nobody els
 Deno.test("costly requests count as many, so that a few of them cannot take the server's time", async () => {
   await using scene = await twoUsers();
   const { server, time, alice, bob } = scene;
-  server.store.peek(({ state }) => {
-    const toSize = state.toSize.bind(state);
-    state.toSize = (vector) => {
+  server.store.peek(({ pool }) => {
+    const toSize = pool.toSize.bind(pool);
+    pool.toSize = (vector) => {
       time.nowMs += 25;
       return toSize(vector);
     };
@@ -197,11 +197,11 @@ Deno.test("past 20,000 open requests only nodes and administrators are served", 
 
 Deno.test("50,000 tokens are stored at most, and an expired one makes room", async () => {
   await using server = await startTestServer();
-  const put = (core, id, expiresAt?) => tokens(core).put(id, { id, kind: "viewer", expiresAt });
-  await server.store.write((core) => void many(49_999, (at) => put(core, `t${at}`)));
+  const put = (engine, id, expiresAt?) => engine.table(TOKENS).put(id, { id, kind: "viewer", expiresAt });
+  await server.store.write((engine) => void many(49_999, (at) => put(engine, `t${at}`)));
   await server.tokenFor({ kind: "viewer" });
   await refused(server.tokenFor({ kind: "viewer" }), "limit-exceeded", /50000/);
-  await server.store.write((core) => put(core, "t0", 1));
+  await server.store.write((engine) => put(engine, "t0", 1));
   await server.tokenFor({ kind: "viewer" });
 });
 

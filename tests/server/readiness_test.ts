@@ -131,8 +131,8 @@ Deno.test("metrics come within a scrape's time from a server whose database is s
 
 Deno.test("while the scheduling step throws the server is not ready, takes requests, and recovers unasked", async () => {
   await using server = await startServer();
-  const core = server.store.peek((core) => core);
-  core.step = () => {
+  const engine = server.store.peek((engine) => engine);
+  engine.step = () => {
     throw new Error("a broken invariant");
   };
   await refused(server.call("ready"), "unavailable", /Cannot schedule: a broken invariant/);
@@ -140,7 +140,7 @@ Deno.test("while the scheduling step throws the server is not ready, takes reque
   await server.timeline.pass(60_000);
   await refused(server.call("ready"), "unavailable", /Cannot schedule/);
   assert.equal(await server.readyMetric(), 0);
-  delete core.step;
+  delete engine.step;
   await server.timeline.pass(2000);
   assert.equal(server.store.status().ready, true);
   assert.equal(await server.readyMetric(), 1);

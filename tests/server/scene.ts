@@ -69,4 +69,4 @@ export async function registerMaster(server, params, token) {
 
 export const acksOf = ({ news }) => news.map(({ serial, revision }) => [serial, revision]);
 
-export const snapshotOf = (server) => server.store.read((core) => JSON.stringify([...core.entries()]));
+export const snapshotOf = (server) => server.store.read((engine) => JSON.stringify(engine.entries()));

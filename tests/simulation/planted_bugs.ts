@@ -5,8 +5,8 @@ export const PLANTED_BUGS = {
       const write = store.write.bind(store);
       store.write = (work) =>
         new Promise((resolve, reject) => {
-          write((core) => {
-            const result = work(core);
+          write((engine) => {
+            const result = work(engine);
             resolve(result);
             return result;
           }).catch(reject);

@@ -107,14 +107,14 @@ async function checkAgreement({ world, ledger, service }, until): Promise<void> 
   const compare = async (name, opening) => {
     const store = await opening;
     for (let compared = false; !compared;) {
-      await store.read((core) => {
+      await store.read((engine) => {
         if (store.sequence !== ledger.sequence) return;
         compared = true;
-        const own = texts(Array.from(core.entries(), ([kind, key, record]) => [`${kind} ${key}`, record]));
+        const own = texts(Array.from(engine.entries(), ([kind, key, record]) => [`${kind} ${key}`, record]));
         const committed = texts(ledger.records);
         const odd = own.find((text, at) => text !== committed[at]) ?? committed[own.length];
         world.check(odd === undefined, RULES.agree, () => `${name} differs from the log at ${odd}`);
-        const faults = core.audit();
+        const faults = engine.audit();
         world.check(faults.length === 0, RULES.agree, () => `the audit of ${name} finds ${faults.join("; ")}`);
       });
     }

@@ -1,29 +1,34 @@
 import assert from "node:assert/strict";
-import { killApplication } from "../../engine/commands/applications.ts";
-import { containerEnded } from "../../engine/commands/containers.ts";
-import { archiveIndex, endedApplication, submitOnce } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX, submitOnce } from "../../server/store/mod.ts";
 import { steadyLink } from "../../harness/memory_kv.ts";
 import { noise } from "../../harness/noise.ts";
 import { addNode, increment, poolTest, submit, submitAndKill } from "./pool.ts";
 
 const DAY_MS = 86_400_000;
-const archivedIds = (core) => Array.from(archiveIndex(core).values(), ({ id }) => id).sort((a, b) => a - b);
+const archivedIds = (engine) => Array.from(engine.table(ARCHIVE_INDEX).values(), ({ id }) => id).sort((a, b) => a - b);
 const piece = (bytes) => ({ container: 1, origin: [1, "task", 0], stream: "stdout", offset: 0, bytes });
 const appsBelow = (pool, family) => [...new Set(pool.database.below(family).map(({ key }) => key[1]))];
 
 poolTest("an ended application moves to the archive whole, and its submission key outlives the move", async (pool) => {
   const [a, b] = [await pool.open(), await pool.open()];
-  const keyed = (user) => (core) => submitOnce(core, user, "key", () => submit()(core));
+  const keyed = (user) => (engine) => submitOnce(engine, user, "key", () => submit()(engine));
   await pool.wait(a.store.write(addNode("n")));
   const id = await pool.wait(a.store.write(keyed("ann")));
-  await pool.wait(a.store.write((core) => {
-    const [{ record }] = core.state.containers.values();
-    containerEnded(core.state, "n", record.id, { cause: "exited", exitCode: 7, diagnostics: "" });
+  await pool.wait(a.store.write((engine) => {
+    const [{ record }] = engine.nodes.containers("n");
+    engine.containers.reportEnded("n", record.id, { cause: "exited", exitCode: 7, diagnostics: "" });
   }));
-  const inMemory = a.store.peek((core) => endedApplication(core, core.state.applications.get(id)));
+  const inMemory = a.store.peek((engine) => engine.applications.report(id));
   assert.equal(inMemory.containers[0].end.exitCode, 7);
   await pool.pass(90_000);
-  assert.equal(await pool.wait(b.store.read((core) => core.state.applications.size + core.state.containers.size)), 0);
+  assert.equal(
+    await pool.wait(
+      b.store.read((engine) =>
+        engine.entries().filter(([kind]) => kind === "application" || kind === "container").length
+      ),
+    ),
+    0,
+  );
   assert.deepEqual(await pool.wait(b.store.archive.get(id)), JSON.parse(JSON.stringify(inMemory)));
   const summaries = await pool.wait(b.store.archive.summaries([99, id]));
   assert.deepEqual(summaries.map(({ record }) => [record.id, record.exitCode]), [[id, 7]]);
@@ -36,7 +41,7 @@ poolTest("an application stays in memory while a container of it is still stoppi
   const { store } = await pool.open({ limits: { lingerMs: 100 } });
   await pool.wait(store.write(addNode("n")));
   const id = await pool.wait(store.write(submit()));
-  await pool.wait(store.write((core) => killApplication(core.state, id, "")));
+  await pool.wait(store.write((engine) => engine.applications.kill(id, "")));
   await pool.pass(5000);
   assert.deepEqual(store.peek(archivedIds), []);
   await pool.pass(120_000);
@@ -112,7 +117,7 @@ poolTest("under churn on two instances the store and the state stay flat", async
         store.uploads.put({ owner: "ann", app: made % 3 ? app : 0, name: `f${made}.${round}` }, [noise(500)]),
       );
       await pool.pass(1000);
-      const records = store.peek((core) => Array.from(core.entries()).length);
+      const records = store.peek((engine) => engine.entries().length);
       peak = { bytes: Math.max(peak.bytes, pool.database.bytes), records: Math.max(peak.records, records) };
     }
     peaks.push(peak);

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Task } from "../../sdk/task.ts";
 import { backupLines } from "../../server/store/backup/write.ts";
-import { archiveIndex, openKv, openStorage, Store } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX, openKv, openStorage, Store } from "../../server/store/mod.ts";
 import { checkBackup, restore } from "../../server/store/backup/restore.ts";
 import { FOLDER } from "../../harness/results/back_ends.ts";
 import { ResultsPool } from "../../harness/results/pool.ts";
@@ -30,7 +30,11 @@ async function opened(location, limits = {}) {
 
 async function archiveOne(store) {
   const id = await store.write(submitAndKill);
-  await store.poll({ topics: [{ kind: "archived" }], view: (core) => archiveIndex(core).get(id), timeoutMs: 60_000 });
+  await store.poll({
+    topics: [{ kind: ARCHIVE_INDEX }],
+    view: (engine) => engine.table(ARCHIVE_INDEX).get(id),
+    timeoutMs: 60_000,
+  });
   return id;
 }
 
@@ -83,15 +87,15 @@ Deno.test("a backup of a running server restores whole, and a broken one or a us
       Buffer.concat(await Array.fromAsync(store.files.read(await store.files.info(upload.id)))).equals(noise(900_000)),
     );
     assert.deepEqual(await store.logs.read(live, 0), await source.store.logs.read(live, 0));
-    await store.read((core) => {
-      const app = core.state.applications.get(live);
-      assert.deepEqual([app.allAsks[0].record.launch.command[1], app.pending], ["你好\u2028\n", 1]);
-      assert.equal(core.state.nodes.get("n").record.state, "SHUTDOWN");
-      assert.deepEqual(core.audit(), []);
+    await store.read((engine) => {
+      const [ask] = engine.applications.details(live).asks;
+      assert.deepEqual([ask.record.launch.command[1], ask.pending], ["你好\u2028\n", 1]);
+      assert.equal(engine.nodes.get("n").state, "SHUTDOWN");
+      assert.deepEqual(engine.audit(), []);
     });
     assert.ok(await store.write(submit()) > later, "an id that was given out after the backup is not given again");
     await store.write(addNode("n"));
-    assert.ok(store.peek((core) => core.state.nodes.get("n").containers.every(({ record }) => record.id > 1000)));
+    assert.ok(store.peek((engine) => engine.nodes.containers("n").every(({ record }) => record.id > 1000)));
   } finally {
     await Deno.remove(folder, { recursive: true });
   }

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { submitApplication } from "../../engine/commands/applications.ts";
 import { Refusal } from "../../engine/values/errors.ts";
 import { Database } from "../../server/store/kv/database.ts";
 import { StoreUnavailable } from "../../server/store/mod.ts";
@@ -8,7 +7,7 @@ import { Turn } from "../../server/store/commit_log/turn.ts";
 import { connect, steadyLink } from "../../harness/memory_kv.ts";
 import { Life } from "../../harness/virtual_time.ts";
 import { noise } from "../../harness/noise.ts";
-import { addNode, count, increment, poolTest } from "./pool.ts";
+import { addNode, count, COUNTER, increment, LARGE, poolTest } from "./pool.ts";
 
 /** A link on which the next commit has this fate. */
 function nextCommit(fate) {
@@ -27,8 +26,8 @@ poolTest("requests that arrive together share one commit, and each gets its own 
 
 poolTest("a write that throws changes nothing and does not disturb its batch", async (pool) => {
   const { store } = await pool.open();
-  const refused = store.write((core) => {
-    increment(core);
+  const refused = store.write((engine) => {
+    increment(engine);
     throw new Refusal("conflict", "No.");
   });
   const [first, second] = await pool.wait(Promise.allSettled([refused, store.write(increment)]));
@@ -49,14 +48,14 @@ poolTest("reads and refusals rest on what other instances have acknowledged", as
   await pool.wait(a.store.write(increment));
   assert.equal(await pool.wait(b.store.read(count)), 1);
   await pool.wait(a.store.write(increment));
-  const unlessOne = (core) => count(core) === 1 ? assert.fail("refused on stale state") : "accepted";
+  const unlessOne = (engine) => count(engine) === 1 ? assert.fail("refused on stale state") : "accepted";
   assert.equal(await pool.wait(b.store.write(unlessOne)), "accepted");
 });
 
 poolTest("a read does not see a batch whose commit is still on its way", async (pool) => {
   const [a, b] = [await pool.open(), await pool.open()];
   a.link = nextCommit({ thereMs: 50 });
-  const doomed = a.store.write((core) => count(core) === 0 && core.table("counter").put(0, { value: -1 }));
+  const doomed = a.store.write((engine) => count(engine) === 0 && engine.table(COUNTER).put(0, { value: -1 }));
   await pool.pass(5);
   const seen = a.store.read(count);
   await pool.wait(Promise.all([b.store.write(increment), doomed]));
@@ -108,11 +107,11 @@ poolTest("while the database is down requests fail, and a commit that lands afte
   assert.equal(await pool.wait(a.store.write(increment)), 2);
 });
 
-const putLarge = (seed) => (core) => {
+const putLarge = (seed) => (engine) => {
   for (let key = 0; key < 30; key++) {
-    core.table("large").put(key, { text: Buffer.from(noise(75_000, seed + key)).toString("base64") });
+    engine.table(LARGE).put(key, { text: Buffer.from(noise(75_000, seed + key)).toString("base64") });
   }
-  return increment(core);
+  return increment(engine);
 };
 
 poolTest("change sets far over KV's limits race, and are published whole", async (pool) => {
@@ -133,7 +132,7 @@ poolTest("an instance that dies between the parts of an entry publishes none of 
   assert.ok(pool.database.below("log", 2).length > 10);
   const { store } = await pool.open();
   assert.equal(await pool.wait(store.write(increment)), 1);
-  assert.equal(await pool.wait((await pool.open()).store.read((core) => core.table("large").size)), 0);
+  assert.equal(await pool.wait((await pool.open()).store.read((engine) => engine.table(LARGE).size)), 0);
 });
 
 poolTest("an instance 100 ms from the database is not starved by one that commits flat out", async (pool) => {
@@ -212,9 +211,11 @@ poolTest(
       const { store, life } = await pool.open({ link });
       await pool.wait(store.write(addNode(name, { memoryMb: 6000 * 1024, vcores: 6000 })));
       const before = store.status().commits;
-      await pool.wait(store.write((core) => submitApplication(core.state, { user: "ann", asks: [{ count: 6000 }] })));
+      await pool.wait(
+        store.write((engine) => engine.applications.submit({ user: "ann", asks: [{ count: 6000 }] })),
+      );
       await pool.pass(500);
-      assert.equal(store.peek((core) => core.state.nodes.get(name).containers.length), 6000);
+      assert.equal(store.peek((engine) => engine.nodes.report(name).containers), 6000);
       life.die();
       return store.status().commits - before;
     };

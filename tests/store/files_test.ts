@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { killApplication } from "../../engine/commands/applications.ts";
 import { fileChecksum, partChecksum } from "../../protocol/checksums.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { fileId } from "../../server/store/mod.ts";
@@ -128,7 +127,7 @@ backEndTest("an upload lasts while it is named or sent again; unused and broken 
     await pool.wait(store.uploads.begin(upload("repeated")));
   }
   assert.ok(pool.resultBytes < 100);
-  await pool.wait(store.write((core) => killApplication(core.state, app, "")));
+  await pool.wait(store.write((engine) => engine.applications.kill(app, "")));
   await pool.keepBusy(store, 35_000);
   assert.deepEqual([pool.resultBytes, await names(), pool.database.below("upload")], [0, [], []]);
 });

@@ -31,7 +31,7 @@ const starts = {
 for (const [name, stored] of Object.entries(starts)) {
   Deno.test(`a store of format 1 opens whole from ${name}, and work goes on`, async () => {
     await using server = await serveFixture(stored);
-    assert.deepEqual(await server.store.read((core) => core.audit()), []);
+    assert.deepEqual(await server.store.read((engine) => engine.audit()), []);
     const [ann, admin] = [userToken, server.adminToken].map((token) => new Client({ url: server.url, token }));
     const applications = Object.fromEntries((await ann.applications()).map((each) => [each.name, each]));
     const states = Object.fromEntries(Object.values(applications).map(({ name, state }) => [name, state]));

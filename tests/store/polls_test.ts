@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
-import { killApplication } from "../../engine/commands/applications.ts";
-import { addNode, count, increment, poolTest, submit } from "./pool.ts";
+import { addNode, count, COUNTER, increment, poolTest, submit } from "./pool.ts";
 
-const ordersOf = (id) => (core) => core.state.nodes.get(id).orders.size || undefined;
+const NOTHING_IN_HAND = { launching: new Set<number>(), stopping: new Set<number>() };
+
+const ordersOf = (id) => (engine) => {
+  const { launch, stop } = engine.nodes.orders(id, NOTHING_IN_HAND, { containers: 100, launchGroups: 100 });
+  return launch.flatMap(({ containers }) => containers).length + stop.length || undefined;
+};
 
 for (const [kind, watches, withinMs] of [["a watch", true, 10], ["polling a shared file", false, 300]]) {
   poolTest(`a parked poll wakes for another instance's commit, by ${kind}`, async (pool) => {
@@ -28,21 +32,21 @@ poolTest("of 5,000 parked polls a commit looks only at those that it concerns", 
   const looks = [];
   const park = (topic) => store.poll({ topics: [topic], view: () => void looks.push(topic), timeoutMs: 20_000 });
   for (let id = 0; id < 5000; id++) park({ node: `n${id}` });
-  for (const topic of [{ application: app }, { application: app + 1 }, { kind: "counter" }]) park(topic);
+  for (const topic of [{ application: app }, { application: app + 1 }, { kind: COUNTER }]) park(topic);
   await pool.pass(100);
   const looksFor = async (work) => (looks.length = 0, await pool.wait(store.write(work)), new Set(looks));
-  assert.deepEqual(await looksFor(increment), new Set([{ kind: "counter" }]));
+  assert.deepEqual(await looksFor(increment), new Set([{ kind: COUNTER }]));
   assert.deepEqual(await looksFor(addNode("n7")), new Set([{ node: "n7" }, { application: app }]));
-  const kill = (core) => killApplication(core.state, app, "");
+  const kill = (engine) => engine.applications.kill(app, "");
   assert.deepEqual(await looksFor(kill), new Set([{ node: "n7" }, { application: app }]));
 });
 
 poolTest("a poll ends with nothing at its timeout or abort, and with its view's error", async (pool) => {
   const { store } = await pool.open();
   const abort = new AbortController();
-  const quiet = { topics: [{ kind: "counter" }], view: () => undefined, timeoutMs: 5000 };
+  const quiet = { topics: [{ kind: COUNTER }], view: () => undefined, timeoutMs: 5000 };
   const [timed, aborted] = [store.poll(quiet), store.poll({ ...quiet, signal: abort.signal })];
-  const failing = store.poll({ ...quiet, view: (core) => count(core) > 0 ? assert.fail("revoked") : undefined });
+  const failing = store.poll({ ...quiet, view: (engine) => count(engine) > 0 ? assert.fail("revoked") : undefined });
   const failed = assert.rejects(failing, /revoked/);
   await pool.pass(100);
   abort.abort();

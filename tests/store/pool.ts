@@ -1,7 +1,6 @@
 /** Stores on one database in memory, in virtual time. */
 import assert from "node:assert/strict";
-import { killApplication, submitApplication } from "../../engine/commands/applications.ts";
-import { registerNode } from "../../engine/commands/nodes.ts";
+import { defineTable } from "../../engine/host.ts";
 import { Store } from "../../server/store/mod.ts";
 import { connect, MemoryDatabase, steadyLink } from "../../harness/memory_kv.ts";
 import { connectBucket, MemoryBucket } from "../support/memory_storage.ts";
@@ -70,7 +69,9 @@ export class Pool {
 
   /** Every record, as another instance would read it from the store. */
   async records(store) {
-    const entries = await this.wait(store.read((core) => Array.from(core.entries(), (each) => JSON.stringify(each))));
+    const entries = await this.wait(
+      store.read((engine) => Array.from(engine.entries(), (each) => JSON.stringify(each))),
+    );
     return entries.sort();
   }
 
@@ -101,21 +102,24 @@ export const flaky = (fault) => (call) => ({ ...steadyLink()(call), fault: call 
 export const inPieces = (bytes, length) =>
   Array.from({ length: Math.ceil(bytes.length / length) }, (_, at) => bytes.subarray(at * length, (at + 1) * length));
 
-export const count = (core) => core.table("counter").get(0)?.value ?? 0;
+export const COUNTER = defineTable<0, { value: number }>("counter");
+export const LARGE = defineTable<number, { text: string }>("large");
 
-export function increment(core) {
-  core.table("counter").put(0, { value: count(core) + 1 });
-  return count(core);
+export const count = (engine) => engine.table(COUNTER).get(0)?.value ?? 0;
+
+export function increment(engine) {
+  engine.table(COUNTER).put(0, { value: count(engine) + 1 });
+  return count(engine);
 }
 
-export const addNode = (id, size = {}) => (core) =>
-  registerNode(core.state, { id, memoryMb: 8192, vcores: 8, session: id, known: [], ...size });
+export const addNode = (id, size = {}) => (engine) =>
+  engine.nodes.register({ id, memoryMb: 8192, vcores: 8, session: id, known: [], ...size });
 
-export const submit = (launch = { command: ["true"] }) => (core) =>
-  submitApplication(core.state, { user: "ann", asks: [{ launch }] });
+export const submit = (launch = { command: ["true"] }) => (engine) =>
+  engine.applications.submit({ user: "ann", asks: [{ launch }] });
 
-export function submitAndKill(core) {
-  const id = submit()(core);
-  killApplication(core.state, id, "Not needed.");
+export function submitAndKill(engine) {
+  const id = submit()(engine);
+  engine.applications.kill(id, "Not needed.");
   return id;
 }

@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import { openKv, Store } from "../../server/store/mod.ts";
 import { noise } from "../../harness/noise.ts";
-import { count, increment } from "./pool.ts";
+import { count, COUNTER, increment, LARGE } from "./pool.ts";
 
 async function countInAnotherProcess(location, times) {
   const script = fileURLToPath(new URL("counting_instance.ts", import.meta.url));
@@ -17,16 +17,16 @@ export async function checkSharedDatabase(location: string): Promise<void> {
   const kvs = [await openKv(location), await openKv(location)];
   const [a, b] = await Promise.all(kvs.map((kv) => Store.open({ kv })));
   try {
-    const view = (core) => count(core) === 200 || undefined;
-    const woken = a.poll({ topics: [{ kind: "counter" }], view, timeoutMs: 600_000 });
+    const view = (engine) => count(engine) === 200 || undefined;
+    const woken = a.poll({ topics: [{ kind: COUNTER }], view, timeoutMs: 600_000 });
     const results = await Promise.all([1, 2].map(() => countInAnotherProcess(location, 100)));
     assert.deepEqual(results.flat().sort((x, y) => x - y), Array.from({ length: 200 }, (_, at) => at + 1));
     assert.equal(await woken, true);
 
     // These fill operations right up to what the store takes KV's limits to be.
     const text = Buffer.from(noise(3_000_000)).toString("base64");
-    await a.write((core) => (core.table("large").put(0, { text }), increment(core)));
-    assert.ok(await b.read((core) => core.table("large").get(0).text === text));
+    await a.write((engine) => (engine.table(LARGE).put(0, { text }), increment(engine)));
+    assert.ok(await b.read((engine) => engine.table(LARGE).get(0).text === text));
     const { file } = await a.uploads.put({ owner: "ann", app: 0, name: "large" }, [noise(2_000_000)]);
     assert.ok(Buffer.concat(await Array.fromAsync(b.files.read(file))).equals(noise(2_000_000)));
     const following = b.logs.growth(1, 0, 600_000);

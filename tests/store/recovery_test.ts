@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
+import { defineTable } from "../../engine/host.ts";
 import { decode, encode } from "../../server/store/kv/format.ts";
 import { StoreDamaged } from "../../server/store/mod.ts";
 import { steadyLink } from "../../harness/memory_kv.ts";
 import { noise } from "../../harness/noise.ts";
-import { addNode, count, increment, poolTest, submit } from "./pool.ts";
+import { addNode, count, COUNTER, increment, LARGE, poolTest, submit } from "./pool.ts";
 
 const limits = { snapshotAfterBytes: 300 };
 const kept = (pool) => decode(pool.database.get(["catalog"])).kept;
@@ -31,14 +32,14 @@ poolTest("two snapshots and the log since the older are kept, and a cold start g
   assert.equal(pool.database.below("log")[0].key[1], older.head.sequence + 1);
   const cold = (await pool.open()).store;
   assert.deepEqual(await pool.records(cold), await pool.records(store));
-  assert.deepEqual(cold.peek((core) => core.audit()), []);
+  assert.deepEqual(cold.peek((engine) => engine.audit()), []);
 });
 
 poolTest("a snapshot of many slices shows one moment, though commits go on while it is written", async (pool) => {
   const { store } = await pool.open({ limits });
   const text = (key) => Buffer.from(noise(key % 500 === 0 ? 900_000 : 300, key + 1)).toString("base64");
-  await pool.wait(store.write((core) => {
-    for (let key = 0; key < 2000; key++) core.table("large").put(key, { text: text(key) });
+  await pool.wait(store.write((engine) => {
+    for (let key = 0; key < 2000; key++) engine.table(LARGE).put(key, { text: text(key) });
   }));
   await commitUntilSnapshots(pool, store, 1);
   assert.ok(kept(pool)[0].values > 50 && kept(pool)[0].head.sequence < store.sequence - 3);
@@ -56,7 +57,7 @@ poolTest("an instance that has fallen behind the log reloads, and tells its poll
   const behind = await pool.open();
   const gaps = [];
   behind.store.subscribe(({ gap }) => gaps.push(gap));
-  const poll = behind.store.poll({ topics: [{ kind: "counter" }], view: (c) => count(c) || undefined, timeoutMs: 1e6 });
+  const poll = behind.store.poll({ topics: [{ kind: COUNTER }], view: (c) => count(c) || undefined, timeoutMs: 1e6 });
   await pool.pass(10);
   behind.life.frozenUntilMs = 20_000;
   const { store } = await withSnapshots(pool, 4);
@@ -126,7 +127,8 @@ poolTest(
 
 poolTest("fields and kinds that this release does not know survive commits and snapshots", async (pool) => {
   const first = await pool.open();
-  await pool.wait(first.store.write((core) => core.table("of a later release").put("k", { a: [1] })));
+  const later = defineTable<string, object>("of a later release");
+  await pool.wait(first.store.write((engine) => engine.table(later).put("k", { a: [1] })));
   pool.database.commit({ sets: [[["head"], encode({ ...decode(pool.database.get(["head"])), later: true })]] });
   first.life.die();
   await withSnapshots(pool, 3);

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { killApplication, submitApplication } from "../../engine/commands/applications.ts";
-import { containerEnded } from "../../engine/commands/containers.ts";
-import { archiveIndex } from "../../server/store/mod.ts";
+import { ARCHIVE_INDEX } from "../../server/store/mod.ts";
 import { steadyLink } from "../../harness/memory_kv.ts";
 import { noise } from "../../harness/noise.ts";
 import { addNode, backEndTest, poolTest, submit, submitAndKill } from "./pool.ts";
@@ -9,15 +7,17 @@ import { addNode, backEndTest, poolTest, submit, submitAndKill } from "./pool.ts
 const DAY_MS = 86_400_000;
 const SWEEP_MS = 1_860_000;
 const piece = (bytes) => ({ container: 1, origin: [1, "task", 0], stream: "stdout", offset: 0, bytes });
-const lineOf = (store, app) => store.peek((core) => archiveIndex(core).get(app));
+const lineOf = (store, app) => store.peek((engine) => engine.table(ARCHIVE_INDEX).get(app));
 
 async function leaveResults(pool, store, sizeBytes, owner = "ann") {
-  const app = await pool.wait(store.write((core) => submitApplication(core.state, { user: owner, unmanaged: true })));
+  const app = await pool.wait(
+    store.write((engine) => engine.applications.submit({ user: owner, unmanaged: true })),
+  );
   await pool.wait(store.logs.append(app, owner, [piece(noise(200_000))]));
   try {
     await pool.wait(store.uploads.put({ owner, app, name: "out" }, [noise(sizeBytes)]));
   } finally {
-    await pool.wait(store.write((core) => killApplication(core.state, app, "")));
+    await pool.wait(store.write((engine) => engine.applications.kill(app, "")));
   }
   return app;
 }
@@ -85,7 +85,7 @@ poolTest(
     await pool.wait(store.write(naming(["shared"])));
     await pool.keepBusy(store, 5000);
     await pool.wait(store.uploads.begin({ owner: "ann", app: 0, name: "again" }));
-    await pool.wait(store.write((core) => killApplication(core.state, app, "")));
+    await pool.wait(store.write((engine) => engine.applications.kill(app, "")));
     await pool.wait(store.deleteResults(app));
     assert.deepEqual((await pool.wait(store.files.list(0))).map(({ name }) => name), ["again", "shared"]);
   },
@@ -107,15 +107,17 @@ poolTest("every container of a wide job is kept through crashes, while memory ho
   let { store, life } = await pool.open();
   await pool.wait(store.write(addNode("n", { memoryMb: 1e6, vcores: 500 })));
   const asks = [{ count: 6000, memoryMb: 1, launch: { command: ["x"] } }];
-  const app = await pool.wait(store.write((core) => submitApplication(core.state, { user: "ann", asks })));
-  const endAll = ({ state }) => {
-    for (const { record: { id, index } } of [...state.applications.get(app).containers]) {
-      containerEnded(state, "n", id, { cause: "exited", exitCode: index % 500 === 7 ? 3 : 0, diagnostics: "" });
+  const app = await pool.wait(store.write((engine) => engine.applications.submit({ user: "ann", asks })));
+  const endAll = (engine) => {
+    for (const { record: { id, index } } of engine.nodes.containers("n")) {
+      engine.containers.reportEnded("n", id, { cause: "exited", exitCode: index % 500 === 7 ? 3 : 0, diagnostics: "" });
     }
   };
-  for (let round = 0; !store.peek(({ state }) => state.applications.get(app).over); round++) {
+  for (let round = 0; !store.peek((engine) => engine.applications.isComplete(app)); round++) {
     await pool.wait(store.write(endAll));
-    assert.ok(store.peek(({ state }) => state.ended.size) <= 2500);
+    assert.ok(
+      store.peek((engine) => engine.applications.report(app).containers.filter(({ end }) => end).length) <= 2500,
+    );
     // Each round's instance dies a little further into storing them.
     await pool.pass(round % 6);
     life.die();

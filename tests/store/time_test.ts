@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { hearNode } from "../../engine/commands/nodes.ts";
 import { steadyLink } from "../../harness/memory_kv.ts";
 import { addNode, increment, poolTest } from "./pool.ts";
 
 const HOUR_MS = 3_600_000;
-const stateOf = (core) => core.state.nodes.get("n").record.state;
-const expiryOf = (core) => core.state.config.nodeExpiryMs;
+const stateOf = (engine) => engine.nodes.get("n").state;
+const expiryOf = (engine) => engine.config.nodeExpiryMs;
 
 poolTest("a silent node expires on time without any request", async (pool) => {
   const { store } = await pool.open();
@@ -44,7 +43,7 @@ poolTest("the service clock ignores wall clocks, never goes back and counts no t
   ];
   let lastMs = 0;
   for (let turn = 0; turn < 100; turn++) {
-    const nowMs = await pool.wait(instances[turn % 2].store.write((core) => (increment(core), core.state.nowMs)));
+    const nowMs = await pool.wait(instances[turn % 2].store.write((engine) => (increment(engine), engine.nowMs)));
     assert.ok(nowMs >= lastMs && nowMs <= pool.timeline.nowMs);
     lastMs = nowMs;
     await pool.pass(1000);
@@ -76,7 +75,7 @@ poolTest("heartbeats without news write only when the stored time is stale", asy
   const before = store.status().commits;
   for (let beat = 0; beat < 600; beat++) {
     await pool.pass(store.peek(expiryOf) / 60);
-    await pool.wait(store.write((core) => hearNode(core.state, "n", incarnation, "")));
+    await pool.wait(store.write((engine) => engine.nodes.heartbeat("n", { incarnation })));
   }
   assert.equal(store.peek(stateOf), "RUNNING");
   assert.ok(store.status().commits - before <= 40);

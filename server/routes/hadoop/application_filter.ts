@@ -1,6 +1,4 @@
-import type { Core } from "../../../engine/core/core.ts";
-import type { ApplicationRecord, ApplicationState } from "../../../engine/records/records.ts";
-import { hadoopState } from "../../../engine/reports/application_facts.ts";
+import { type ApplicationRecord, type ApplicationState, hadoopState, type HostedEngine } from "../../../engine/host.ts";
 import type { Call } from "../../http/route.ts";
 import type { ArchivedRecord } from "../../store/mod.ts";
 import { queueTest } from "../native/application_list.ts";
@@ -40,11 +38,11 @@ function timeTest(call: Call, name: string): (at: number) => boolean {
 export const lowerCaseSet = (call: Call, name: string): Set<string> =>
   new Set(queryList(call, name).map((item) => item.toLowerCase()));
 
-export function filterOf(core: Core, call: Call): Filter {
+export function filterOf(engine: HostedEngine, call: Call): Filter {
   const isState = anyOf([...queryChoices(call, "states", STATES), ...queryChoices(call, "state", STATES)]);
   const isFinalStatus = anyOf(queryChoices(call, "finalStatus", FINAL_STATUSES));
   const [user, name] = [queryText(call, "user"), queryText(call, "name")];
-  const inQueue = queueTest(core, queryText(call, "queue"));
+  const inQueue = queueTest(engine, queryText(call, "queue"));
   const [started, finished] = [timeTest(call, "startedTime"), timeTest(call, "finishedTime")];
   const [types, tags] = [lowerCaseSet(call, "applicationTypes"), lowerCaseSet(call, "applicationTags")];
   const line = (line: Line): boolean =>

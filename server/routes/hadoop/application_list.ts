@@ -1,15 +1,14 @@
 /** Lists over all applications. Each is shown as it was when its slice was read, so a list is not one instant's. */
-import type { Core } from "../../../engine/core/core.ts";
-import { hadoopState } from "../../../engine/reports/application_facts.ts";
+import { type ApplicationUsage, hadoopState, type HostedEngine } from "../../../engine/host.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
-import { archiveIndex } from "../../store/mod.ts";
+import { ARCHIVE_INDEX } from "../../store/mod.ts";
 import { type Filter, filterOf, lowerCaseSet, STATES } from "./application_filter.ts";
 import { badRequest, queryChoices, queryInteger } from "./input.ts";
 import { reply } from "./json.ts";
 import { streamJson } from "./slices.ts";
-import { type ApplicationFacts, archivedFacts, liveFacts } from "./views/application_facts.ts";
 import { applicationJson, type Occasion, occasionOf, OPTIONAL_FIELDS } from "./views/application_info.ts";
+import { archivedUsage } from "./views/archived_usage.ts";
 import { countByState } from "./views/metrics.ts";
 
 const MOST_TYPES = 100;
@@ -18,24 +17,24 @@ const UNTIMED_ITEMS = 25;
 const SLICE_MS = 10;
 
 /** Newest first. */
-function candidates(core: Core, filter: Filter): number[] {
+function candidates(engine: HostedEngine, filter: Filter): number[] {
   const ids: number[] = [];
-  for (const line of archiveIndex(core).values()) if (filter.line(line)) ids.push(line.id);
-  for (const { record } of core.state.applications.values()) if (filter.record(record)) ids.push(record.id);
+  for (const line of engine.table(ARCHIVE_INDEX).values()) if (filter.line(line)) ids.push(line.id);
+  for (const record of engine.applications.list()) if (filter.record(record)) ids.push(record.id);
   return ids.sort((a, b) => b - a);
 }
 
 /** Unlike `call.read` it is not refused over the caller's quota, which would break a reply that has begun. */
-function readOn<T>(call: Call, view: (core: Core) => T): Promise<T> {
-  return call.services.store.read((core) => {
-    if (!call.isAllowed(core)) throw new Failure("unauthenticated", "Cannot go on: the token is no longer good");
-    return call.charged(() => view(core));
+function readOn<T>(call: Call, view: (engine: HostedEngine) => T): Promise<T> {
+  return call.services.store.read((engine) => {
+    if (!call.isAllowed(engine)) throw new Failure("unauthenticated", "Cannot go on: the token is no longer good");
+    return call.charged(() => view(engine));
   });
 }
 
 interface Slice {
   readonly occasion: Occasion;
-  readonly live: ApplicationFacts[];
+  readonly live: ApplicationUsage[];
   /** Those to look for in the archive. */
   readonly gone: number[];
 }
@@ -44,13 +43,12 @@ interface Slice {
  * It stops early when its time is up, since some reasons for waiting take a look at every node. The first few are not
  * timed: they pay for finding who holds what, which the rest share and the next slice would have to do again.
  */
-function readSlice(core: Core, { url, services: { clock } }: Call, ids: readonly number[]): Slice {
-  const slice: Slice = { occasion: occasionOf(core, url), live: [], gone: [] };
+function readSlice(engine: HostedEngine, { url, services: { clock } }: Call, ids: readonly number[]): Slice {
+  const slice: Slice = { occasion: occasionOf(engine, url), live: [], gone: [] };
   let untilMs = Infinity;
   for (const [at, id] of ids.entries()) {
     if (at === UNTIMED_ITEMS) untilMs = clock.nowMs() + SLICE_MS;
-    const app = core.state.applications.get(id);
-    if (app) slice.live.push(liveFacts(core, app));
+    if (engine.applications.has(id)) slice.live.push(engine.applications.usage(id));
     else slice.gone.push(id);
     if (clock.nowMs() > untilMs) break;
   }
@@ -60,9 +58,9 @@ function readSlice(core: Core, { url, services: { clock } }: Call, ids: readonly
 async function* listPieces(call: Call): AsyncGenerator<string, string> {
   let wanted = queryInteger(call, "limit", 1) ?? Infinity;
   const without = queryChoices(call, "deSelects", OPTIONAL_FIELDS);
-  const { filter, ids } = await call.read((core) => {
-    const filter = filterOf(core, call);
-    return { filter, ids: candidates(core, filter) };
+  const { filter, ids } = await call.read((engine) => {
+    const filter = filterOf(engine, call);
+    return { filter, ids: candidates(engine, filter) };
   });
   let begun = false;
   let piece = "";
@@ -70,12 +68,12 @@ async function* listPieces(call: Call): AsyncGenerator<string, string> {
     if (piece) yield piece;
     // The first slice of a short list needs to be no longer than the list.
     const next = ids.slice(start, start + (start === 0 ? Math.min(wanted, SLICE_ITEMS) : SLICE_ITEMS));
-    const { occasion, live, gone } = await readOn(call, (core) => readSlice(core, call, next));
+    const { occasion, live, gone } = await readOn(call, (engine) => readSlice(engine, call, next));
     start += live.length + gone.length;
-    const archived = await archivedFacts(call.services.store.archive, gone);
+    const archived = await archivedUsage(call.services.store.archive, gone);
     const found = [...live, ...archived].filter(({ record }) => filter.record(record))
       .sort((a, b) => b.record.id - a.record.id).slice(0, wanted);
-    const items = call.charged(() => found.map((facts) => applicationJson(occasion, facts, without)).join(","));
+    const items = call.charged(() => found.map((usage) => applicationJson(occasion, usage, without)).join(","));
     piece = items && (begun ? "," : '{"apps":{"app":[') + items;
     begun ||= found.length > 0;
     wanted -= found.length;
@@ -86,9 +84,11 @@ async function* listPieces(call: Call): AsyncGenerator<string, string> {
 export const listApplications = (call: Call): Promise<Response> => streamJson(call, listPieces(call));
 
 async function countByStateAndType(call: Call, states: readonly string[]): Promise<Map<string, number>> {
-  const { records, archived } = await call.read((core) => ({
-    records: Array.from(core.state.applications.values(), ({ record }) => record),
-    archived: [...archiveIndex(core).values()].filter(({ state }) => states.includes(state)).map(({ id }) => id),
+  const { records, archived } = await call.read((engine) => ({
+    records: engine.applications.list(),
+    archived: [...engine.table(ARCHIVE_INDEX).values()].filter(({ state }) => states.includes(state)).map(({ id }) =>
+      id
+    ),
   }));
   for (let start = 0; start < archived.length; start += SLICE_ITEMS) {
     const summaries = await call.services.store.archive.summaries(archived.slice(start, start + SLICE_ITEMS));

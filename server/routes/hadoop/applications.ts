@@ -1,9 +1,6 @@
 /** One application, and what can be changed about it. */
 import { z } from "zod";
-import { setKillTime } from "../../../engine/commands/applications.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import type { ApplicationRecord } from "../../../engine/records/records.ts";
-import { hadoopState } from "../../../engine/reports/application_facts.ts";
+import { type ApplicationRecord, hadoopState, type HostedEngine, isOver } from "../../../engine/host.ts";
 import { killRequest, moveRequest } from "../../../protocol/schemas/requests.ts";
 import { killAs, moveAs, setPriorityAs } from "../../actions.ts";
 import { namedApplication } from "../../auth/access.ts";
@@ -15,8 +12,8 @@ import type { Call } from "../../http/route.ts";
 import { parse } from "../../http/validate.ts";
 import { badRequest, integer, optional, queryChoices, readBody, scalar, word } from "./input.ts";
 import { jsonResponse, reply } from "./json.ts";
-import { archivedFacts, liveFacts } from "./views/application_facts.ts";
 import { applicationJson, lifetimeInfo, type Occasion, occasionOf, OPTIONAL_FIELDS } from "./views/application_info.ts";
+import { archivedUsage } from "./views/archived_usage.ts";
 
 const ISO_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$/;
 
@@ -29,14 +26,14 @@ const newTimeout = z.union([z.object({ timeout }).transform((body) => body.timeo
   error: "Invalid timeout: it needs a type and an expiryTime",
 });
 
-type Command = (core: Core, caller: Caller, id: number) => void;
+type Command = (engine: HostedEngine, caller: Caller, id: number) => void;
 
 /** The record of the application that the path names, live or archived, after `command` if there is one. */
 async function visit(call: Call, command?: Command): Promise<{ occasion: Occasion; record: ApplicationRecord }> {
-  const { occasion, id, live } = await call[command ? "write" : "read"]((core, caller) => {
-    const { id } = namedApplication(core, call.params);
-    command?.(core, caller, id);
-    return { occasion: occasionOf(core, call.url), id, live: core.state.applications.get(id)?.record };
+  const { occasion, id, live } = await call[command ? "write" : "read"]((engine, caller) => {
+    const { id } = namedApplication(engine, call.params);
+    command?.(engine, caller, id);
+    return { occasion: occasionOf(engine, call.url), id, live: engine.applications.get(id) };
   });
   const record = live ?? (await call.services.store.archive.summaries([id]))[0]?.record;
   if (!record) throw notFound("application", call.params.application);
@@ -44,22 +41,23 @@ async function visit(call: Call, command?: Command): Promise<{ occasion: Occasio
 }
 
 function whileUnfinished(call: Call, command: Command): ReturnType<typeof visit> {
-  return visit(call, (core, caller, id) => {
-    if (core.state.applications.get(id)?.over === false) return command(core, caller, id);
+  return visit(call, (engine, caller, id) => {
+    const record = engine.applications.get(id);
+    if (record && !isOver(record.state)) return command(engine, caller, id);
     throw badRequest(`Cannot change ${call.params.application}: it has ended`);
   });
 }
 
 export async function getApplication(call: Call): Promise<Response> {
   const without = queryChoices(call, "deSelects", OPTIONAL_FIELDS);
-  const { occasion, id, live } = await call.read((core) => {
-    const { id } = namedApplication(core, call.params);
-    const app = core.state.applications.get(id);
-    return { occasion: occasionOf(core, call.url), id, live: app && liveFacts(core, app) };
+  const { occasion, id, live } = await call.read((engine) => {
+    const { id } = namedApplication(engine, call.params);
+    const live = engine.applications.has(id) ? engine.applications.usage(id) : undefined;
+    return { occasion: occasionOf(engine, call.url), id, live };
   });
-  const facts = live ?? (await archivedFacts(call.services.store.archive, [id]))[0];
-  if (!facts) throw notFound("application", call.params.application);
-  return jsonResponse(`{"app":${applicationJson(occasion, facts, without)}}`);
+  const usage = live ?? (await archivedUsage(call.services.store.archive, [id]))[0];
+  if (!usage) throw notFound("application", call.params.application);
+  return jsonResponse(`{"app":${applicationJson(occasion, usage, without)}}`);
 }
 
 export const getState = async (call: Call): Promise<Response> =>
@@ -71,10 +69,10 @@ export async function putState(call: Call): Promise<Response> {
   const { reason } = parse(killRequest, { reason: diagnostics });
   const wanted = state.toUpperCase();
   let killed = false;
-  const { record } = await visit(call, (core, caller, id) => {
-    const before = core.state.applications.get(id)?.record;
-    if (wanted === "KILLED") killAs(core, caller, id, reason);
-    killed = core.state.applications.get(id)?.record !== before;
+  const { record } = await visit(call, (engine, caller, id) => {
+    const before = engine.applications.get(id);
+    if (wanted === "KILLED") killAs(engine, caller, id, reason);
+    killed = engine.applications.get(id) !== before;
   });
   if (wanted !== "KILLED" && wanted !== hadoopState(record)) {
     throw badRequest(`Cannot change the state to ${quoted(state)}: only KILLED can be asked for`);
@@ -87,7 +85,7 @@ export const getQueue = async (call: Call): Promise<Response> => reply({ queue: 
 
 export async function putQueue(call: Call): Promise<Response> {
   const { queue } = parse(moveRequest, await readBody(call, newQueue));
-  const { record } = await whileUnfinished(call, (core, caller, id) => moveAs(core, caller, id, queue));
+  const { record } = await whileUnfinished(call, (engine, caller, id) => moveAs(engine, caller, id, queue));
   return reply({ queue: record.queue });
 }
 
@@ -96,7 +94,7 @@ export const getPriority = async (call: Call): Promise<Response> =>
 
 export async function putPriority(call: Call): Promise<Response> {
   const { priority } = await readBody(call, newPriority);
-  const { record } = await whileUnfinished(call, (core, caller, id) => setPriorityAs(core, caller, id, priority));
+  const { record } = await whileUnfinished(call, (engine, caller, id) => setPriorityAs(engine, caller, id, priority));
   return reply({ priority: record.priority });
 }
 
@@ -122,9 +120,9 @@ export async function putTimeout(call: Call): Promise<Response> {
   if (Number.isNaN(expiresAt)) {
     throw badRequest(`Cannot read the time ${quoted(expiryTime)}: it must look like 2030-12-05T22:51:00.000+0530`);
   }
-  const { occasion, record } = await whileUnfinished(call, (core, caller, id) => {
-    setKillTime(core.state, id, core.state.nowMs + expiresAt - core.state.wallMs);
-    recordAudit(core, caller, "application.lifetime", call.params.application, `until ${expiryTime}`);
+  const { occasion, record } = await whileUnfinished(call, (engine, caller, id) => {
+    engine.applications.setKillTime(id, engine.nowMs + expiresAt - engine.wallMs);
+    recordAudit(engine, caller, "application.lifetime", call.params.application, `until ${expiryTime}`);
   });
   return reply({ timeout: lifetimeInfo(occasion, record) });
 }

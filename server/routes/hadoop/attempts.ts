@@ -1,12 +1,19 @@
 /** An application's attempts and their containers. Except in the list of attempts, Hadoop writes numbers as text. */
-import { formatAttemptId, formatContainerId, parseAttemptId } from "../../../engine/values/ids.ts";
-import { isAttemptOver, isLive } from "../../../engine/records/states.ts";
-import { toVector } from "../../../engine/values/resources.ts";
-import type { AskRecord, AttemptRecord, ContainerRecord } from "../../../engine/records/records.ts";
+import {
+  type ApplicationReport,
+  type AskRecord,
+  type AttemptRecord,
+  type ContainerRecord,
+  formatAttemptId,
+  formatContainerId,
+  isAttemptOver,
+  isLive,
+  parseAttemptId,
+  toVector,
+} from "../../../engine/host.ts";
 import { maySeeInside, namedApplication } from "../../auth/access.ts";
 import { notFound } from "../../auth/ids.ts";
 import type { Call } from "../../http/route.ts";
-import { type EndedApplication, endedApplication } from "../../store/mod.ts";
 import { reply, toJson } from "./json.ts";
 import { addressOf } from "./nodes.ts";
 import { filled, GAP, streamPieces } from "./slices.ts";
@@ -14,7 +21,7 @@ import { logsUrl, type Occasion, occasionOf, pageUrl } from "./views/application
 
 interface Found {
   readonly occasion: Occasion;
-  readonly app: EndedApplication;
+  readonly app: ApplicationReport;
   readonly asks: ReadonlyMap<number, AskRecord>;
   /** The hosts of the nodes that the pool still has. */
   readonly hosts: ReadonlyMap<string, string>;
@@ -23,14 +30,13 @@ interface Found {
 }
 
 async function find(call: Call): Promise<Found> {
-  const { id, live, ...rest } = await call.read((core, caller) => {
-    const named = namedApplication(core, call.params);
-    const app = core.state.applications.get(named.id);
+  const { id, live, ...rest } = await call.read((engine, caller) => {
+    const named = namedApplication(engine, call.params);
     return {
       id: named.id,
-      live: app && endedApplication(core, app),
-      occasion: occasionOf(core, call.url),
-      hosts: new Map(Array.from(core.state.nodes.values(), ({ record }) => [record.id, record.host])),
+      live: engine.applications.has(named.id) ? engine.applications.report(named.id) : undefined,
+      occasion: occasionOf(engine, call.url),
+      hosts: new Map(engine.nodes.list().map(({ id, host }) => [id, host])),
       inside: maySeeInside(caller, named),
     };
   });

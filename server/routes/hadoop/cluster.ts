@@ -14,7 +14,7 @@ export function probe(): Response {
 
 export async function getInfo(call: Call): Promise<Response> {
   const clusterInfo = {
-    id: await call.read(({ state }) => state.clusterId),
+    id: await call.read((engine) => engine.clusterId),
     startedOn: call.services.startedAt,
     state: "STARTED",
     haState: "ACTIVE",
@@ -31,5 +31,5 @@ export async function getInfo(call: Call): Promise<Response> {
 }
 
 export async function getMetrics(call: Call): Promise<Response> {
-  return reply({ clusterMetrics: await call.read((core) => clusterMetrics(core, call.services)) });
+  return reply({ clusterMetrics: await call.read((engine) => clusterMetrics(engine, call.services)) });
 }

@@ -1,6 +1,6 @@
 /** Queries and bodies as Hadoop's clients send them: JSON or XML, numbers as text, one item where a list is meant. */
 import { z } from "zod";
-import { parseXml, type XmlElement } from "../../../engine/config/files/xml.ts";
+import { parseXml, type XmlElement } from "../../../engine/config.ts";
 import { list, type Schema } from "../../../protocol/schemas/parts.ts";
 import { Failure, quoted } from "../../http/failure.ts";
 import { parseJson } from "../../http/json.ts";

@@ -1,8 +1,12 @@
-import type { Core } from "../../../engine/core/core.ts";
-import { isPresent, NODE_STATES } from "../../../engine/records/states.ts";
-import { MEMORY, type ReadonlyVector, VCORES } from "../../../engine/values/resources.ts";
-import type { Node } from "../../../engine/state/entities/entities.ts";
-import type { NodeRecord } from "../../../engine/records/records.ts";
+import {
+  type HostedEngine,
+  isPresent,
+  MEMORY,
+  NODE_STATES,
+  type NodeRecord,
+  type NodeReport,
+  VCORES,
+} from "../../../engine/host.ts";
 import type { NodeUsage } from "../../../protocol/agents.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";
@@ -10,13 +14,9 @@ import type { Call } from "../../http/route.ts";
 import { queryChoices } from "./input.ts";
 import { float, nonEmpty, percent, reply, toJson } from "./json.ts";
 import { filled, GAP, streamPieces } from "./slices.ts";
-import { Resources } from "./views/resources.ts";
+import { type Resources, resourcesOf } from "./views/resources.ts";
 
-interface NodeFacts {
-  readonly record: NodeRecord;
-  readonly capacity: ReadonlyVector;
-  readonly used: ReadonlyVector;
-  readonly containers: number;
+interface NodeFacts extends NodeReport {
   readonly tags: readonly string[];
   readonly usage: NodeUsage | undefined;
   readonly lastSeenAt: number;
@@ -26,24 +26,19 @@ interface NodeFacts {
 export const addressOf = (host: string): string => `${host}:0`;
 
 /** Hadoop's node ids are `host:port`, so a port after a node's name is ignored. */
-export function nodeNamed({ state }: Core, id: string): Node {
-  const node = state.nodes.get(id) ?? state.nodes.get(id.replace(/:\d+$/, ""));
+export function nodeNamed({ nodes }: HostedEngine, id: string): NodeRecord {
+  const node = nodes.get(id) ?? nodes.get(id.replace(/:\d+$/, ""));
   if (!node) throw notFound("node", id);
   return node;
 }
 
-function factsOf({ state }: Core, call: Call, { record, capacity, used, containers }: Node): NodeFacts {
-  const tags: string[] = [];
-  for (const { ask } of containers) if (ask.record.tags) tags.push(...ask.record.tags);
+function factsOf(engine: HostedEngine, call: Call, record: NodeRecord): NodeFacts {
   const present = isPresent(record.state);
   return {
-    record,
-    capacity,
-    used: used.slice(),
-    containers: containers.length,
-    tags,
+    ...engine.nodes.report(record.id),
+    tags: engine.nodes.tags(record.id),
     usage: present ? call.services.usageOf.get(record.id) : undefined,
-    lastSeenAt: present ? Math.round(state.wallMs - (state.nowMs - record.lastSeenMs)) : record.changedAt,
+    lastSeenAt: present ? Math.round(engine.wallMs - (engine.nowMs - record.lastSeenMs)) : record.changedAt,
   };
 }
 
@@ -96,10 +91,10 @@ function nodeInfo(resources: Resources, facts: NodeFacts): object {
 
 export async function listNodes(call: Call): Promise<Response> {
   const states = queryChoices(call, "states", NODE_STATES);
-  const { resources, facts } = await call.read((core) => ({
-    resources: Resources.of(core.state.config),
-    facts: [...core.state.nodes.values()].filter(({ record }) => states.length === 0 || states.includes(record.state))
-      .map((node) => factsOf(core, call, node)),
+  const { resources, facts } = await call.read((engine) => ({
+    resources: resourcesOf(engine.config),
+    facts: engine.nodes.list().filter(({ state }) => states.length === 0 || states.includes(state))
+      .map((node) => factsOf(engine, call, node)),
   }));
   facts.sort((a, b) => a.record.id < b.record.id ? -1 : 1);
   const frame = { nodes: { node: nonEmpty(facts) && GAP } };
@@ -107,8 +102,8 @@ export async function listNodes(call: Call): Promise<Response> {
 }
 
 export async function getNode(call: Call): Promise<Response> {
-  const node = await call.read((core) =>
-    nodeInfo(Resources.of(core.state.config), factsOf(core, call, nodeNamed(core, call.params.node)))
+  const node = await call.read((engine) =>
+    nodeInfo(resourcesOf(engine.config), factsOf(engine, call, nodeNamed(engine, call.params.node)))
   );
   return reply({ node });
 }

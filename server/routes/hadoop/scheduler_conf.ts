@@ -1,10 +1,7 @@
 /** Hadoop's configuration mutation API. A change is applied to the version that is current when it commits. */
 import { z } from "zod";
-import { checkChange, configure, sourceAtVersion } from "../../../engine/commands/configure.ts";
-import { propertiesToXml } from "../../../engine/config/files/export.ts";
-import { applyMutation, type Mutation } from "../../../engine/config/mutation.ts";
-import type { ConfigSource } from "../../../engine/config/model/types.ts";
-import type { Core } from "../../../engine/core/core.ts";
+import { applyMutation, type ConfigSource, type Mutation, propertiesToXml } from "../../../engine/config.ts";
+import type { HostedEngine } from "../../../engine/host.ts";
 import { recordAudit } from "../../auth/audit.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
@@ -50,25 +47,23 @@ function propertiesResponse(call: Call, { properties }: ConfigSource, headers: R
 
 export async function getConfiguration(call: Call): Promise<Response> {
   const named = queryInteger(call, "version", 1);
-  const { version, source, changedAt } = await call.read(({ state }) => {
-    const version = named ?? state.configRecord.version;
-    return {
-      version,
-      source: sourceAtVersion(state, version),
-      changedAt: state.configVersions.get(version)!.changedAt,
-    };
+  const { version, source, changedAt } = await call.read(({ configuration }) => {
+    const version = named ?? configuration.current.version;
+    const source = configuration.sourceAt(version);
+    const { changedAt } = configuration.versions().find((each) => each.version === version)!;
+    return { version, source, changedAt };
   });
   const file = { "content-disposition": `inline; filename="capacity-scheduler.xml.${changedAt}"` };
   return call.charged(() => propertiesResponse(call, source, { ...etag(version), ...(wantsXml(call) && file) }));
 }
 
 export async function getVersion(call: Call): Promise<Response> {
-  const version = await call.read(({ state }) => state.configRecord.version);
+  const version = await call.read(({ configuration }) => configuration.current.version);
   return reply({ versionID: String(version) }, { headers: etag(version) });
 }
 
-function mutated({ state }: Core, change: Required<Mutation>): ConfigSource {
-  const { scheduler, source } = state.config;
+function mutated({ config }: HostedEngine, change: Required<Mutation>): ConfigSource {
+  const { scheduler, source } = config;
   const touchesQueues = change.removeQueues.length + change.addQueues.length + change.updateQueues.length > 0;
   if (touchesQueues && (scheduler === "fair" || scheduler === "fifo")) {
     throw badRequest(`Cannot edit queues here: the ${scheduler} scheduler does not read them. Use heddle config apply`);
@@ -97,10 +92,10 @@ function expectedVersion({ request }: Call): number | undefined {
 export async function putConfiguration(call: Call): Promise<Response> {
   const change = await readBody(call, mutation);
   const [note, ifVersion] = [noteOn(change), expectedVersion(call)];
-  const version = await call.write((core, caller) => {
-    const before = core.state.configRecord.version;
-    const { version } = configure(core.state, mutated(core, change), { author: caller.name, note, ifVersion });
-    if (version !== before) recordAudit(core, caller, "config.apply", `version ${version}`, note);
+  const version = await call.write((engine, caller) => {
+    const before = engine.configuration.current.version;
+    const version = engine.configuration.replace(mutated(engine, change), { author: caller.name, note, ifVersion });
+    if (version !== before) recordAudit(engine, caller, "config.apply", `version ${version}`, note);
     return version;
   });
   // Hadoop sends these words bare, labelled as JSON. Quoted, they also satisfy the clients that believe the label.
@@ -109,9 +104,9 @@ export async function putConfiguration(call: Call): Promise<Response> {
 
 export async function validateConfiguration(call: Call): Promise<Response> {
   const change = await readBody(call, mutation);
-  const { version, source, problems } = await call.read((core) => {
-    const source = mutated(core, change);
-    return { version: core.state.configRecord.version, source, problems: checkChange(core.state, source).problems };
+  const { version, source, problems } = await call.read((engine) => {
+    const source = mutated(engine, change);
+    return { version: engine.configuration.current.version, source, problems: engine.configuration.check(source) };
   });
   const errors = problems.filter(({ severity }) => severity === "error").map(({ message }) => message);
   if (errors.length > 0) throw new Failure("invalid-configuration", errors.join("\n"));

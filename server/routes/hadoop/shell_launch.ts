@@ -1,5 +1,5 @@
 /** Hadoop's container launch context as a launch: a line for bash, with Hadoop's placeholders. */
-import type { Launch } from "../../../engine/values/inputs.ts";
+import type { Launch } from "../../../engine/mod.ts";
 import { quoted } from "../../http/failure.ts";
 import { badRequest } from "./input.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { formatApplicationId } from "../../../engine/values/ids.ts";
-import type { MasterInput } from "../../../engine/values/inputs.ts";
+import { formatApplicationId } from "../../../engine/host.ts";
+import type { MasterInput } from "../../../engine/mod.ts";
 import type { SubmitRequest } from "../../../protocol/applications.ts";
 import { submitRequest } from "../../../protocol/schemas/requests.ts";
 import { submitAs } from "../../actions.ts";
@@ -8,12 +8,12 @@ import { applicationNumber } from "../../auth/ids.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
 import { parse } from "../../http/validate.ts";
-import { archiveIndex } from "../../store/mod.ts";
+import { ARCHIVE_INDEX } from "../../store/mod.ts";
 import { badRequest, entries, flag, integer, many, optional, readBody, scalar, word } from "./input.ts";
 import { reply } from "./json.ts";
 import { offerId, takeOfferedId } from "./offered_ids.ts";
 import { shellLaunch } from "./shell_launch.ts";
-import { Resources } from "./views/resources.ts";
+import { resourcesOf } from "./views/resources.ts";
 
 const resource = z.object({
   memory: optional(integer),
@@ -77,10 +77,10 @@ function requestOf(context: SubmissionContext): SubmitRequest {
 }
 
 export async function newApplication(call: Call): Promise<Response> {
-  const { id, config } = await call.write((core) => (
-    { id: formatApplicationId(core.state.clusterId, offerId(core)), config: core.state.config }
+  const { id, config } = await call.write((engine) => (
+    { id: formatApplicationId(engine.clusterId, offerId(engine)), config: engine.config }
   ));
-  const largest = Resources.of(config).info(config.maximumAllocation);
+  const largest = resourcesOf(config).info(config.maximumAllocation);
   return reply({ "application-id": id, "maximum-resource-capability": largest });
 }
 
@@ -89,14 +89,14 @@ export async function submit(call: Call): Promise<Response> {
   const context = await readBody(call, submissionContext);
   const named = context["application-id"];
   const request = { ...call.metered(() => requestOf(context)), plainMaster: true };
-  const id = await call.write((core, caller) => {
-    const number = named === undefined ? undefined : applicationNumber(core, named);
-    const taken = number && (core.state.applications.get(number)?.record ?? archiveIndex(core).get(number));
+  const id = await call.write((engine, caller) => {
+    const number = named === undefined ? undefined : applicationNumber(engine, named);
+    const taken = number && (engine.applications.get(number) ?? engine.table(ARCHIVE_INDEX).get(number));
     if (taken && taken.user !== caller.name) throw new Failure("conflict", `Cannot submit ${named}: it exists`);
-    if (!taken && number !== undefined && !takeOfferedId(core, number)) {
+    if (!taken && number !== undefined && !takeOfferedId(engine, number)) {
       throw badRequest(`Cannot submit ${named}: that id is not open; get one from new-application`);
     }
-    return formatApplicationId(core.state.clusterId, taken ? number : submitAs(core, caller, request, number));
+    return formatApplicationId(engine.clusterId, taken ? number : submitAs(engine, caller, request, number));
   });
   return new Response(null, { status: 202, headers: { location: `${call.url.origin}/ws/v1/cluster/apps/${id}` } });
 }

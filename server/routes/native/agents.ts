@@ -1,16 +1,17 @@
-import { containerEnded, containerPreparing, containerStarted } from "../../../engine/commands/containers.ts";
-import { hearNode, nodeLeaving, registerNode, shutdownNode } from "../../../engine/commands/nodes.ts";
-import type { ClusterConfig } from "../../../engine/config/model/types.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import { formatApplicationId, formatContainerId } from "../../../engine/values/ids.ts";
-import type { Launch } from "../../../engine/values/inputs.ts";
-import type { Ask, Container, Node } from "../../../engine/state/entities/entities.ts";
+import type { ClusterConfig } from "../../../engine/config.ts";
+import {
+  formatApplicationId,
+  formatContainerId,
+  type HostedEngine,
+  type InHand,
+  KINDS,
+  type LaunchGroup,
+  type NodeRecord,
+} from "../../../engine/host.ts";
 import type {
-  LaunchedContainer,
   LaunchOrder,
   NodeSession,
   RegisterNodeRequest,
-  StopOrder,
   SyncRequest,
   SyncResponse,
 } from "../../../protocol/agents.ts";
@@ -19,7 +20,7 @@ import { nodeName } from "../../../protocol/schemas/parts.ts";
 import { AGENT_PROTOCOL, VERSION } from "../../../protocol/version.ts";
 import type { Caller } from "../../auth/caller.ts";
 import { findNode } from "../../auth/ids.ts";
-import { tokens } from "../../auth/tokens.ts";
+import { TOKENS } from "../../auth/tokens.ts";
 import { Failure, quoted } from "../../http/failure.ts";
 import { parse } from "../../http/validate.ts";
 import { DONE, type NativeHandlers } from "./handler.ts";
@@ -28,6 +29,7 @@ import { DONE, type NativeHandlers } from "./handler.ts";
 const HEARTBEAT_MS = 1000;
 /** Distinct launches in one reply, each of which may be large. */
 const LAUNCHES_PER_REPLY = 100;
+const ORDER_LIMITS = { containers: LIMITS.itemsPerReply, launchGroups: LAUNCHES_PER_REPLY };
 
 /** A third of the expiry: "last seen" is written once it is a quarter old, so each full wait renews it. */
 function longestWaitMs({ mode, nodeExpiryMs }: ClusterConfig): number {
@@ -35,10 +37,15 @@ function longestWaitMs({ mode, nodeExpiryMs }: ClusterConfig): number {
 }
 
 /** What the administrator chose for the node's token outranks what the agent says. */
-function vouchedFor(core: Core, caller: Caller, id: string, request: RegisterNodeRequest): RegisterNodeRequest {
-  const token = caller.kind === "node" ? tokens(core).get(caller.tokenId!) : undefined;
+function vouchedFor(
+  engine: HostedEngine,
+  caller: Caller,
+  id: string,
+  request: RegisterNodeRequest,
+): RegisterNodeRequest {
+  const token = caller.kind === "node" ? engine.table(TOKENS).get(caller.tokenId!) : undefined;
   if (token?.label === undefined) return { ...request, attributes: { ...request.attributes, ...token?.attributes } };
-  const label = core.state.nodes.get(id)?.record.label ?? token.label;
+  const label = engine.nodes.get(id)?.label ?? token.label;
   if (request.label !== undefined && request.label !== label && request.label !== token.label) {
     throw new Failure("forbidden", `Cannot take the label ${quoted(request.label)}: the join token did not grant it`);
   }
@@ -53,107 +60,100 @@ function requireProtocol({ protocol = 1 }: { readonly protocol?: number }): void
   throw new Failure("invalid-request", `Cannot hear this agent: ${cause}; upgrade the ${older}`);
 }
 
-function requireCluster(core: Core, { cluster }: NodeSession): void {
-  if (cluster !== core.state.clusterId) {
-    throw new Failure("conflict", `Cannot hear a node of pool ${cluster}: this is pool ${core.state.clusterId}`);
+function requireCluster(engine: HostedEngine, { cluster }: NodeSession): void {
+  if (cluster !== engine.clusterId) {
+    throw new Failure("conflict", `Cannot hear a node of pool ${cluster}: this is pool ${engine.clusterId}`);
   }
 }
 
-function currentNode(core: Core, id: string, caller: Pick<SyncRequest, "incarnation" | "session">): Node {
-  const node = findNode(core, id);
-  if (node.record.incarnation === caller.incarnation) return node;
+function currentNode(
+  engine: HostedEngine,
+  id: string,
+  caller: Pick<SyncRequest, "incarnation" | "session">,
+): NodeRecord {
+  const node = findNode(engine, id);
+  if (node.incarnation === caller.incarnation) return node;
   // A late copy of this agent's own registration has brought a lost node back.
-  if (node.record.session === caller.session) {
+  if (node.session === caller.session) {
     throw new Failure("conflict", `Cannot hear ${quoted(id)}: it has been lost since it registered`);
   }
   throw new Failure("fenced", `Cannot hear this agent: another has registered as ${quoted(id)}`);
 }
 
-function launchOrder(
-  cluster: number,
-  { ask, app, record }: Container,
-  launch: Launch,
-): Omit<LaunchOrder, "containers"> {
-  const { name, count, master, size } = ask.record;
-  const application = formatApplicationId(cluster, record.app);
-  const { user } = app.record;
-  return { application, attempt: record.attempt, user, ask: name, count, master, size, hosts: ask.tally.hosts, launch };
+function launchOrder(cluster: number, { app, ask, hosts, launch, containers }: LaunchGroup): LaunchOrder {
+  const { name, count, master, size } = ask;
+  return {
+    application: formatApplicationId(cluster, app.id),
+    attempt: containers[0].attempt,
+    user: app.user,
+    ask: name,
+    count,
+    master,
+    size,
+    hosts,
+    launch,
+    containers: containers.map((each) => ({
+      serial: each.id,
+      id: formatContainerId(cluster, each),
+      index: each.index,
+    })),
+  };
 }
 
-function ordersFor(cluster: number, node: Node, inHand: Record<"launching" | "stopping", Set<number>>): SyncResponse {
-  const launch: LaunchOrder[] = [];
-  const stop: StopOrder[] = [];
-  const groups = new Map<Ask, Map<Launch, LaunchedContainer[]>>();
-  let orders = 0;
-  for (const container of node.orders) {
-    const { record, ask } = container;
-    const serial = record.id;
-    if (record.state === "STOPPING") {
-      if (inHand.stopping.has(serial)) continue;
-      stop.push({ serial, cause: record.stop!.cause, diagnostics: record.stop!.diagnostics });
-    } else {
-      if (inHand.launching.has(serial)) continue;
-      const spec = container.launch!;
-      let containers = groups.get(ask)?.get(spec);
-      if (containers === undefined) {
-        if (launch.length >= LAUNCHES_PER_REPLY) continue;
-        groups.set(ask, (groups.get(ask) ?? new Map()).set(spec, containers = []));
-        launch.push({ ...launchOrder(cluster, container, spec), containers });
-      }
-      containers.push({ serial, id: formatContainerId(cluster, record), index: record.index });
-    }
-    if (++orders >= LIMITS.itemsPerReply) break;
-  }
-  return { state: node.record.state, launch, stop };
+function ordersFor(engine: HostedEngine, node: NodeRecord, inHand: InHand): SyncResponse {
+  const { launch, stop } = engine.nodes.orders(node.id, inHand, ORDER_LIMITS);
+  return {
+    state: node.state,
+    launch: launch.map((group) => launchOrder(engine.clusterId, group)),
+    stop: stop.map(({ id, stop }) => ({ serial: id, cause: stop!.cause, diagnostics: stop!.diagnostics })),
+  };
 }
 
-function hear(core: Core, id: string, request: SyncRequest): void {
-  const { state } = core;
-  requireCluster(core, request);
-  currentNode(core, id, request);
+function hear(engine: HostedEngine, id: string, request: SyncRequest): void {
+  const { containers, nodes } = engine;
+  requireCluster(engine, request);
+  currentNode(engine, id, request);
   // Starts come first: a container that has run may be why its node is unhealthy.
-  for (const serial of request.started ?? []) containerStarted(state, id, serial);
-  for (const serial of request.launching ?? []) containerPreparing(state, id, serial);
-  if (request.leaving) nodeLeaving(state, id);
-  hearNode(state, id, request.incarnation, request.healthReport ?? "", request.healthRevision);
+  for (const serial of request.started ?? []) containers.reportStarted(id, serial);
+  for (const serial of request.launching ?? []) containers.reportPreparing(id, serial);
+  if (request.leaving) nodes.reportLeaving(id);
+  nodes.heartbeat(id, request);
   for (const { serial, diagnostics = "", ...end } of request.ended ?? []) {
-    containerEnded(state, id, serial, { ...end, diagnostics });
+    containers.reportEnded(id, serial, { ...end, diagnostics });
   }
-  core.heartbeat(id);
 }
 
 export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shutdownNode"> = {
   registerNode(call, { body }) {
     requireProtocol(body);
     const id = parse(nodeName, call.params.node);
-    return call.write((core, caller) => {
-      const { state } = core;
-      const { incarnation, disowned } = registerNode(state, { ...vouchedFor(core, caller, id, body), id });
-      const waitMs = longestWaitMs(state.config);
-      const expiryMs = state.config.nodeExpiryMs;
-      return { protocol: AGENT_PROTOCOL, cluster: state.clusterId, incarnation, disowned, expiryMs, waitMs };
+    return call.write((engine, caller) => {
+      const { incarnation, disowned } = engine.nodes.register({ ...vouchedFor(engine, caller, id, body), id });
+      const waitMs = longestWaitMs(engine.config);
+      const expiryMs = engine.config.nodeExpiryMs;
+      return { protocol: AGENT_PROTOCOL, cluster: engine.clusterId, incarnation, disowned, expiryMs, waitMs };
     });
   },
 
   async sync(call, { body }) {
     requireProtocol(body);
     const { store, usageOf, syncPace } = call.services;
-    const longestMs = store.peek(({ state }) => longestWaitMs(state.config)) ?? HEARTBEAT_MS;
+    const longestMs = store.peek((engine) => longestWaitMs(engine.config)) ?? HEARTBEAT_MS;
     const id = call.params.node;
     const inHand = { launching: new Set(body.launching), stopping: new Set(body.stopping) };
     let reply: SyncResponse | undefined;
     const waitMs = Math.min(body.waitMs ?? 0, longestMs);
     await call.poll({
       key: `node ${id} ${body.incarnation}`,
-      topics: [{ node: id }, { kind: "config" }],
+      topics: [{ node: id }, { kind: KINDS.config }],
       waitMs,
-      write: (core) => hear(core, id, body),
-      view(core): true | undefined {
+      write: (engine) => hear(engine, id, body),
+      view(engine): true | undefined {
         const stateBefore = reply?.state;
         if (!reply && body.usage) usageOf.set(id, body.usage);
-        reply = ordersFor(core.state.clusterId, currentNode(core, id, body), inHand);
+        reply = ordersFor(engine, currentNode(engine, id, body), inHand);
         // The expiry may have been lowered since, here or by another instance.
-        if (waitMs > longestWaitMs(core.state.config)) return true;
+        if (waitMs > longestWaitMs(engine.config)) return true;
         return reply.launch.length + reply.stop.length > 0 || (stateBefore ?? reply.state) !== reply.state || undefined;
       },
     });
@@ -161,9 +161,9 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
   },
 
   shutdownNode: (call, { body }) =>
-    call.write((core) => {
-      requireCluster(core, body);
-      shutdownNode(core.state, currentNode(core, call.params.node, body).record.id);
+    call.write((engine) => {
+      requireCluster(engine, body);
+      engine.nodes.shutDown(currentNode(engine, call.params.node, body).id);
       return DONE;
     }),
 };

@@ -1,8 +1,6 @@
-import type { Core } from "../../../engine/core/core.ts";
-import { formatApplicationId } from "../../../engine/values/ids.ts";
-import type { ApplicationRecord } from "../../../engine/records/records.ts";
+import { type ApplicationRecord, formatApplicationId, type HostedEngine } from "../../../engine/host.ts";
 import type { ApplicationQuery, ApplicationSummary } from "../../../protocol/applications.ts";
-import { archiveIndex } from "../../store/mod.ts";
+import { ARCHIVE_INDEX } from "../../store/mod.ts";
 import { archivedSummary, liveSummary } from "../../views/applications.ts";
 import { DEFAULT_PAGE_SIZE, type NativeHandler, pageOf } from "./handler.ts";
 
@@ -10,11 +8,10 @@ import { DEFAULT_PAGE_SIZE, type NativeHandler, pageOf } from "./handler.ts";
 const ARCHIVE_STRIDE = 500;
 
 /** A short name that several queues share is refused, as at submission. One that no queue has now may fit an old one. */
-export function queueTest({ state: { queues } }: Core, name: string | undefined): (path: string) => boolean {
+export function queueTest({ queues }: HostedEngine, name: string | undefined): (path: string) => boolean {
   if (name === undefined) return () => true;
-  const known = queues.get(name) ?? queues.named(name)[0] ?? queues.get(`root.${name}`);
-  if (!known) return (path) => path === name || path.endsWith(`.${name}`);
-  const wanted = queues.find(name).path;
+  const wanted = queues.resolve(name);
+  if (wanted === undefined) return (path) => path === name || path.endsWith(`.${name}`);
   return (path) => path === wanted || path.startsWith(`${wanted}.`);
 }
 
@@ -36,18 +33,18 @@ const newestFirst = (a: { id: number }, b: { id: number }): number => b.id - a.i
 export const listApplications: NativeHandler<"listApplications"> = async (call, { query }) => {
   const { states, user, limit = DEFAULT_PAGE_SIZE } = query;
   const beforeId = Number(query.cursor ?? Infinity);
-  const { cluster, live, archivedIds } = await call.read((core) => {
-    const cluster = core.state.clusterId;
-    const inQueue = queueTest(core, query.queue);
+  const { cluster, live, archivedIds } = await call.read((engine) => {
+    const cluster = engine.clusterId;
+    const inQueue = queueTest(engine, query.queue);
     const matches = (line: Pick<ApplicationRecord, "id" | "user" | "queue" | "state">): boolean =>
       line.id < beforeId && (user ?? line.user) === line.user && (states?.includes(line.state) ?? true) &&
       inQueue(line.queue);
-    const live = [...core.state.applications.values()]
-      .filter(({ record }) => matches(record) && matchesDetails(cluster, record, query))
-      .sort((a, b) => newestFirst(a.record, b.record)).slice(0, limit + 1)
-      .map((app): Found => ({ id: app.record.id, summary: liveSummary(core, app) }));
+    const live = engine.applications.list()
+      .filter((record) => matches(record) && matchesDetails(cluster, record, query))
+      .sort(newestFirst).slice(0, limit + 1)
+      .map(({ id }): Found => ({ id, summary: liveSummary(engine, id) }));
     const afterId = live[limit]?.id ?? 0;
-    const lines = [...archiveIndex(core).values()].filter((line) => line.id > afterId && matches(line));
+    const lines = [...engine.table(ARCHIVE_INDEX).values()].filter((line) => line.id > afterId && matches(line));
     return { cluster, live, archivedIds: lines.sort(newestFirst).map(({ id }) => id) };
   });
 

@@ -1,8 +1,10 @@
-import { stopContainer } from "../../../engine/commands/containers.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import { explain, waitReason } from "../../../engine/explain/explain.ts";
-import { formatApplicationId, parseApplicationId } from "../../../engine/values/ids.ts";
-import { isLive } from "../../../engine/records/states.ts";
+import {
+  type ApplicationReport,
+  formatApplicationId,
+  type HostedEngine,
+  isLive,
+  parseApplicationId,
+} from "../../../engine/host.ts";
 import type { ApplicationSummary } from "../../../protocol/applications.ts";
 import { killAs, killedBy, moveAs, setPriorityAs, submitAs } from "../../actions.ts";
 import { maySeeInside, namedApplication } from "../../auth/access.ts";
@@ -11,7 +13,7 @@ import type { Caller } from "../../auth/caller.ts";
 import { findContainer, notFound } from "../../auth/ids.ts";
 import { Failure } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
-import { archiveIndex, type EndedApplication, endedApplication, hasFailed } from "../../store/mod.ts";
+import { ARCHIVE_INDEX, hasFailed } from "../../store/mod.ts";
 import { archivedInfo, archivedSummary, liveInfo, liveSummary, versionOf } from "../../views/applications.ts";
 import { containerInfo } from "../../views/containers.ts";
 import { DEFAULT_PAGE_SIZE, DONE, type NativeHandlers, pageOf } from "./handler.ts";
@@ -24,13 +26,13 @@ interface Whereabouts {
   readonly resultsExpired: boolean;
 }
 
-function whereabouts(core: Core, caller: Caller, call: Call): Whereabouts {
-  const app = namedApplication(core, call.params);
-  const resultsExpired = archiveIndex(core).get(app.id)?.resultsGone !== undefined;
-  return { cluster: core.state.clusterId, id: app.id, inside: maySeeInside(caller, app), resultsExpired };
+function whereabouts(engine: HostedEngine, caller: Caller, call: Call): Whereabouts {
+  const app = namedApplication(engine, call.params);
+  const resultsExpired = engine.table(ARCHIVE_INDEX).get(app.id)?.resultsGone !== undefined;
+  return { cluster: engine.clusterId, id: app.id, inside: maySeeInside(caller, app), resultsExpired };
 }
 
-async function archived(call: Call, { id }: Whereabouts): Promise<EndedApplication> {
+async function archived(call: Call, { id }: Whereabouts): Promise<ApplicationReport> {
   const found = await call.services.store.archive.get(id);
   if (!found) throw notFound("application", call.params.application);
   return found;
@@ -39,19 +41,18 @@ async function archived(call: Call, { id }: Whereabouts): Promise<EndedApplicati
 /** Runs a command on the application that the path names, and describes the result. */
 async function change(
   call: Call,
-  command: (core: Core, caller: Caller, id: number) => void,
+  command: (engine: HostedEngine, caller: Caller, id: number) => void,
 ): Promise<ApplicationSummary> {
-  const { where, summary } = await call.write((core, caller) => {
-    const where = whereabouts(core, caller, call);
-    command(core, caller, where.id);
-    const app = core.state.applications.get(where.id);
-    return { where, summary: app && liveSummary(core, app) };
+  const { where, summary } = await call.write((engine, caller) => {
+    const where = whereabouts(engine, caller, call);
+    command(engine, caller, where.id);
+    return { where, summary: engine.applications.has(where.id) ? liveSummary(engine, where.id) : undefined };
   });
   return summary ?? archivedSummary(where.cluster, await archived(call, where));
 }
 
-function inEngine(core: Core, call: Call, id: number): number {
-  if (core.state.applications.get(id)) return id;
+function inEngine(engine: HostedEngine, call: Call, id: number): number {
+  if (engine.applications.has(id)) return id;
   throw new Failure("conflict", `Cannot change ${call.params.application}: it has ended`);
 }
 
@@ -67,24 +68,24 @@ type Names =
 
 export const applicationHandlers: Pick<NativeHandlers, Names> = {
   submit: (call, { body }) =>
-    call.write((core, caller) => {
-      const id = submitAs(core, caller, body);
+    call.write((engine, caller) => {
+      const id = submitAs(engine, caller, body);
       // A repeat may come after the application has left even the archive.
-      const queue = (core.state.applications.get(id)?.record ?? archiveIndex(core).get(id))?.queue ?? "";
-      return { id: formatApplicationId(core.state.clusterId, id), queue };
+      const queue = (engine.applications.get(id) ?? engine.table(ARCHIVE_INDEX).get(id))?.queue ?? "";
+      return { id: formatApplicationId(engine.clusterId, id), queue };
     }),
 
   async getApplication(call, { query: { after, waitMs = 0 } }) {
-    const look = (core: Core, caller: Caller, unless?: string) => {
-      const where = whereabouts(core, caller, call);
-      const app = core.state.applications.get(where.id);
-      if (!app) return { where };
-      const summary = liveSummary(core, app);
-      return versionOf(summary) === unless ? undefined : { where, info: liveInfo(core, app, summary, where.inside) };
+    const look = (engine: HostedEngine, caller: Caller, unless?: string) => {
+      const where = whereabouts(engine, caller, call);
+      if (!engine.applications.has(where.id)) return { where };
+      const summary = liveSummary(engine, where.id);
+      if (versionOf(summary) === unless) return undefined;
+      return { where, info: liveInfo(engine, where.id, summary, where.inside) };
     };
     const topics = [{ application: parseApplicationId(call.params.application)?.app ?? 0 }];
-    const view = (core: Core, caller: Caller): ReturnType<typeof look> =>
-      look(core, caller, waitMs > 0 ? after : undefined);
+    const view = (engine: HostedEngine, caller: Caller): ReturnType<typeof look> =>
+      look(engine, caller, waitMs > 0 ? after : undefined);
     const { where, info } = await call.poll({ topics, view, waitMs }) ?? (await call.read(look))!;
     const found = info ?? archivedInfo(where.cluster, await archived(call, where), where.inside);
     if (where.resultsExpired) return { ...found, resultsExpired: true };
@@ -92,29 +93,29 @@ export const applicationHandlers: Pick<NativeHandlers, Names> = {
   },
 
   async explain(call) {
-    const { where, name, record, waits } = await call.read((core, caller) => {
-      const where = whereabouts(core, caller, call);
-      const app = core.state.applications.get(where.id);
-      return { where, name: caller.name, record: app?.record, waits: app && waitReason(core, app) };
+    const { where, name, record, waits } = await call.read((engine, caller) => {
+      const where = whereabouts(engine, caller, call);
+      const { applications } = engine;
+      return { where, name: caller.name, record: applications.get(where.id), waits: applications.waitReason(where.id) };
     });
-    if (waits) return await call.services.trials.run(call, name, () => call.read((core) => explain(core, where.id)));
+    const begin = (engine: HostedEngine) => engine.applications.explain(where.id);
+    if (waits) return await call.services.trials.run(call, name, () => call.read(begin));
     const { pastReasons = [] } = record ?? (await archived(call, where)).record;
     return { application: formatApplicationId(where.cluster, where.id), history: pastReasons };
   },
 
-  killApplication: (call, { body }) => change(call, (core, caller, id) => killAs(core, caller, id, body.reason)),
+  killApplication: (call, { body }) => change(call, (engine, caller, id) => killAs(engine, caller, id, body.reason)),
 
   moveApplication: (call, { body }) =>
-    change(call, (core, caller, id) => moveAs(core, caller, inEngine(core, call, id), body.queue)),
+    change(call, (engine, caller, id) => moveAs(engine, caller, inEngine(engine, call, id), body.queue)),
 
   setPriority: (call, { body }) =>
-    change(call, (core, caller, id) => setPriorityAs(core, caller, inEngine(core, call, id), body.priority)),
+    change(call, (engine, caller, id) => setPriorityAs(engine, caller, inEngine(engine, call, id), body.priority)),
 
   async listContainers(call, { query: { live, failed = false, cursor, limit = DEFAULT_PAGE_SIZE } }) {
-    const { where, records } = await call.read((core, caller) => {
-      const where = whereabouts(core, caller, call);
-      const app = core.state.applications.get(where.id);
-      return { where, records: app && endedApplication(core, app) };
+    const { where, records } = await call.read((engine, caller) => {
+      const where = whereabouts(engine, caller, call);
+      return { where, records: engine.applications.has(where.id) ? engine.applications.report(where.id) : undefined };
     });
     const { containers, asks } = records ?? await archived(call, where);
     const askOf = new Map(asks.map((ask) => [ask.id, ask]));
@@ -133,11 +134,11 @@ export const applicationHandlers: Pick<NativeHandlers, Names> = {
   },
 
   killContainer: (call, { body: { reason } }) =>
-    call.write((core, caller) => {
-      const { live, record } = findContainer(core, call.params.container);
+    call.write((engine, caller) => {
+      const { live, record } = findContainer(engine, call.params.container);
       if (!live || record.state === "STOPPING") return DONE;
-      stopContainer(core.state, record.id, "killed", killedBy(caller, reason));
-      recordAudit(core, caller, "container.kill", call.params.container, reason);
+      engine.containers.kill(record.id, killedBy(caller, reason));
+      recordAudit(engine, caller, "container.kill", call.params.container, reason);
       return DONE;
     }),
 };

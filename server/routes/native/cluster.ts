@@ -1,7 +1,4 @@
-import type { Core } from "../../../engine/core/core.ts";
-import { formatApplicationId, formatContainerId } from "../../../engine/values/ids.ts";
-import type { Queue } from "../../../engine/state/entities/queues.ts";
-import type { VictimRecord } from "../../../engine/records/records.ts";
+import { formatApplicationId, formatContainerId, type HostedEngine, type VictimRecord } from "../../../engine/host.ts";
 import type { PreemptionInfo } from "../../../protocol/cluster.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { notFound } from "../../auth/ids.ts";
@@ -13,8 +10,8 @@ import { clusterInfo } from "../../views/cluster.ts";
 import { queueInfo, visibleQueues } from "../../views/queues.ts";
 import { DONE, type NativeHandlers } from "./handler.ts";
 
-function knownLabel({ state }: Core, label = ""): string {
-  if (label !== "" && !state.labels.get(label)) throw notFound("label", label);
+function knownLabel({ labels }: HostedEngine, label = ""): string {
+  if (label !== "" && !labels.get(label)) throw notFound("label", label);
   return label;
 }
 
@@ -25,8 +22,11 @@ function preemptionInfo(cluster: number, victim: VictimRecord): PreemptionInfo {
   return { container, application, queue, node, size, forApplication, forQueue, killedAt, outcome };
 }
 
-const charted = (queue: Queue): Queue[] =>
-  queue.config.leaf ? [queue] : queue.children.filter(({ config }) => !config.shadow);
+/** A leaf by itself, or else the queue's children. */
+function chartedPaths({ queues }: HostedEngine, name: string): readonly string[] {
+  const { config, children } = queues.view(name, "");
+  return config.leaf ? [config.path] : children;
+}
 
 function requireReady({ services }: Call): void {
   const problem = whyNotReady(services);
@@ -45,7 +45,7 @@ async function latestPoolMetrics(call: Call): Promise<Family[]> {
   const families = await Promise.race([fresh, timeUp.promise]).finally(cancel).catch((error) => {
     if (toFailure(error).code !== "unavailable") throw error;
   });
-  return families ?? store.peek((core) => call.isAllowed(core) ? poolMetrics(core) : undefined) ?? await fresh;
+  return families ?? store.peek((engine) => call.isAllowed(engine) ? poolMetrics(engine) : undefined) ?? await fresh;
 }
 
 let openApiText: string | undefined;
@@ -90,22 +90,24 @@ export const clusterHandlers: Pick<NativeHandlers, Names> = {
   },
 
   listQueues: (call, { query }) =>
-    call.read((core) => {
-      const label = knownLabel(core, query.label);
-      return { label, total: core.state.toSize(core.state.partition(label).total), queues: visibleQueues(core, label) };
+    call.read((engine) => {
+      const label = knownLabel(engine, query.label);
+      return {
+        label,
+        total: engine.pool.toSize(engine.pool.partition(label).total),
+        queues: visibleQueues(engine, label),
+      };
     }),
 
   getQueue: (call, { query }) =>
-    call.read((core) => queueInfo(core, core.state.queues.find(call.params.queue), knownLabel(core, query.label))),
+    call.read((engine) => queueInfo(engine, engine.queues.find(call.params.queue), knownLabel(engine, query.label))),
 
   usage: (call, { query: { queue = "root" } }) =>
-    call.read((core) =>
-      call.services.usageSamples.history(core, charted(core.state.queues.find(queue)).map(({ path }) => path))
-    ),
+    call.read((engine) => call.services.usageSamples.history(engine, chartedPaths(engine, queue))),
 
   listPreemptions: (call) =>
-    call.read(({ state }) => ({
-      preemptions: [...state.victims.values()].sort((a, b) => b.killedAt - a.killedAt || b.container - a.container)
-        .map((victim) => preemptionInfo(state.clusterId, victim)),
+    call.read((engine) => ({
+      preemptions: engine.pool.victims().sort((a, b) => b.killedAt - a.killedAt || b.container - a.container)
+        .map((victim) => preemptionInfo(engine.clusterId, victim)),
     })),
 };

@@ -1,11 +1,6 @@
-import { checkChange, configure, sourceAtVersion } from "../../../engine/commands/configure.ts";
-import { enterQueue, placeInQueue } from "../../../engine/commands/queue_entry.ts";
-import { readConfigFiles } from "../../../engine/config/files/read.ts";
-import { lintSource } from "../../../engine/config/lint/lint.ts";
-import { hasErrors, locate } from "../../../engine/config/model/problems.ts";
-import type { ConfigSource, Origins, Problem } from "../../../engine/config/model/types.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import { planConfig } from "../../../engine/explain/plan.ts";
+import { type ConfigSource, hasErrors, locate, type Origins, readConfigFiles } from "../../../engine/config.ts";
+import type { HostedEngine } from "../../../engine/host.ts";
+import type { Problem } from "../../../engine/mod.ts";
 import type { ConfigProposal } from "../../../protocol/config.ts";
 import { accountFor } from "../../actions.ts";
 import { forbidden } from "../../auth/access.ts";
@@ -28,7 +23,7 @@ const ERRORS_IN_MESSAGE = 10;
 async function prepare(
   call: Call,
   { files, source, changes, version }: ConfigProposal,
-): Promise<(core: Core) => Proposed> {
+): Promise<(engine: HostedEngine) => Proposed> {
   if ([files, source, changes, version].filter((part) => part !== undefined).length !== 1) {
     throw new Failure("invalid-request", "Cannot use the proposal: give one of files, source, changes and version");
   }
@@ -38,8 +33,9 @@ async function prepare(
     return () => read;
   }
   if (source) return () => ({ source, problems: [] });
-  if (version !== undefined) return ({ state }) => ({ source: sourceAtVersion(state, version), problems: [] });
-  return ({ state: { configRecord: { properties, fairAllocations } } }) => {
+  if (version !== undefined) return ({ configuration }) => ({ source: configuration.sourceAt(version), problems: [] });
+  return ({ configuration }) => {
+    const { properties, fairAllocations } = configuration.current;
     const kept = Object.entries({ ...properties, ...changes }).filter((entry): entry is [string, string] =>
       entry[1] !== null
     );
@@ -47,12 +43,9 @@ async function prepare(
   };
 }
 
-function problemsOf({ state }: Core, { source, origins, problems }: Proposed): Problem[] {
+function problemsOf({ configuration }: HostedEngine, { source, origins, problems }: Proposed): Problem[] {
   if (hasErrors(problems)) return [...problems];
-  return locate(
-    [...problems, ...lintSource(source, state.pluginNames), ...checkChange(state, source).problems],
-    origins,
-  );
+  return locate([...problems, ...configuration.lint(source), ...configuration.check(source)], origins);
 }
 
 function requireSound(problems: readonly Problem[]): void {
@@ -62,20 +55,6 @@ function requireSound(problems: readonly Problem[]): void {
     file === undefined ? message : `${file}${line === undefined ? "" : `:${line}`}: ${message}`
   );
   throw new Failure("invalid-configuration", lines.join("\n"), problems);
-}
-
-/** What the commands would come to. Throwing out of `atomically` takes them back. */
-function undone<T>(core: Core, commands: () => T): T {
-  const trial: { outcome?: T } = {};
-  try {
-    core.atomically(() => {
-      trial.outcome = commands();
-      throw trial;
-    });
-  } catch (error) {
-    if (error !== trial) throw error;
-  }
-  return trial.outcome!;
 }
 
 type Names =
@@ -89,54 +68,54 @@ type Names =
 
 export const configHandlers: Pick<NativeHandlers, Names> = {
   getConfig: (call, { query }) =>
-    call.read(({ state }) => {
-      const version = query.version ?? state.configRecord.version;
-      return { version, ...sourceAtVersion(state, version) };
+    call.read(({ configuration }) => {
+      const version = query.version ?? configuration.current.version;
+      return { version, ...configuration.sourceAt(version) };
     }),
 
   async applyConfig(call, { body }) {
     const propose = await prepare(call, body);
-    return call.write((core, caller) => {
-      const current = core.state.configRecord;
-      const proposed = propose(core);
-      const problems = problemsOf(core, proposed);
+    return call.write((engine, caller) => {
+      const current = engine.configuration.current;
+      const proposed = propose(engine);
+      const problems = problemsOf(engine, proposed);
       requireSound(problems);
       // Before the version is compared, so that a repeat of a change that went through succeeds.
       if (isSameConfig(current, proposed.source)) return { version: current.version, problems };
       const note = body.note ?? (body.version === undefined ? "" : `Back to version ${body.version}`);
-      const { version } = configure(core.state, proposed.source, {
+      const version = engine.configuration.replace(proposed.source, {
         author: caller.name,
         note,
         ifVersion: body.ifVersion,
       });
-      recordAudit(core, caller, "config.apply", `version ${version}`, note);
+      recordAudit(engine, caller, "config.apply", `version ${version}`, note);
       return { version, problems };
     });
   },
 
   async checkConfig(call, { body }) {
     const propose = await prepare(call, body);
-    const problems = await call.read((core) => problemsOf(core, propose(core)));
+    const problems = await call.read((engine) => problemsOf(engine, propose(engine)));
     return { ok: !hasErrors(problems), problems };
   },
 
   async planConfig(call, { body }) {
     const propose = await prepare(call, body);
-    const { name, version, proposed } = await call.read((core, { name }) => (
-      { name, version: core.state.configRecord.version, proposed: propose(core) }
+    const { name, version, proposed } = await call.read((engine, { name }) => (
+      { name, version: engine.configuration.current.version, proposed: propose(engine) }
     ));
     const { problems, origins } = proposed;
     if (hasErrors(problems)) {
       return { ok: false, version, horizonMs: 0, problems, properties: [], queues: [], applications: [] };
     }
-    const begin = (core: Core): ReturnType<typeof planConfig> => planConfig(core, propose(core).source);
+    const begin = (engine: HostedEngine) => engine.configuration.plan(propose(engine).source);
     const plan = await call.services.trials.run(call, name, () => call.read(begin));
     return { ...plan, problems: locate([...problems, ...plan.problems], origins) };
   },
 
   configHistory: (call) =>
-    call.read(({ state }) => ({
-      versions: [...state.configVersions.values()].sort((a, b) => b.version - a.version).map((record) => {
+    call.read(({ configuration }) => ({
+      versions: configuration.versions().sort((a, b) => b.version - a.version).map((record) => {
         const { version, changedAt, author, note, previous, previousFairAllocations } = record;
         const changed = Object.keys(previous).length + (previousFairAllocations === undefined ? 0 : 1);
         return { version, changedAt, author, note, changed };
@@ -144,30 +123,22 @@ export const configHandlers: Pick<NativeHandlers, Names> = {
     })),
 
   diffConfig: (call, { query }) =>
-    call.read(({ state }) => {
-      const to = query.to ?? state.configRecord.version;
+    call.read(({ configuration }) => {
+      const to = query.to ?? configuration.current.version;
       const from = query.from ?? to - 1;
-      const before = from === 0 ? { properties: {} } : sourceAtVersion(state, from);
-      return { from, to, ...configDifference(before, sourceAtVersion(state, to)) };
+      const before = from === 0 ? { properties: {} } : configuration.sourceAt(from);
+      return { from, to, ...configDifference(before, configuration.sourceAt(to)) };
     }),
 
   async tryPlacement(call, { body }) {
     const propose = body.proposal && await call.read((_, caller) => {
       if (caller.kind !== "admin") throw forbidden(caller, "Only administrators try another configuration.");
     }).then(() => prepare(call, body.proposal!));
-    return call.write((live, caller) => {
-      const account = accountFor(caller, body);
-      const proposed = propose?.(live);
-      if (proposed) requireSound(problemsOf(live, proposed));
-      const core = proposed ? live.fork() : live;
-      const { state } = core;
-      if (proposed) configure(state, proposed.source, { author: caller.name });
-      return undone(core, () => {
-        const queues = state.queues.size;
-        const leaf = placeInQueue(state, { ...account, queue: body.queue, name: body.name ?? "N/A" });
-        enterQueue(state, leaf, account.user, account);
-        return { queue: leaf.path, created: state.queues.size > queues };
-      });
+    return call.write((engine, caller) => {
+      const request = { ...accountFor(caller, body), queue: body.queue, name: body.name ?? "N/A" };
+      const proposed = propose?.(engine);
+      if (proposed) requireSound(problemsOf(engine, proposed));
+      return engine.queues.tryPlacement(request, proposed?.source);
     });
   },
 };

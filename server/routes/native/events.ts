@@ -1,5 +1,5 @@
 /** Server-sent events. An id is a commit's sequence and the event's place in it, which is the same on every instance. */
-import type { Core } from "../../../engine/core/core.ts";
+import type { HostedEngine } from "../../../engine/host.ts";
 import type { ClusterEvent } from "../../../protocol/cluster.ts";
 import { Failure, quoted } from "../../http/failure.ts";
 import type { Call } from "../../http/route.ts";
@@ -57,11 +57,11 @@ function eventStream(call: Call, from: Position): ReadableStream<Uint8Array> {
 
   const whole = from.index === Infinity;
   send(frame(whole ? from.sequence : `${from.sequence}.${from.index}`, { type: "ready" }));
-  const unsubscribe = store.subscribe(({ sequence, changes, gap }, core) => {
-    if (!call.isAllowed(core)) return close();
+  const unsubscribe = store.subscribe(({ sequence, changes, gap }, engine) => {
+    if (!call.isAllowed(engine)) return close();
     if (gap) return send(frame(sequence, { type: "reset" }));
     send(call.charged(() => {
-      const frames = eventsOf(changes, core.state.clusterId).map((event, index, { length }) =>
+      const frames = eventsOf(changes, engine.clusterId).map((event, index, { length }) =>
         frame(index === length - 1 ? sequence : `${sequence}.${index}`, event)
       );
       return frames.slice(sequence === from.sequence ? from.index + 1 : 0).join("");
@@ -71,7 +71,7 @@ function eventStream(call: Call, from: Position): ReadableStream<Uint8Array> {
   // A parked poll makes the store follow other instances' commits, and checks the token again each time.
   async function keepAlive(): Promise<void> {
     while (!ended.signal.aborted && !closing.aborted) {
-      const view = (core: Core): false | undefined => call.isAllowed(core) && undefined;
+      const view = (engine: HostedEngine): false | undefined => call.isAllowed(engine) && undefined;
       if (await store.poll({ topics: [], view, timeoutMs: KEEP_ALIVE_MS, signal: ended.signal }) === false) return;
       send(":\n\n");
     }

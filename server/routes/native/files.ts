@@ -1,7 +1,5 @@
 /** Reading files and outputs. */
-import type { Core } from "../../../engine/core/core.ts";
-import type { Launch } from "../../../engine/values/inputs.ts";
-import type { Application } from "../../../engine/state/entities/entities.ts";
+import type { ApplicationRecord, HostedEngine } from "../../../engine/host.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { ACCESS } from "../../../protocol/routes.ts";
 import { forbidden, namedApplication } from "../../auth/access.ts";
@@ -15,30 +13,27 @@ import { parseFileId, type StoredFile } from "../../store/mod.ts";
 import { fileInfo, type FileMeta, outputInfo, outputPrefix } from "../../views/files.ts";
 import { DONE, type NativeHandlers } from "./handler.ts";
 
-function mayRead({ state }: Core, caller: Caller, file: StoredFile): boolean {
+function mayRead({ applications, nodes }: HostedEngine, caller: Caller, file: StoredFile): boolean {
   if (caller.kind === "admin") return true;
   if (caller.kind === "user") return file.owner === caller.name;
-  const usableBy = (app: Application): boolean =>
-    file.owner === app.record.user || (file.meta as FileMeta).shared === true;
-  const namedBy = ({ launch }: { readonly launch?: Launch }): boolean =>
-    launch?.files?.some(({ id }) => id === file.id) ?? false;
+  const usableBy = ({ user }: ApplicationRecord): boolean =>
+    file.owner === user || (file.meta as FileMeta).shared === true;
   if (caller.kind === "node") {
-    const containers = state.nodes.get(caller.name)?.containers ?? [];
-    return containers.some((container) => usableBy(container.app) && namedBy(container));
+    const containers = nodes.get(caller.name) ? nodes.containers(caller.name) : [];
+    return containers.some(({ app, launch }) => usableBy(app) && launch?.files?.some(({ id }) => id === file.id));
   }
-  const app = state.applications.get(caller.app!)!;
-  return file.app === caller.app ||
-    (usableBy(app) && (app.allAsks.some(({ record }) => namedBy(record)) || app.containers.some(namedBy)));
+  const app = applications.get(caller.app!)!;
+  return file.app === app.id || (usableBy(app) && applications.namesFile(app.id, file.id));
 }
 
 /** The file that the path names, if the caller may read it. */
 async function readable(call: Call): Promise<StoredFile> {
   const id = call.params.file;
   const file = await call.services.store.files.info(id);
-  return await call.read((core, caller) => {
-    if (file && !mayRead(core, caller, file)) throw forbidden(caller, ACCESS.file);
+  return await call.read((engine, caller) => {
+    if (file && !mayRead(engine, caller, file)) throw forbidden(caller, ACCESS.file);
     const app = parseFileId(id)?.app;
-    if (app) requireResults(core, app);
+    if (app) requireResults(engine, app);
     if (file) return file;
     const hint = app === 0 ? "; an upload expires once no application names it" : "";
     throw new Failure("not-found", `Cannot find the file ${quoted(id)}${hint}`);
@@ -85,20 +80,20 @@ export const fileHandlers: Pick<NativeHandlers, "describeFile" | "downloadFile" 
   },
 
   async listOutputs(call, { query }) {
-    const { app, serial } = await call.read((core) => {
-      const app = namedApplication(core, call.params).id;
-      return { app, serial: serialIn(core, app, query.container) };
+    const { app, serial } = await call.read((engine) => {
+      const app = namedApplication(engine, call.params).id;
+      return { app, serial: serialIn(engine, app, query.container) };
     });
     const outputs = (await call.services.store.files.list(app, outputPrefix(serial))).map(outputInfo);
     // Only now, so that a list that a deletion has cut short is never given.
-    await call.read((core) => requireResults(core, app));
+    await call.read((engine) => requireResults(engine, app));
     return { outputs: outputs.filter(({ folder }) => query.folders || !folder) };
   },
 
   async deleteResults(call) {
-    const app = await call.read((core) => namedApplication(core, call.params).id);
+    const app = await call.read((engine) => namedApplication(engine, call.params).id);
     await call.services.store.deleteResults(app);
-    await call.write((core, caller) => recordAudit(core, caller, "application.purge", call.params.application));
+    await call.write((engine, caller) => recordAudit(engine, caller, "application.purge", call.params.application));
     return DONE;
   },
 };

@@ -1,7 +1,5 @@
 import { Buffer } from "node:buffer";
-import { getOrCreate } from "../../../engine/values/lists.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import { formatContainerId } from "../../../engine/values/ids.ts";
+import { formatContainerId, type HostedEngine } from "../../../engine/host.ts";
 import type { HeldLog, LogUpload } from "../../../protocol/agents.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { concat, joinFrame, splitFrame } from "../../../protocol/log_frames.ts";
@@ -32,26 +30,25 @@ interface Reading {
   readonly stretch: LogStretch;
 }
 
-function sourceOf(core: Core, call: Call, query: LogQuery): Source {
-  const app = namedApplication(core, call.params).id;
-  requireResults(core, app);
-  const serial = serialIn(core, app, query.container);
-  const live = core.state.applications.get(app);
+function sourceOf(engine: HostedEngine, call: Call, query: LogQuery): Source {
+  const app = namedApplication(engine, call.params).id;
+  requireResults(engine, app);
+  const serial = serialIn(engine, app, query.container);
   const ended = serial === undefined
-    ? !live || (live.over && live.containers.length === 0)
-    : !core.state.containers.get(serial)?.live;
-  return { cluster: core.state.clusterId, app, serial, ended };
+    ? !engine.applications.has(app) || engine.applications.isComplete(app)
+    : !engine.containers.get(serial)?.live;
+  return { cluster: engine.clusterId, app, serial, ended };
 }
 
 async function read(call: Call, query: LogQuery, cursor: number | undefined): Promise<Reading> {
   const { logs } = call.services.store;
-  const source = await call.read((core) => sourceOf(core, call, query));
+  const source = await call.read((engine) => sourceOf(engine, call, query));
   const filter = { container: source.serial, task: query.task, stream: query.stream };
   const stretch = cursor === undefined && query.tail !== undefined
     ? await logs.readLast(source.app, query.tail, filter)
     : await logs.read(source.app, cursor ?? 0, filter);
   // A log that was being deleted meanwhile must not seem to be whole.
-  if (source.ended) await call.read((core) => requireResults(core, source.app));
+  if (source.ended) await call.read((engine) => requireResults(engine, source.app));
   return { source, stretch };
 }
 
@@ -65,7 +62,7 @@ async function waitForNews(call: Call, query: LogQuery, { source: { app, serial 
       call.services.store.logs.growth(app, stretch.cursor, waitMs, signal),
       call.poll({
         topics: [serial === undefined ? { application: app } : { container: serial }],
-        view: (core) => sourceOf(core, call, query).ended || undefined,
+        view: (engine) => sourceOf(engine, call, query).ended || undefined,
         waitMs,
         signal,
       }),
@@ -116,7 +113,7 @@ export const logHandlers: Pick<NativeHandlers, "readLogs" | "holdLogs" | "upload
   },
 
   async holdLogs(call, { body: { follower, cursor } }) {
-    const { app, ended } = await call.read((core) => sourceOf(core, call, {}));
+    const { app, ended } = await call.read((engine) => sourceOf(engine, call, {}));
     if (!ended) await call.services.store.logs.hold(app, follower, cursor === undefined ? undefined : Number(cursor));
     return { complete: ended };
   },
@@ -125,17 +122,13 @@ export const logHandlers: Pick<NativeHandlers, "readLogs" | "holdLogs" | "upload
     const body = concat(await Array.fromAsync(call.chunks()));
     const uploaded = call.metered(() => uploadedPieces(body));
     const serials = new Set(uploaded.map(({ serial }) => serial));
-    const open = await call.read(({ state }) => {
+    const open = await call.read((engine) => {
       const found = new Map<number, { app: number; user: string; origin: Origin }>();
       for (const serial of serials) {
-        const container = state.containers.get(serial);
+        const container = engine.containers.get(serial);
         if (!container?.live || container.record.node !== call.params.node) continue;
         const { app, attempt, index } = container.record;
-        found.set(serial, {
-          app,
-          user: container.app.record.user,
-          origin: [attempt, container.ask.record.name, index],
-        });
+        found.set(serial, { app, user: container.app.user, origin: [attempt, container.ask.name, index] });
       }
       return found;
     });
@@ -143,11 +136,8 @@ export const logHandlers: Pick<NativeHandlers, "readLogs" | "holdLogs" | "upload
     for (const { serial, ...piece } of uploaded) {
       if (!open.has(serial)) continue;
       const { app, user, origin } = open.get(serial)!;
-      getOrCreate(byApplication, app, () => ({ user, pieces: [] })).pieces.push({
-        ...piece,
-        container: serial,
-        origin,
-      });
+      if (!byApplication.has(app)) byApplication.set(app, { user, pieces: [] });
+      byApplication.get(app)!.pieces.push({ ...piece, container: serial, origin });
     }
     const { logs } = call.services.store;
     const refused = await Promise.all(

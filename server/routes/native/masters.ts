@@ -1,18 +1,13 @@
-import { reportTask } from "../../../engine/commands/containers.ts";
 import {
-  acknowledge,
-  finishMaster,
-  hearMaster,
-  launchContainer,
-  registerMaster,
-  releaseContainer,
-  updateAsks,
-} from "../../../engine/commands/masters.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import { Refusal } from "../../../engine/values/errors.ts";
-import { formatContainerId, parseApplicationId } from "../../../engine/values/ids.ts";
-import type { Application, Container } from "../../../engine/state/entities/entities.ts";
-import { headroom } from "../../../engine/reports/queue_report.ts";
+  type ApplicationRecord,
+  type ContainerView,
+  formatContainerId,
+  type HostedEngine,
+  isOver,
+  KINDS,
+  parseApplicationId,
+  Refusal,
+} from "../../../engine/host.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import type { ContainerNews, HeartbeatRequest, HeartbeatResponse, RefusedPart } from "../../../protocol/masters.ts";
 import type { Caller } from "../../auth/caller.ts";
@@ -24,67 +19,67 @@ import { DONE, type NativeHandlers } from "./handler.ts";
 /** Task reports and diagnostics in one reply, in characters. */
 const TEXT_PER_REPLY = 2 ** 20;
 
-const longestWaitMs = ({ state }: Core): number => state.config.masterExpiryMs / 3;
+const longestWaitMs = ({ config }: HostedEngine): number => config.masterExpiryMs / 3;
 
 /** The application, unless the caller speaks for an attempt that is no longer its current one. */
-function applicationOf(core: Core, caller: Caller, id: string, attempt = caller.attempt): Application {
-  const app = findApplication(core, id);
-  const stale = [attempt, caller.attempt].find((number) => number !== undefined && number !== app.record.attempt);
+function applicationOf(engine: HostedEngine, caller: Caller, id: string, attempt = caller.attempt): ApplicationRecord {
+  const app = findApplication(engine, id);
+  const stale = [attempt, caller.attempt].find((number) => number !== undefined && number !== app.attempt);
   if (stale === undefined) return app;
-  throw new Failure("fenced", `Cannot hear attempt ${stale} of ${id}: the current one is ${app.record.attempt}`);
+  throw new Failure("fenced", `Cannot hear attempt ${stale} of ${id}: the current one is ${app.attempt}`);
 }
 
-function newsOf({ state }: Core, { record, ask, app, node }: Container): ContainerNews {
+function newsOf(engine: HostedEngine, { record, ask, app, node, launch }: ContainerView): ContainerNews {
   const { id: serial, revision, index, report, preemption, end } = record;
   return {
     serial,
     revision,
-    id: formatContainerId(state.clusterId, record),
-    ask: ask.record.name,
-    fromAttempt: record.attempt === app.record.attempt ? undefined : record.attempt,
+    id: formatContainerId(engine.clusterId, record),
+    ask: ask.name,
+    fromAttempt: record.attempt === app.attempt ? undefined : record.attempt,
     index,
     node: record.node,
-    host: node.record.host === record.node ? undefined : node.record.host,
-    size: ask.record.size,
+    host: node.host === record.node ? undefined : node.host,
+    size: ask.size,
     state: record.state,
-    launched: (record.launch ?? ask.record.launch) && true,
+    launched: launch && true,
     report,
-    preemptInMs: preemption && !end ? Math.max(0, preemption.killAtMs - state.nowMs) : undefined,
+    preemptInMs: preemption && !end ? Math.max(0, preemption.killAtMs - engine.nowMs) : undefined,
     end,
   };
 }
 
-function pendingNews(core: Core, app: Application): ContainerNews[] {
+function pendingNews(engine: HostedEngine, id: number): ContainerNews[] {
   const news: ContainerNews[] = [];
   let text = 0;
-  for (const container of app.news) {
-    const item = newsOf(core, container);
+  for (const container of engine.masters.news(id, LIMITS.itemsPerReply)) {
+    const item = newsOf(engine, container);
+    news.push(item);
     text += (item.report?.message.length ?? 0) + (item.end?.diagnostics.length ?? 0);
-    if (news.push(item) >= LIMITS.itemsPerReply || text >= TEXT_PER_REPLY) break;
+    if (text >= TEXT_PER_REPLY) break;
   }
   return news;
 }
 
 /** Carries out a heartbeat. A part that is refused does not hold up the others. */
-function hear(core: Core, app: Application, request: HeartbeatRequest): RefusedPart[] {
-  const { state } = core;
-  const { id } = app.record;
+function hear(engine: HostedEngine, id: number, request: HeartbeatRequest): RefusedPart[] {
+  const { masters } = engine;
   const refused: RefusedPart[] = [];
   const attempt = (part: Pick<RefusedPart, "ask" | "serial">, command: () => void): void => {
     try {
-      core.atomically(command);
+      engine.atomically(command);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refused.push({ ...part, code: error.code, message: error.message });
     }
   };
-  hearMaster(state, id, request.attempt, request.session, { progress: request.progress, blacklist: request.blacklist });
-  if (request.acks) acknowledge(state, id, request.acks.map(([container, revision]) => ({ container, revision })));
-  for (const ask of request.asks ?? []) attempt({ ask: ask.id }, () => updateAsks(state, id, [ask]));
+  masters.heartbeat(id, request);
+  if (request.acks) masters.acknowledge(id, request.acks.map(([container, revision]) => ({ container, revision })));
+  for (const ask of request.asks ?? []) attempt({ ask: ask.id }, () => masters.updateAsks(id, [ask]));
   for (const { serials, launch } of request.launches ?? []) {
-    for (const serial of serials) attempt({ serial }, () => launchContainer(state, id, serial, launch));
+    for (const serial of serials) attempt({ serial }, () => masters.launch(id, serial, launch));
   }
-  for (const serial of request.releases ?? []) attempt({ serial }, () => releaseContainer(state, id, serial));
+  for (const serial of request.releases ?? []) attempt({ serial }, () => masters.release(id, serial));
   return refused;
 }
 
@@ -105,21 +100,11 @@ function addedBytes({ launches = [], asks = [], blacklist = [] }: HeartbeatReque
 
 export const masterHandlers: Pick<NativeHandlers, "registerMaster" | "heartbeat" | "finishMaster" | "reportTask"> = {
   registerMaster: (call, { body }) =>
-    call.write((core, caller) => {
-      const { state } = core;
-      const app = applicationOf(core, caller, call.params.application);
-      const { id, attempt } = app.record;
-      registerMaster(state, id, attempt, body);
-      const kept = app.containers.filter(({ record, ask }) =>
-        record.attempt < attempt && !ask.record.master && record.state !== "STOPPING"
-      );
-      return {
-        attempt,
-        queue: app.record.queue,
-        maximumAllocation: state.toSize(app.queue.config.maximumAllocation),
-        expiryMs: state.config.masterExpiryMs,
-        kept: kept.map((container) => newsOf(core, container)),
-      };
+    call.write((engine, caller) => {
+      const { id, attempt, queue } = applicationOf(engine, caller, call.params.application);
+      const { maximumAllocation, kept } = engine.masters.register(id, { ...body, attempt });
+      const expiryMs = engine.config.masterExpiryMs;
+      return { attempt, queue, maximumAllocation, expiryMs, kept: kept.map((container) => newsOf(engine, container)) };
     }),
 
   async heartbeat(call, { body }) {
@@ -131,38 +116,42 @@ export const masterHandlers: Pick<NativeHandlers, "registerMaster" | "heartbeat"
     let reply: HeartbeatResponse | undefined;
     await call.poll({
       key: `master ${id} ${body.session}`,
-      topics: [{ application: id }, { kind: "config" }],
+      topics: [{ application: id }, { kind: KINDS.config }],
       waitMs,
-      write(core, caller): void {
-        const app = applicationOf(core, caller, application, body.attempt);
-        requireRoom(core, app.record.user, moreBytes);
-        refused = hear(core, app, body);
+      write(engine, caller): void {
+        const app = applicationOf(engine, caller, application, body.attempt);
+        requireRoom(engine, app.user, moreBytes);
+        refused = hear(engine, app.id, body);
       },
-      view(core, caller): true | undefined {
-        const app = applicationOf(core, caller, application, body.attempt);
-        const news = pendingNews(core, app);
+      view(engine, caller): true | undefined {
+        const app = applicationOf(engine, caller, application, body.attempt);
+        const news = pendingNews(engine, app.id);
         if (!reply || news.length > 0) {
-          reply = { news, headroom: headroom(core, app), refused: refused.length > 0 ? refused : undefined };
+          reply = {
+            news,
+            headroom: engine.masters.headroom(app.id),
+            refused: refused.length > 0 ? refused : undefined,
+          };
         }
         // The expiry may have been lowered since, here or by another instance.
-        if (waitMs > longestWaitMs(core)) return true;
+        if (waitMs > longestWaitMs(engine)) return true;
         // Once the application has ended the next heartbeat is refused, which tells the master.
-        return news.length > 0 || refused.length > 0 || app.over || undefined;
+        return news.length > 0 || refused.length > 0 || isOver(app.state) || undefined;
       },
     });
     return reply!;
   },
 
   finishMaster: (call, { body: { attempt, session, finalStatus, diagnostics = "" } }) =>
-    call.write((core, caller) => {
-      const { id } = applicationOf(core, caller, call.params.application, attempt).record;
-      finishMaster(core.state, id, attempt, session, finalStatus, diagnostics);
+    call.write((engine, caller) => {
+      const { id } = applicationOf(engine, caller, call.params.application, attempt);
+      engine.masters.finish(id, { attempt, session }, finalStatus, diagnostics);
       return DONE;
     }),
 
   reportTask: (call, { body }) =>
-    call.write((core) => {
-      reportTask(core.state, findContainer(core, call.params.container).record.id, body);
+    call.write((engine) => {
+      engine.containers.reportProgress(findContainer(engine, call.params.container).record.id, body);
       return DONE;
     }),
 };

@@ -1,4 +1,4 @@
-import type { Core } from "../../../engine/core/core.ts";
+import type { HostedEngine } from "../../../engine/host.ts";
 import type { CreateTokenRequest, TokenKind, TokenScope } from "../../../protocol/tokens.ts";
 import { auditEntries, recordAudit } from "../../auth/audit.ts";
 import { derivedFrom } from "../../auth/credential.ts";
@@ -11,7 +11,7 @@ import {
   storeToken,
   tokenInfo,
   type TokenRecord,
-  tokens,
+  TOKENS,
 } from "../../auth/tokens.ts";
 import { Failure, quoted } from "../../http/failure.ts";
 import { DONE, type NativeHandlers, pageOf } from "./handler.ts";
@@ -38,16 +38,19 @@ function checkScope({ kind, ...scope }: TokenScope): void {
   if (stray) throw refuse(`it takes no "${stray}"`);
 }
 
-function resolveScope(core: Core, scope: CreateTokenRequest): Pick<TokenRecord, "app" | "attempt" | "serial"> {
-  if (scope.label && !core.state.labels.get(scope.label)) {
+function resolveScope(
+  engine: HostedEngine,
+  scope: CreateTokenRequest,
+): Pick<TokenRecord, "app" | "attempt" | "serial"> {
+  if (scope.label && !engine.labels.get(scope.label)) {
     throw new Failure("invalid-request", `Cannot find the label ${quoted(scope.label)}: add it first`);
   }
   if (scope.application !== undefined) {
-    const { id, attempt } = findApplication(core, scope.application).record;
+    const { id, attempt } = findApplication(engine, scope.application);
     return { app: id, attempt };
   }
   if (scope.container === undefined) return {};
-  const { live, record } = findContainer(core, scope.container);
+  const { live, record } = findContainer(engine, scope.container);
   if (!live) throw new Failure("conflict", `Cannot make a token for ${scope.container}: it has ended`);
   return { app: record.app, serial: record.id };
 }
@@ -68,31 +71,37 @@ export const tokenHandlers: Pick<NativeHandlers, "identity" | "createToken" | "l
         `heddle_${scope.kind}_${key ? derivedFrom(call.request, key, salt) : salt}`;
       const lastsMs = lifetimeMs ?? (scope.kind === "join" ? JOIN_LIFETIME_MS : undefined);
       const expiry = lastsMs === undefined ? {} : { expiresAt: call.services.clock.wallMs() + lastsMs };
-      return call.write((core, caller) => {
-        forgetEndedTokens(core, call.services);
-        const earlier = request && [...tokens(core).values()].find(({ origin }) => origin?.request === request);
+      return call.write((engine, caller) => {
+        forgetEndedTokens(engine, call.services);
+        const earlier = request && [...engine.table(TOKENS).values()].find(({ origin }) => origin?.request === request);
         if (earlier) return { ...tokenInfo(earlier), token: secret(earlier.origin!.salt) };
-        const fields = { ...scope, ...resolveScope(core, scope), ...expiry, note, createdBy: caller.name };
+        const fields = { ...scope, ...resolveScope(engine, scope), ...expiry, note, createdBy: caller.name };
         const token = secret(freshSalt);
-        const record = storeToken(core, token, request ? { ...fields, origin: { request, salt: freshSalt } } : fields);
-        recordAudit(core, caller, "token.create", record.id, describe(record));
+        const record = storeToken(
+          engine,
+          token,
+          request ? { ...fields, origin: { request, salt: freshSalt } } : fields,
+        );
+        recordAudit(engine, caller, "token.create", record.id, describe(record));
         return { ...tokenInfo(record), token };
       });
     },
 
     listTokens: (call) =>
-      call.read((core) => ({
-        tokens: [...tokens(core).values()].filter((record) => !record.code && isCurrent(core, record, call.services))
+      call.read((engine) => ({
+        tokens: [...engine.table(TOKENS).values()].filter((record) =>
+          !record.code && isCurrent(engine, record, call.services)
+        )
           .sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1)).map(tokenInfo),
       })),
 
     revokeToken: (call) =>
-      call.write((core, caller) => {
-        const record = tokens(core).get(call.params.token);
+      call.write((engine, caller) => {
+        const record = engine.table(TOKENS).get(call.params.token);
         // Someone may have pasted the secret where the id belongs.
         if (!record) throw notFound("token with the id", call.params.token.slice(0, 16));
-        revokeToken(core, record);
-        recordAudit(core, caller, "token.revoke", record.id, describe(record));
+        revokeToken(engine, record);
+        recordAudit(engine, caller, "token.revoke", record.id, describe(record));
         return DONE;
       }),
 

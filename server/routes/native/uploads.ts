@@ -1,7 +1,6 @@
 /** Storing files and outputs, in one call or in parts. */
 import { createHash } from "node:crypto";
-import type { Core } from "../../../engine/core/core.ts";
-import { formatContainerId } from "../../../engine/values/ids.ts";
+import { formatContainerId, type HostedEngine } from "../../../engine/host.ts";
 import type { Declared, OutputQuery, UploadInfo, UploadQuery } from "../../../protocol/files.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { concat } from "../../../protocol/log_frames.ts";
@@ -25,9 +24,9 @@ import { fileInfo, type FileMeta, outputInfo, outputPrefix } from "../../views/f
 import { DONE, type NativeHandlers } from "./handler.ts";
 
 function nameUpload(call: Call, { key, mode, modifiedAt }: UploadQuery): Promise<FileName> {
-  return call.read(({ state }, { kind, name, app }) => ({
+  return call.read((engine, { kind, name, app }) => ({
     name: key === undefined ? randomText(call.services) : derivedFrom(call.request, "file", name, key),
-    owner: app === undefined ? name : state.applications.get(app)!.record.user,
+    owner: app === undefined ? name : engine.applications.get(app)!.user,
     app: app ?? 0,
     meta: { shared: kind === "admin", mode, modifiedAt } satisfies FileMeta,
   }));
@@ -41,14 +40,14 @@ async function nameOutput(
   call: Call,
   { path, sequence, mode, modifiedAt, link, folder }: OutputQuery,
 ): Promise<FileName> {
-  const output = await call.read((core) => {
-    const { live, record, ask, app } = findContainer(core, call.params.container);
-    const container = formatContainerId(core.state.clusterId, record);
+  const output = await call.read((engine) => {
+    const { live, record, ask, app } = findContainer(engine, call.params.container);
+    const container = formatContainerId(engine.clusterId, record);
     if (!live) throw ended(container);
     const name = outputPrefix(record.id) + createHash("sha256").update(path).digest("hex").slice(0, 32);
-    const origin = { container, ask: ask.record.name, index: record.index, path };
+    const origin = { container, ask: ask.name, index: record.index, path };
     const meta: FileMeta = { ...origin, mode, modifiedAt, link, folder: folder || undefined };
-    return { owner: app.record.user, app: record.app, name, sequence, meta };
+    return { owner: app.user, app: record.app, name, sequence, meta };
   });
   const { store, outputCounts } = call.services;
   const full = (outputCounts.get(output.app) ?? 0) >= LIMITS.outputsPerApplication;
@@ -58,7 +57,7 @@ async function nameOutput(
 }
 
 function counted({ services: { outputCounts, store } }: Call, { file, isNew }: Stored): StoredFile {
-  const inMemory = store.peek(({ state }) => state.applications.get(file.app) !== undefined);
+  const inMemory = store.peek((engine) => engine.applications.has(file.app));
   if (isNew && inMemory && (file.meta as FileMeta).container) {
     outputCounts.set(file.app, (outputCounts.get(file.app) ?? 0) + 1);
   }
@@ -77,9 +76,9 @@ async function begin(call: Call, name: FileName, { sizeBytes }: Declared): Promi
   return { id, parts, file: file && fileInfo(file) };
 }
 
-function requireSender(core: Core, caller: Caller, { app, owner, meta }: FileName): void {
+function requireSender(engine: HostedEngine, caller: Caller, { app, owner, meta }: FileName): void {
   const { container } = meta as FileMeta;
-  if (container !== undefined) return authorize(core, caller, "container", { container });
+  if (container !== undefined) return authorize(engine, caller, "container", { container });
   const isOwn = app === 0 ? caller.kind === "user" && caller.name === owner : caller.app === app;
   if (!isOwn && caller.kind !== "admin") throw forbidden(caller, ACCESS.sender);
 }
@@ -91,17 +90,17 @@ async function namedUpload(call: Call): Promise<{ open: OpenUpload } | { file: S
   const named = parseUploadId(id);
   const open = named && await uploads.find(id);
   const file = named && !open ? await files.info(fileId(named.app, named.name)) : undefined;
-  return await call.read((core, caller) => {
+  return await call.read((engine, caller) => {
     if (file && (file.sequence ?? 0) >= named!.sequence) {
-      requireSender(core, caller, file);
+      requireSender(engine, caller, file);
       return { file };
     }
     if (!open) {
       throw new Failure("not-found", `Cannot find the upload ${quoted(id)}: it may have been idle for too long`);
     }
-    requireSender(core, caller, open.upload);
+    requireSender(engine, caller, open.upload);
     const { container } = open.upload.meta as FileMeta;
-    if (container !== undefined && !findContainer(core, container).live) throw ended(container);
+    if (container !== undefined && !findContainer(engine, container).live) throw ended(container);
     return { open };
   });
 }

@@ -1,9 +1,14 @@
-import type { Core } from "../../../engine/core/core.ts";
-import type { ChangeSet } from "../../../engine/records/changes.ts";
-import type { ApplicationState, ContainerRecord, FinalStatus } from "../../../engine/records/records.ts";
-import type { PlainTable } from "../../../engine/state/tables/table.ts";
+import {
+  type ApplicationReport,
+  type ApplicationState,
+  type ChangeSet,
+  type ContainerRecord,
+  defineTable,
+  type FinalStatus,
+  isChangeOf,
+} from "../../../engine/host.ts";
 import type { Database, Write } from "../kv/database.ts";
-import { type EndedApplication, type EndedSummary, summaryOf } from "./ended_application.ts";
+import { type ArchivedSummary, summaryOf } from "./summary.ts";
 import { type EndedQuery, readEnded } from "./ended_containers.ts";
 import { StoreDamaged, unlessDamaged } from "../errors.ts";
 import { decodeDocument, encodeDocument } from "../kv/format.ts";
@@ -37,14 +42,13 @@ export interface ArchivedRecord {
 /** Applications that have ended and left memory. */
 export interface Archive {
   /** All that is kept of one, if anything is. */
-  get(id: number): Promise<EndedApplication | undefined>;
+  get(id: number): Promise<ApplicationReport | undefined>;
   /** The summaries of those that are kept, in the order given. */
-  summaries(ids: readonly number[]): Promise<EndedSummary[]>;
+  summaries(ids: readonly number[]): Promise<ArchivedSummary[]>;
   /** Its containers that left memory before it did. Read them after those in memory, so that none is missed. */
   containers(id: number, query: EndedQuery): Promise<ContainerRecord[]>;
 }
 
-const INDEX_KIND = "archived";
 const PARTS = { summary: 1, detail: 2 } as const;
 type Part = keyof typeof PARTS;
 
@@ -52,9 +56,7 @@ type Part = keyof typeof PARTS;
 const CACHE_BYTES = 16_000_000;
 
 /** The index of the archive, by application id. */
-export function archiveIndex(core: Core): PlainTable<ArchivedRecord> {
-  return core.table<ArchivedRecord>(INDEX_KIND);
-}
+export const ARCHIVE_INDEX = defineTable<number, ArchivedRecord>("archived");
 
 function keysOf({ id, copy }: ArchivedRecord, part: Part): Key[] {
   return Array.from({ length: copy[PARTS[part]] }, (_, at) => [ARCHIVE, id, copy[0], part, at]);
@@ -66,7 +68,7 @@ export function archivedKeys(record: ArchivedRecord): Key[] {
 
 /** What to write for an application, and the line that then publishes it. */
 export function prepareCopy(
-  application: EndedApplication,
+  application: ApplicationReport,
   name: string,
   blobBytes: number,
 ): { record: ArchivedRecord; writes: Write[] } {
@@ -84,7 +86,7 @@ export class ArchiveReader implements Archive {
   readonly #database: Database;
   readonly #lookUp: (ids: readonly number[]) => Promise<ArchivedRecord[]>;
   /** Summaries never change, and monitoring asks for the same ones again and again. */
-  readonly #cache = new Map<number, { summary: EndedSummary; bytes: number }>();
+  readonly #cache = new Map<number, { summary: ArchivedSummary; bytes: number }>();
   #cachedBytes = 0;
 
   constructor(database: Database, lookUp: (ids: readonly number[]) => Promise<ArchivedRecord[]>) {
@@ -92,18 +94,18 @@ export class ArchiveReader implements Archive {
     this.#lookUp = lookUp;
   }
 
-  async get(id: number): Promise<EndedApplication | undefined> {
+  async get(id: number): Promise<ApplicationReport | undefined> {
     const [items] = await this.#read(await this.#lookUp([id]), "detail");
-    return items && decodeDocument<EndedApplication>(items);
+    return items && decodeDocument<ApplicationReport>(items);
   }
 
-  async summaries(ids: readonly number[]): Promise<EndedSummary[]> {
+  async summaries(ids: readonly number[]): Promise<ArchivedSummary[]> {
     const found = new Map(ids.map((id) => [id, this.#cache.get(id)?.summary]));
     const records = await this.#lookUp(ids.filter((id) => !found.get(id)));
     for (let start = 0; start < records.length; start += 500) {
       for (const items of await this.#read(records.slice(start, start + 500), "summary")) {
         // One that is damaged must not fail every list. Reading it by itself names the damage.
-        const summary = unlessDamaged(() => decodeDocument<EndedSummary>(items));
+        const summary = unlessDamaged(() => decodeDocument<ArchivedSummary>(items));
         if (!summary) continue;
         found.set(summary.record.id, summary);
         this.#remember(summary, JSON.stringify(summary).length);
@@ -118,7 +120,7 @@ export class ArchiveReader implements Archive {
 
   /** Lets go of the summaries that a commit has dropped from the archive. */
   note(changes: ChangeSet): void {
-    for (const { kind, key, after } of changes) if (kind === INDEX_KIND && !after) this.#forget(key as number);
+    for (const change of changes) if (isChangeOf(change, ARCHIVE_INDEX) && !change.after) this.#forget(change.key);
   }
 
   /** Leaves out what has expired in the meantime. */
@@ -137,7 +139,7 @@ export class ArchiveReader implements Archive {
     return documents;
   }
 
-  #remember(summary: EndedSummary, bytes: number): void {
+  #remember(summary: ArchivedSummary, bytes: number): void {
     if (this.#cache.has(summary.record.id)) return;
     this.#cache.set(summary.record.id, { summary, bytes });
     this.#cachedBytes += bytes;

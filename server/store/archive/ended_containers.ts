@@ -1,8 +1,5 @@
 /** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
-import type { Core } from "../../../engine/core/core.ts";
-import { succeeded } from "../../../engine/records/causes.ts";
-import { endedToForget, forgetEnded } from "../../../engine/lifecycle/forgetting.ts";
-import type { ContainerRecord } from "../../../engine/records/records.ts";
+import { type ContainerRecord, type HostedEngine, succeeded } from "../../../engine/host.ts";
 import type { ChoreContext } from "../chores/chore_context.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
@@ -26,13 +23,13 @@ export const hasFailed = ({ end }: ContainerRecord): boolean => end !== undefine
 
 const rangeOf = (id: number): number => Math.floor(id / IDS_PER_RANGE);
 
-export function hasEndedToStore({ state }: Core): boolean {
-  return endedToForget(state).length > 0;
+export function hasEndedToStore(engine: HostedEngine): boolean {
+  return engine.containers.toForget(1).length > 0;
 }
 
 /** Writes a copy, and only then commits their removal. Failures have pages of their own, so they are quick to list. */
 export async function storeEnded({ database, newId, read, write }: ChoreContext): Promise<void> {
-  const records = await read(({ state }) => endedToForget(state).slice(0, PASS_CONTAINERS).map(({ record }) => record));
+  const records = await read((engine) => engine.containers.toForget(PASS_CONTAINERS));
   const keyOf = (record: ContainerRecord): (string | number)[] => {
     return [ARCHIVE, record.app, ENDED, hasFailed(record) ? "failed" : "succeeded", rangeOf(record.id)];
   };
@@ -42,7 +39,7 @@ export async function storeEnded({ database, newId, read, write }: ChoreContext)
     return values.map((value, part): Write => [[...keyOf(page[0]), name, part], value]);
   });
   await database.setAll(writes);
-  await write(({ state }) => forgetEnded(state, records.map(({ id }) => id)));
+  await write((engine) => engine.containers.forget(records.map(({ id }) => id)));
 }
 
 /** At least the first `count` stored containers with ids above `afterId`, in no order and perhaps twice. */

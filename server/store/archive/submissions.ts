@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Core } from "../../../engine/core/core.ts";
-import { Refusal } from "../../../engine/values/errors.ts";
-import { archiveIndex } from "./archive.ts";
+import { defineTable, type HostedEngine, Refusal } from "../../../engine/host.ts";
+import { ARCHIVE_INDEX } from "./archive.ts";
 
 interface SubmissionRecord {
   readonly key: string;
@@ -9,7 +8,9 @@ interface SubmissionRecord {
   readonly submittedMs: number;
 }
 
-const KIND = "submission";
+/** Keyed by a digest of the user and the key that came with the submission. */
+const SUBMISSIONS = defineTable<string, SubmissionRecord>("submission");
+
 /** However little the archive keeps, a key lasts this long, unless there are more than `SPARE_KEYS` such keys. */
 const LEAST_LIFETIME_MS = 3_600_000;
 const SPARE_KEYS = 2_000;
@@ -18,8 +19,8 @@ const SPARE_KEYS = 2_000;
 const MOST_WITH_RESULTS = 200_000;
 
 /** Refusing a job is kinder than running it and losing what it prints. */
-function requireRoomForResults(core: Core): void {
-  const index = archiveIndex(core);
+function requireRoomForResults(engine: HostedEngine): void {
+  const index = engine.table(ARCHIVE_INDEX);
   if (index.size < MOST_WITH_RESULTS) return;
   if (Array.from(index.values()).filter(({ blobBytes }) => blobBytes > 0).length < MOST_WITH_RESULTS) return;
   const cause = `the pool keeps the results of ${MOST_WITH_RESULTS} already; purge some, or lower --keep-results`;
@@ -27,26 +28,26 @@ function requireRoomForResults(core: Core): void {
 }
 
 /** Calls `submit` unless this user has used `key` before, and returns the application's id either way. */
-export function submitOnce(core: Core, user: string, key: string | undefined, submit: () => number): number {
+export function submitOnce(engine: HostedEngine, user: string, key: string | undefined, submit: () => number): number {
   const admit = (): number => {
-    requireRoomForResults(core);
+    requireRoomForResults(engine);
     return submit();
   };
   if (key === undefined) return admit();
   const digest = createHash("sha256").update(JSON.stringify([user, key])).digest("base64url").slice(0, 22);
-  const table = core.table<SubmissionRecord>(KIND);
+  const table = engine.table(SUBMISSIONS);
   const earlier = table.get(digest);
   if (earlier) return earlier.app;
   const app = admit();
-  table.put(digest, { key: digest, app, submittedMs: core.state.nowMs });
+  table.put(digest, { key: digest, app, submittedMs: engine.nowMs });
   return app;
 }
 
 /** Deletes the keys of applications that nobody remembers. */
-export function expireSubmissionKeys(core: Core, isKept: (app: number) => boolean): void {
-  const table = core.table<SubmissionRecord>(KIND);
+export function expireSubmissionKeys(engine: HostedEngine, isKept: (app: number) => boolean): void {
+  const table = engine.table(SUBMISSIONS);
   const spare = Array.from(table.values()).filter(({ app }) => !isKept(app)).sort((a, b) => b.app - a.app);
   for (const [rank, { key, submittedMs }] of spare.entries()) {
-    if (rank >= SPARE_KEYS || core.state.nowMs - submittedMs >= LEAST_LIFETIME_MS) table.delete(key);
+    if (rank >= SPARE_KEYS || engine.nowMs - submittedMs >= LEAST_LIFETIME_MS) table.delete(key);
   }
 }

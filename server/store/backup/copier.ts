@@ -1,4 +1,4 @@
-import { formatApplicationId } from "../../../engine/values/ids.ts";
+import { formatApplicationId } from "../../../engine/host.ts";
 import { partCount } from "../../../protocol/parts.ts";
 import type { ArchivedRecord } from "../archive/archive.ts";
 import type { ByteStore } from "../bytes/byte_store.ts";

@@ -1,6 +1,6 @@
 /** A backup is lines of JSON: a heading, the archive, files and logs, the state in slices, and an end. */
 import { Buffer } from "node:buffer";
-import type { Entry } from "../../../engine/records/changes.ts";
+import type { Entry } from "../../../engine/host.ts";
 import type { BytesKey } from "../bytes/byte_store.ts";
 import type { Key } from "../kv/kv.ts";
 import type { Head } from "../commit_log/entries.ts";

@@ -1,6 +1,5 @@
-import type { ConfigSource } from "../../../engine/config/model/types.ts";
-import type { Core } from "../../../engine/core/core.ts";
-import type { ChangeSet } from "../../../engine/records/changes.ts";
+import type { ConfigSource } from "../../../engine/config.ts";
+import type { ChangeSet, HostedEngine } from "../../../engine/host.ts";
 import { closedError, type Database, WriteFailed } from "../kv/database.ts";
 import { type Logger, messageOf, StoreDamaged, StoreUnavailable } from "../errors.ts";
 import type { Replica } from "../commit_log/replica.ts";
@@ -10,9 +9,9 @@ import { WriteProbe } from "./write_probe.ts";
 /** One request's part in a batch. */
 export interface Job {
   /** Runs before the commit, perhaps several times. It must not throw. */
-  write?(core: Core): void;
+  write?(engine: HostedEngine): void;
   /** Runs once, when the engine shows only what is committed. It must not throw. */
-  finish(core: Core): void;
+  finish(engine: HostedEngine): void;
   fail(error: unknown): void;
 }
 
@@ -126,7 +125,7 @@ export class BatchLoop {
         this.#review();
       }
       const { replica, settled } = this.#options;
-      for (const job of jobs) job.finish(replica.core);
+      for (const job of jobs) job.finish(replica.engine);
       settled();
       this.#wanted ||= this.#isBehind();
     }
@@ -161,7 +160,7 @@ export class BatchLoop {
       }
       const { sequence } = replica.head;
       if (replica.turn.taken) {
-        replica.core.undo(changes);
+        replica.engine.undo(changes);
         await replica.turn.outwait();
         look = true;
       } else if (await replica.commit(newId(), changes)) {
@@ -189,15 +188,15 @@ export class BatchLoop {
 
   #execute(jobs: readonly Job[]): ChangeSet {
     const { database, replica, seed, log } = this.#options;
-    const { core } = replica;
+    const { engine } = replica;
     const wallMs = Math.floor(database.clock.wallMs());
-    core.setTime(replica.clock.nowMs, wallMs);
-    if (!core.initialized) core.atomically(() => core.initialize(wallMs, seed, "first start"));
-    resumeAfterRestore(core);
-    for (const job of jobs) job.write?.(core);
+    engine.setTime(replica.clock.nowMs, wallMs);
+    if (!engine.initialized) engine.atomically(() => engine.initialize(wallMs, seed, "first start"));
+    resumeAfterRestore(engine);
+    for (const job of jobs) job.write?.(engine);
     const budget = Math.max(BATCH_GRANTS, Math.min(MOST_BATCH_GRANTS, Math.floor(GRANTS_PER_MS * replica.commitMs)));
     try {
-      this.#moreToGrant = core.atomically(() => core.step(budget)).more;
+      this.#moreToGrant = engine.atomically(() => engine.step(budget));
       if (this.#stepFailure) log("info", "Scheduling works again");
       this.#stepFailure = undefined;
     } catch (error) {
@@ -206,10 +205,10 @@ export class BatchLoop {
       this.#stepFailure = new Error(`Cannot schedule: ${messageOf(error)}`, { cause: error });
       this.#moreToGrant = false;
     }
-    for (const fault of core.takePluginFaults()) log("warn", fault);
+    for (const fault of engine.takePluginFaults()) log("warn", fault);
     this.#commitRefused &&= database.refusedWrite !== undefined;
-    if (!this.#commitRefused) replica.clock.fitTo(core.state.config);
-    return core.takeChanges();
+    if (!this.#commitRefused) replica.clock.fitTo(engine.config);
+    return engine.takeChanges();
   }
 
   #isBehind(): boolean {
@@ -218,12 +217,12 @@ export class BatchLoop {
   }
 
   #nextDueMs(): number {
-    return Math.min(this.#options.replica.core.nextDeadlineMs(), this.#options.nextChoreMs());
+    return Math.min(this.#options.replica.engine.nextDeadlineMs(), this.#options.nextChoreMs());
   }
 
   #mustStoreClock(): boolean {
-    const { core, head } = this.#options.replica;
-    return core.state.nowMs - head.clockMs >= UNSTORED_CLOCK_MS && this.#nextDueMs() < Infinity;
+    const { engine, head } = this.#options.replica;
+    return engine.nowMs - head.clockMs >= UNSTORED_CLOCK_MS && this.#nextDueMs() < Infinity;
   }
 
   #failAll(jobs: readonly Job[], thrown: unknown): void {
@@ -235,9 +234,9 @@ export class BatchLoop {
     const refused = error instanceof WriteFailed;
     if (refused) this.#stopServiceClock();
     // The changes have been undone, so the engine shows what is committed, and that is all that a read needs.
-    const canRead = refused && this.#confirmed && replica.loaded && replica.core.initialized;
+    const canRead = refused && this.#confirmed && replica.loaded && replica.engine.initialized;
     for (const job of jobs) {
-      if (canRead && !job.write) job.finish(replica.core);
+      if (canRead && !job.write) job.finish(replica.engine);
       else job.fail(error);
     }
   }

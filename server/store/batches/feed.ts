@@ -1,5 +1,4 @@
-import type { Core } from "../../../engine/core/core.ts";
-import type { ChangeSet } from "../../../engine/records/changes.ts";
+import type { ChangeSet, HostedEngine } from "../../../engine/host.ts";
 import { type Logger, messageOf } from "../errors.ts";
 
 /** One committed change set, from whichever instance. */
@@ -15,7 +14,7 @@ export interface Commit {
 }
 
 /** Hears of a commit. The engine shows committed state, though possibly that of a later commit. */
-export type CommitListener = (commit: Commit, core: Core) => void;
+export type CommitListener = (commit: Commit, engine: HostedEngine) => void;
 
 /** The recent commits pin their records in memory, so they are bounded by that count. */
 const RECENT_CHANGES = 10_000;
@@ -41,13 +40,13 @@ export class Feed {
   }
 
   /** Tells a new listener what it has missed, up to `latest`. */
-  replay(listener: CommitListener, latest: number, core: Core): void {
+  replay(listener: CommitListener, latest: number, engine: HostedEngine): void {
     const heard = this.#listeners.get(listener);
     if (heard === undefined || heard === latest) return;
     if (heard > latest || !this.#recent.has(heard + 1) || !this.#recent.has(latest)) {
-      return this.#tell(listener, { sequence: latest, wallMs: core.state.wallMs, changes: [], gap: true }, core);
+      return this.#tell(listener, { sequence: latest, wallMs: engine.wallMs, changes: [], gap: true }, engine);
     }
-    for (const commit of this.#recent.values()) if (commit.sequence > heard) this.#tell(listener, commit, core);
+    for (const commit of this.#recent.values()) if (commit.sequence > heard) this.#tell(listener, commit, engine);
   }
 
   /** Keeps a commit for those who resume. */
@@ -66,24 +65,24 @@ export class Feed {
     }
   }
 
-  publish(commit: Commit, core: Core): void {
+  publish(commit: Commit, engine: HostedEngine): void {
     this.remember(commit);
     for (const [listener, heard] of this.#listeners) {
-      if (heard === commit.sequence - 1) this.#tell(listener, commit, core);
-      else if (heard < commit.sequence) this.replay(listener, commit.sequence, core);
+      if (heard === commit.sequence - 1) this.#tell(listener, commit, engine);
+      else if (heard < commit.sequence) this.replay(listener, commit.sequence, engine);
     }
   }
 
   /** After a reload, tells every listener what it has missed or that it has. */
-  resynchronize(latest: number, core: Core): void {
-    for (const listener of this.#listeners.keys()) this.replay(listener, latest, core);
+  resynchronize(latest: number, engine: HostedEngine): void {
+    for (const listener of this.#listeners.keys()) this.replay(listener, latest, engine);
   }
 
-  #tell(listener: CommitListener, commit: Commit, core: Core): void {
+  #tell(listener: CommitListener, commit: Commit, engine: HostedEngine): void {
     if (!this.#listeners.has(listener)) return;
     this.#listeners.set(listener, commit.sequence);
     try {
-      listener(commit, core);
+      listener(commit, engine);
     } catch (error) {
       this.#log("error", `A listener failed on commit ${commit.sequence}: ${messageOf(error)}`);
     }

@@ -1,4 +1,4 @@
-import type { Core } from "../../../engine/core/core.ts";
+import type { HostedEngine } from "../../../engine/host.ts";
 import type { BatchLoop } from "./batch_loop.ts";
 import { StateDamaged, StoreDamaged } from "../errors.ts";
 
@@ -8,25 +8,25 @@ import { StateDamaged, StoreDamaged } from "../errors.ts";
  */
 export function runJob<W, T>(
   loop: BatchLoop,
-  write: ((core: Core) => W) | undefined,
-  finish: (core: Core, written: W) => T | PromiseLike<T>,
+  write: ((engine: HostedEngine) => W) | undefined,
+  finish: (engine: HostedEngine, written: W) => T | PromiseLike<T>,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     let written: W;
     let thrown: { error: unknown } | undefined;
     loop.add({
-      write: write && ((core: Core): void => {
+      write: write && ((engine: HostedEngine): void => {
         try {
           thrown = undefined;
-          written = core.atomically(() => write(core));
+          written = engine.atomically(() => write(engine));
         } catch (error) {
           thrown = { error };
         }
       }),
-      finish(core: Core): void {
+      finish(engine: HostedEngine): void {
         try {
           if (thrown) reject(thrown.error);
-          else resolve(finish(core, written));
+          else resolve(finish(engine, written));
         } catch (error) {
           reject(error);
         }

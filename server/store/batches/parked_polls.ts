@@ -1,6 +1,11 @@
-import type { Core } from "../../../engine/core/core.ts";
-import type { ChangeSet, RecordKey } from "../../../engine/records/changes.ts";
-import type { AskRecord, ContainerRecord, TallyRecord } from "../../../engine/records/records.ts";
+import {
+  type ChangeSet,
+  type HostedEngine,
+  isChangeOf,
+  KINDS,
+  type RecordKey,
+  type RecordKind,
+} from "../../../engine/host.ts";
 import type { Clock } from "../../../sdk/clock.ts";
 
 /**
@@ -11,11 +16,11 @@ export type Topic =
   | { readonly node: string }
   | { readonly application: number }
   | { readonly container: number }
-  | { readonly kind: string };
+  | { readonly kind: RecordKind };
 
 interface Parked {
   /** Looks at the state again, and leaves if there is something to say. */
-  look(core: Core): void;
+  look(engine: HostedEngine): void;
   /** Leaves with nothing to say. */
   release(): void;
 }
@@ -43,7 +48,7 @@ export class ParkedPolls {
 
   park<T>(
     topics: readonly Topic[],
-    view: (core: Core) => T | undefined,
+    view: (engine: HostedEngine) => T | undefined,
     timeoutMs: number,
     signal: AbortSignal | undefined,
   ): Promise<T | undefined> | undefined {
@@ -60,9 +65,9 @@ export class ParkedPolls {
         }
       };
       const parked: Parked = {
-        look(core: Core): void {
+        look(engine: HostedEngine): void {
           try {
-            const news = view(core);
+            const news = view(engine);
             if (news === undefined) return;
             resolve(news);
           } catch (error) {
@@ -83,25 +88,28 @@ export class ParkedPolls {
   }
 
   /** Marks the polls that a change set concerns, for the next `wake`. */
-  note(changes: ChangeSet, core: Core): void {
+  note(changes: ChangeSet, engine: HostedEngine): void {
     if (this.#all.size === 0) return;
     const marked = new Set<Set<Parked>>();
     const mark = (waiters: Waiters, key: RecordKey | undefined): void => {
-      const polls = waiters.get(key!);
+      const polls = key === undefined ? undefined : waiters.get(key);
       if (polls) marked.add(polls);
     };
-    for (const { kind, key, before, after } of changes) {
-      const record = after ?? before;
-      mark(this.#kinds, kind);
-      if (kind === "container") {
-        mark(this.#containers, key);
-        mark(this.#nodes, (record as ContainerRecord | undefined)?.node);
-      }
-      if (kind === "node") mark(this.#nodes, key);
-      else if (kind === "application") mark(this.#applications, key);
-      else if (kind === "tally") mark(this.#applications, core.state.asks.get(key as TallyRecord["ask"])?.record.app);
-      else if (kind === "container" || kind === "ask" || kind === "attempt") {
-        mark(this.#applications, (record as AskRecord | undefined)?.app);
+    for (const change of changes) {
+      mark(this.#kinds, change.kind);
+      if (isChangeOf(change, KINDS.container)) {
+        const record = change.after ?? change.before;
+        mark(this.#containers, change.key);
+        mark(this.#nodes, record?.node);
+        mark(this.#applications, record?.app);
+      } else if (isChangeOf(change, KINDS.node)) {
+        mark(this.#nodes, change.key);
+      } else if (isChangeOf(change, KINDS.application)) {
+        mark(this.#applications, change.key);
+      } else if (isChangeOf(change, KINDS.tally)) {
+        mark(this.#applications, engine.applications.idOfAsk(change.key));
+      } else if (isChangeOf(change, KINDS.ask) || isChangeOf(change, KINDS.attempt)) {
+        mark(this.#applications, (change.after ?? change.before)?.app);
       }
     }
     for (const polls of marked) for (const parked of polls) this.#concerned.add(parked);
@@ -113,8 +121,8 @@ export class ParkedPolls {
   }
 
   /** Call only while the engine shows committed state. */
-  wake(core: Core): void {
-    for (const parked of this.#concerned) parked.look(core);
+  wake(engine: HostedEngine): void {
+    for (const parked of this.#concerned) parked.look(engine);
     this.#concerned.clear();
   }
 
@@ -128,6 +136,6 @@ export class ParkedPolls {
     if ("node" in topic) return [this.#nodes, topic.node];
     if ("application" in topic) return [this.#applications, topic.application];
     if ("container" in topic) return [this.#containers, topic.container];
-    return [this.#kinds, topic.kind];
+    return [this.#kinds, topic.kind.name];
   }
 }

@@ -1,5 +1,5 @@
 import { AwsClient } from "aws4fetch";
-import { parseXml, type XmlElement } from "../../../engine/config/files/xml.ts";
+import { parseXml, type XmlElement } from "../../../engine/config.ts";
 import { readBody } from "../../../sdk/body.ts";
 import { systemClock } from "../../../sdk/clock.ts";
 import { inOrder } from "../../../sdk/in_order.ts";

@@ -1,6 +1,6 @@
 import { statfsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import type { ObjectStorage } from "./object_bytes.ts";
 
 /** Left free, so that the database beside it can still commit. On a small disk it is a twentieth. */

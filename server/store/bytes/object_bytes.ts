@@ -1,4 +1,4 @@
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import type { Database } from "../kv/database.ts";
 import { messageOf, StoreUnavailable } from "../errors.ts";
 import { decode, encode, frame, unframe } from "../kv/format.ts";

@@ -1,12 +1,12 @@
-import type { Core } from "../../../engine/core/core.ts";
-import { archiveIndex } from "../archive/archive.ts";
+import { defineTable, type HostedEngine } from "../../../engine/host.ts";
+import { ARCHIVE_INDEX } from "../archive/archive.ts";
 import { Archiver } from "./archiver.ts";
 import type { ChoreContext } from "./chore_context.ts";
 import { hasEndedToStore, storeEnded } from "../archive/ended_containers.ts";
 import { type Logger, messageOf, StoreUnavailable } from "../errors.ts";
 import { sweepUploads } from "../files/sweep.ts";
 import type { Replica } from "../commit_log/replica.ts";
-import { deleteExpired, deleteOrphans, expire, filesInUse } from "./retention.ts";
+import { deleteExpired, deleteOrphans, expire } from "./retention.ts";
 import { Snapshotter } from "../commit_log/snapshotter.ts";
 
 type Chore = "snapshot" | "archive" | "containers" | "sweep";
@@ -16,6 +16,8 @@ interface SweepRecord {
   /** As of the last sweep that was finished. It changes with whatever can strand values. */
   readonly applications?: string;
 }
+
+const LAST_SWEEP = defineTable<0, SweepRecord>("sweep");
 
 /** The instance that committed last does the chores. The others step in after this long, in case it has died. */
 const DEFERENCE_MS = 10_000;
@@ -44,23 +46,23 @@ export class Chores {
 
   /** Only archiving is worth waking for; the others follow from commits. */
   nextDueMs(): number {
-    const dueMs = this.archiver.dueMs(this.#replica.core) + (this.#replica.ownsHead ? 0 : DEFERENCE_MS);
+    const dueMs = this.archiver.dueMs(this.#replica.engine) + (this.#replica.ownsHead ? 0 : DEFERENCE_MS);
     return Math.max(dueMs, this.#notBeforeMs.archive);
   }
 
   /** Starts whatever is due. Call while the engine shows committed state. */
   startDue(): void {
-    const { core, head, ownsHead, clock } = this.#replica;
+    const { engine, head, ownsHead, clock } = this.#replica;
     const { newId, read } = this.#context;
-    if (this.#stopped || !core.initialized) return;
+    if (this.#stopped || !engine.initialized) return;
     if (this.nextDueMs() <= clock.nowMs) this.#start("archive", () => this.archiver.pass());
     if (!ownsHead) return;
-    if (this.#notBeforeMs.containers <= clock.nowMs && hasEndedToStore(core)) {
+    if (this.#notBeforeMs.containers <= clock.nowMs && hasEndedToStore(engine)) {
       this.#start("containers", () => storeEnded(this.#context));
     }
-    if (this.#isSweepDue(core)) this.#start("sweep", () => this.#sweep());
+    if (this.#isSweepDue(engine)) this.#start("sweep", () => this.#sweep());
     if (this.snapshotter.isDue(head)) {
-      const capture = (core: Core) => ({ head: this.#replica.head, entries: Array.from(core.entries()) });
+      const capture = (engine: HostedEngine) => ({ head: this.#replica.head, entries: engine.entries() });
       this.#start("snapshot", () => this.snapshotter.take(newId(), head, () => read(capture)));
     }
   }
@@ -90,33 +92,31 @@ export class Chores {
     this.#running.add(running);
   }
 
-  #isSweepDue(core: Core): boolean {
-    const sweptMs = core.table<SweepRecord>("sweep").get(0)?.sweptMs ?? 0;
-    return core.state.nowMs - sweptMs >= Math.min(SWEEP_EVERY_MS, this.#context.limits.uploadLifetimeMs / 2);
+  #isSweepDue(engine: HostedEngine): boolean {
+    const sweptMs = engine.table(LAST_SWEEP).get(0)?.sweptMs ?? 0;
+    return engine.nowMs - sweptMs >= Math.min(SWEEP_EVERY_MS, this.#context.limits.uploadLifetimeMs / 2);
   }
 
   async #sweep(): Promise<void> {
     const { limits, read, write } = this.#context;
-    const begun = await write((core) => {
-      if (!this.#isSweepDue(core)) return undefined;
-      const table = core.table<SweepRecord>("sweep");
+    const begun = await write((engine) => {
+      if (!this.#isSweepDue(engine)) return undefined;
+      const table = engine.table(LAST_SWEEP);
       const before = table.get(0);
-      const { state } = core;
-      const expired = expire(core, limits);
-      const archived = Array.from(archiveIndex(core).values());
+      const expired = expire(engine, limits);
+      const archived = Array.from(engine.table(ARCHIVE_INDEX).values());
       const withResults = archived.filter(({ blobBytes }) => blobBytes > 0).length;
-      const { nextApplication } = state.clusters.get(0)!;
-      const applications = [nextApplication, state.applications.size, archived.length, withResults].join();
-      table.put(0, { ...before, sweptMs: state.nowMs });
+      const applications = [engine.applications.nextId, engine.applications.size, archived.length, withResults].join();
+      table.put(0, { ...before, sweptMs: engine.nowMs });
       return { expired, applications, idle: applications === before?.applications };
     });
     if (!begun) return;
     await deleteExpired(this.#context, begun.expired);
-    await sweepUploads(this.#context, () => read(filesInUse));
+    await sweepUploads(this.#context, () => read((engine) => engine.applications.filesInUse()));
     if (begun.idle) return;
     await deleteOrphans(this.#context);
-    await write((core) => {
-      const table = core.table<SweepRecord>("sweep");
+    await write((engine) => {
+      const table = engine.table(LAST_SWEEP);
       table.put(0, { ...table.get(0)!, applications: begun.applications });
     });
   }

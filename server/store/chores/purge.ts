@@ -2,12 +2,12 @@ import type { Archive } from "../archive/archive.ts";
 import type { Archiver } from "./archiver.ts";
 import type { ChoreContext } from "./chore_context.ts";
 import { deleteUploads } from "../files/sweep.ts";
-import { deleteExpired, filesInUse, giveUpResults } from "./retention.ts";
+import { deleteExpired, giveUpResults } from "./retention.ts";
 
 /** Deletes an ended application's logs and outputs, and those of its user's uploads that nothing has used since. */
 export async function purge(context: ChoreContext, archiver: Archiver, archive: Archive, app: number): Promise<void> {
   await archiver.archiveNow(app);
-  await deleteExpired(context, await context.write((core) => giveUpResults(core, app)));
+  await deleteExpired(context, await context.write((engine) => giveUpResults(engine, app)));
   const ended = await archive.get(app);
   if (!ended) return;
   const { record, asks } = ended;
@@ -15,7 +15,7 @@ export async function purge(context: ChoreContext, archiver: Archiver, archive: 
   if (named.size === 0) return;
   await deleteUploads(context, async (files) => {
     const own = files.filter((file) => named.has(file.id) && file.owner === record.user);
-    const inUse = await context.read(filesInUse);
+    const inUse = await context.read((engine) => engine.applications.filesInUse());
     return own.filter(({ id, createdMs }) => createdMs <= record.submittedMs && !inUse.has(id));
   });
 }

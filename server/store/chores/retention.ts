@@ -1,8 +1,6 @@
 /** What leaves the archive. The index changes first; values that a crash then strands are found by the sweep. */
-import type { Core } from "../../../engine/core/core.ts";
-import { Refusal } from "../../../engine/values/errors.ts";
-import type { Launch } from "../../../engine/values/inputs.ts";
-import { archivedKeys, type ArchivedRecord, archiveIndex } from "../archive/archive.ts";
+import { type HostedEngine, Refusal } from "../../../engine/host.ts";
+import { ARCHIVE_INDEX, archivedKeys, type ArchivedRecord } from "../archive/archive.ts";
 import type { ChoreContext } from "./chore_context.ts";
 import { parseFileId } from "../files/records.ts";
 import { ARCHIVE, FILE, numbered } from "../kv/keys.ts";
@@ -16,23 +14,23 @@ export interface Expired {
   readonly results: readonly number[];
 }
 
-function isKept(core: Core, app: number): boolean {
-  return core.state.applications.get(app) !== undefined || archiveIndex(core).get(app) !== undefined;
+function isKept(engine: HostedEngine, app: number): boolean {
+  return engine.applications.has(app) || engine.table(ARCHIVE_INDEX).get(app) !== undefined;
 }
 
-function hasResults(core: Core, app: number): boolean {
-  return core.state.applications.get(app) !== undefined || (archiveIndex(core).get(app)?.blobBytes ?? 0) > 0;
+function hasResults(engine: HostedEngine, app: number): boolean {
+  return engine.applications.has(app) || (engine.table(ARCHIVE_INDEX).get(app)?.blobBytes ?? 0) > 0;
 }
 
 /**
  * Drops from the index what is past the limits, oldest first. An application whose results are within their lifetime, or
  * are named by one that runs, stays whatever the limits, and does not count towards them.
  */
-export function expire(core: Core, limits: StoreLimits): Expired {
-  const index = archiveIndex(core);
-  const ageMs = ({ endedAt }: ArchivedRecord): number => core.state.wallMs - endedAt;
+export function expire(engine: HostedEngine, limits: StoreLimits): Expired {
+  const index = engine.table(ARCHIVE_INDEX);
+  const ageMs = ({ endedAt }: ArchivedRecord): number => engine.wallMs - endedAt;
   let needed: ReadonlySet<number> | undefined;
-  const isNeeded = ({ id }: ArchivedRecord): boolean => (needed ??= resultsInUse(core)).has(id);
+  const isNeeded = ({ id }: ArchivedRecord): boolean => (needed ??= resultsInUse(engine)).has(id);
   const newestFirst = Array.from(index.values())
     .filter((record) => record.blobBytes === 0 || (ageMs(record) >= limits.resultLifetimeMs && !isNeeded(record)))
     .sort((a, b) => b.endedAt - a.endedAt || b.id - a.id);
@@ -50,17 +48,19 @@ export function expire(core: Core, limits: StoreLimits): Expired {
     results.push(record.id);
     if (!goes) index.put(record.id, { ...record, blobBytes: 0, resultsGone: "expired" });
   }
-  expireSubmissionKeys(core, (app) => isKept(core, app));
+  expireSubmissionKeys(engine, (app) => isKept(engine, app));
   return { applications, results };
 }
 
 /** Gives up an archived application's results before their time. */
-export function giveUpResults(core: Core, app: number): Expired {
-  const record = archiveIndex(core).get(app);
-  if (resultsInUse(core).has(app)) {
+export function giveUpResults(engine: HostedEngine, app: number): Expired {
+  const record = engine.table(ARCHIVE_INDEX).get(app);
+  if (resultsInUse(engine).has(app)) {
     throw new Refusal("conflict", "Cannot delete the results: an application that has not ended names one of them");
   }
-  if (record && !record.resultsGone) archiveIndex(core).put(app, { ...record, blobBytes: 0, resultsGone: "deleted" });
+  if (record && !record.resultsGone) {
+    engine.table(ARCHIVE_INDEX).put(app, { ...record, blobBytes: 0, resultsGone: "deleted" });
+  }
   return { applications: [], results: [app] };
 }
 
@@ -79,44 +79,30 @@ async function deleteResults({ database, bytes, quota }: ChoreContext, app: numb
 export async function deleteOrphans(context: ChoreContext): Promise<void> {
   const { database, bytes, read } = context;
   const idsWhere = (keeps: typeof isKept): Promise<Set<number>> =>
-    read((core) => {
-      const live = Array.from(core.state.applications.values(), ({ record }) => record);
+    read((engine) => {
+      const live = engine.applications.list();
       return new Set([
         0,
-        ...[...archiveIndex(core).values(), ...live].map(({ id }) => id).filter((id) => keeps(core, id)),
+        ...[...engine.table(ARCHIVE_INDEX).values(), ...live].map(({ id }) => id).filter((id) => keeps(engine, id)),
       ]);
     });
   // Each is looked up again, since it may have been submitted since.
   for (const app of await numbersIn(database, ARCHIVE, await idsWhere(isKept))) {
-    if (!await read((core) => isKept(core, app))) await database.deleteRange(numbered(ARCHIVE, app, app + 1));
+    if (!await read((engine) => isKept(engine, app))) await database.deleteRange(numbered(ARCHIVE, app, app + 1));
   }
   const withResults = await idsWhere(hasResults);
   for (
     const app of new Set([...await numbersIn(database, FILE, withResults), ...await bytes.applications(withResults)])
   ) {
-    if (!await read((core) => hasResults(core, app))) await deleteResults(context, app);
+    if (!await read((engine) => hasResults(engine, app))) await deleteResults(context, app);
   }
-}
-
-/** The ids of the files that applications may still launch with, each with the users whose applications name it. */
-export function filesInUse(core: Core): Map<string, Set<string>> {
-  const files = new Map<string, Set<string>>();
-  for (const app of core.state.applications.values()) {
-    if (app.over) continue;
-    const records = [...app.allAsks, ...app.containers, ...app.ended].map(({ record }) => record);
-    const launches = new Set<Launch | undefined>([app.record.master, ...records].map((holder) => holder?.launch));
-    for (const { id } of [...launches].flatMap((launch) => launch?.files ?? [])) {
-      files.set(id, (files.get(id) ?? new Set<string>()).add(app.record.user));
-    }
-  }
-  return files;
 }
 
 /** Archived applications whose outputs are named by a running application of the same user. */
-function resultsInUse(core: Core): Set<number> {
+function resultsInUse(engine: HostedEngine): Set<number> {
   const needed = new Set<number>();
-  for (const [id, users] of filesInUse(core)) {
-    const source = archiveIndex(core).get(parseFileId(id)?.app ?? 0);
+  for (const [id, users] of engine.applications.filesInUse()) {
+    const source = engine.table(ARCHIVE_INDEX).get(parseFileId(id)?.app ?? 0);
     if (source && users.has(source.user)) needed.add(source.id);
   }
   return needed;

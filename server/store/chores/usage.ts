@@ -1,6 +1,6 @@
 /** What files and logs take, as KV describes them. */
 import { LIMITS } from "../../../protocol/limits.ts";
-import { archiveIndex } from "../archive/archive.ts";
+import { ARCHIVE_INDEX } from "../archive/archive.ts";
 import type { ChoreContext } from "./chore_context.ts";
 import type { Database } from "../kv/database.ts";
 import { partsOf, type StoredFile, type Upload } from "../files/records.ts";
@@ -35,9 +35,9 @@ export async function resultBytes(database: Database, ids: readonly number[]): P
 /** The archive's index has the sums of its applications, so only uploads and applications in memory are read. */
 export async function countUsage({ database, read }: Pick<ChoreContext, "database" | "read">): Promise<Usage> {
   const usage: Usage = new Map();
-  const users = await read((core) => {
-    for (const { user, blobBytes } of archiveIndex(core).values()) addUsage(usage, user, blobBytes);
-    return new Map(Array.from(core.state.applications.values(), ({ record }) => [record.id, record.user]));
+  const users = await read((engine) => {
+    for (const { user, blobBytes } of engine.table(ARCHIVE_INDEX).values()) addUsage(usage, user, blobBytes);
+    return new Map(engine.applications.list().map(({ id, user }) => [id, user]));
   });
   for (const [id, bytes] of await resultBytes(database, [...users.keys()])) addUsage(usage, users.get(id)!, bytes);
   for await (const { owner, sizeBytes } of filesOf(database, 0)) addUsage(usage, owner, chargeFor(sizeBytes));

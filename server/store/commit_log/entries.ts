@@ -1,5 +1,5 @@
 /** The log: one entry for each change set, published by the move of the head. */
-import type { Entry } from "../../../engine/records/changes.ts";
+import type { Entry } from "../../../engine/host.ts";
 import { type Database, inOperations, type Write } from "../kv/database.ts";
 import { StoreDamaged } from "../errors.ts";
 import { decode, decodeDocument, encode, encodeDocument } from "../kv/format.ts";

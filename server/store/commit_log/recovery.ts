@@ -1,4 +1,4 @@
-import type { Entry } from "../../../engine/records/changes.ts";
+import type { Entry } from "../../../engine/host.ts";
 import type { Database } from "../kv/database.ts";
 import { NewerFormat, StoreDamaged } from "../errors.ts";
 import { decode } from "../kv/format.ts";
@@ -7,12 +7,12 @@ import { EMPTY_HEAD, type Head, type LogEntry, readLog } from "./entries.ts";
 import { type Catalog, readCatalog, readSnapshot, type Snapshot, toCatalog } from "./snapshots.ts";
 
 /** The engine, or anything else that can hold its records. */
-interface Holder {
+interface RecordHolder {
   apply(entries: readonly Entry[]): void;
 }
 
-export interface Recovered<C> {
-  readonly core: C;
+export interface Recovered<S> {
+  readonly state: S;
   readonly head: Head;
   readonly versionstamp: string | null;
   readonly catalog: Catalog;
@@ -21,14 +21,14 @@ export interface Recovered<C> {
 }
 
 /** Applies one entry of the log; `last` is the sequence that recovery is heading for. */
-export type Replay<C> = (core: C, entry: LogEntry, sequence: number, last: number) => void;
+export type Replay<S> = (state: S, entry: LogEntry, sequence: number, last: number) => void;
 
 /** Builds the state from the newest sound snapshot and the log since. Anything else amiss is an error, never a guess. */
-export async function recover<C extends Holder>(
+export async function recover<S extends RecordHolder>(
   database: Database,
-  makeCore: () => C,
-  replay: Replay<C> = (core, entry) => core.apply(entry.entries),
-): Promise<Recovered<C>> {
+  makeState: () => S,
+  replay: Replay<S> = (state, entry) => state.apply(entry.entries),
+): Promise<Recovered<S>> {
   for (;;) {
     const [headItem, catalogItem] = await database.get(HEAD, CATALOG);
     const { catalog, versionstamp: catalogStamp } = toCatalog(catalogItem);
@@ -43,15 +43,15 @@ export async function recover<C extends Holder>(
     const head = headItem ? decode<Head>(headItem) : EMPTY_HEAD;
     const damaged = new Map<string, string>();
     try {
-      const { core, sequence: loaded } = await loadSnapshot(database, catalog.kept, makeCore, damaged);
+      const { state, sequence: loaded } = await loadSnapshot(database, catalog.kept, makeState, damaged);
       let sequence = loaded;
       for await (const entry of readLog(database, loaded + 1, head.sequence)) {
-        replay(core, entry, ++sequence, head.sequence);
+        replay(state, entry, ++sequence, head.sequence);
       }
       if (sequence !== head.sequence) {
         throw new StoreDamaged("Cannot read head in the store: a snapshot is ahead of it");
       }
-      return { core, head, versionstamp: headItem?.versionstamp ?? null, catalog, damaged };
+      return { state, head, versionstamp: headItem?.versionstamp ?? null, catalog, damaged };
     } catch (error) {
       if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
       // What looks like damage may be another instance's trimming, which follows a change of the catalog.
@@ -62,21 +62,21 @@ export async function recover<C extends Holder>(
 }
 
 /** With no sound snapshot it starts from nothing, which works for as long as the log is whole. */
-async function loadSnapshot<C extends Holder>(
+async function loadSnapshot<S extends RecordHolder>(
   database: Database,
   kept: readonly Snapshot[],
-  makeCore: () => C,
+  makeState: () => S,
   damaged: Map<string, string>,
-): Promise<{ core: C; sequence: number }> {
+): Promise<{ state: S; sequence: number }> {
   for (const snapshot of kept) {
     try {
-      const core = makeCore();
-      for await (const entries of readSnapshot(database, snapshot)) core.apply(entries);
-      return { core, sequence: snapshot.head.sequence };
+      const state = makeState();
+      for await (const entries of readSnapshot(database, snapshot)) state.apply(entries);
+      return { state, sequence: snapshot.head.sequence };
     } catch (error) {
       if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
       damaged.set(snapshot.id, error.message);
     }
   }
-  return { core: makeCore(), sequence: 0 };
+  return { state: makeState(), sequence: 0 };
 }

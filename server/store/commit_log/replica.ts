@@ -1,5 +1,4 @@
-import type { Core } from "../../../engine/core/core.ts";
-import { type ChangeSet, entriesAfter } from "../../../engine/records/changes.ts";
+import { type ChangeSet, entriesAfter, type HostedEngine } from "../../../engine/host.ts";
 import type { Database } from "../kv/database.ts";
 import { NewerFormat, StoreDamaged, StoreUnavailable } from "../errors.ts";
 import { decode } from "../kv/format.ts";
@@ -15,7 +14,7 @@ export interface ReplicaObserver {
   committed(sequence: number, wallMs: number, changes: ChangeSet): void;
   /** One of the last entries of a reload, which `reloaded` follows. */
   replayed(sequence: number, wallMs: number, changes: ChangeSet): void;
-  reloaded(recovered: Recovered<Core>): void;
+  reloaded(recovered: Recovered<HostedEngine>): void;
 }
 
 /** The head as just read, with what was read of the log beside it. */
@@ -28,15 +27,15 @@ interface Latest {
 /** How many of the entries replayed at a start are kept for listeners that resume from another instance. */
 const RESUMABLE_ENTRIES = 100;
 
-function applyEntry(core: Core, { entries }: LogEntry): ChangeSet {
-  const changes = entries.map(([kind, key, after]) => ({ kind, key, before: core.record(kind, key), after }));
-  core.apply(entries);
+function applyEntry(engine: HostedEngine, { entries }: LogEntry): ChangeSet {
+  const changes = engine.changesFrom(entries);
+  engine.apply(entries);
   return changes;
 }
 
 /** This instance's copy of the state, and the two ways in which it moves: catching up and committing. */
 export class Replica {
-  core: Core;
+  engine: HostedEngine;
   head: Head = EMPTY_HEAD;
   versionstamp: string | null = null;
   /** Whether this instance made the last commit, which makes it the one to do the chores. */
@@ -46,15 +45,15 @@ export class Replica {
   readonly clock: ServiceClock;
   readonly turn: Turn;
   readonly #database: Database;
-  readonly #makeCore: () => Core;
+  readonly #makeEngine: () => HostedEngine;
   readonly #observer: ReplicaObserver;
   #loaded = false;
 
-  constructor(database: Database, instanceId: string, makeCore: () => Core, observer: ReplicaObserver) {
+  constructor(database: Database, instanceId: string, makeEngine: () => HostedEngine, observer: ReplicaObserver) {
     this.#database = database;
-    this.#makeCore = makeCore;
+    this.#makeEngine = makeEngine;
     this.#observer = observer;
-    this.core = makeCore();
+    this.engine = makeEngine();
     this.clock = new ServiceClock(database.clock);
     this.turn = new Turn(database, instanceId);
   }
@@ -73,7 +72,7 @@ export class Replica {
    * they are undone; should the commit land after all, it is read back later like anybody else's.
    */
   async commit(batch: string, changes: ChangeSet): Promise<boolean> {
-    const { nowMs, wallMs } = this.core.state;
+    const { nowMs, wallMs } = this.engine;
     let latest: Latest;
     try {
       const { head, early, last } = prepareEntry(this.head, nowMs, { batch, wallMs, entries: entriesAfter(changes) });
@@ -95,10 +94,10 @@ export class Replica {
         return true;
       }
     } catch (error) {
-      this.core.undo(changes);
+      this.engine.undo(changes);
       throw error;
     }
-    this.core.undo(changes);
+    this.engine.undo(changes);
     if (latest.versionstamp !== this.versionstamp) await this.#follow(latest);
     return false;
   }
@@ -136,13 +135,13 @@ export class Replica {
 
   async #follow({ head, versionstamp, ahead }: Latest): Promise<void> {
     this.ownsHead = false;
-    this.core.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
+    this.engine.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
     // A head that has changed without moving on belongs to another history, such as a restored backup.
     if (head.sequence <= this.head.sequence) return void await this.#reload();
     try {
       for await (const entry of readLog(this.#database, this.head.sequence + 1, head.sequence, ahead)) {
         this.#loaded = false;
-        const changes = applyEntry(this.core, entry);
+        const changes = applyEntry(this.engine, entry);
         this.#loaded = true;
         this.head = { ...this.head, sequence: this.head.sequence + 1 };
         this.versionstamp = "";
@@ -159,16 +158,18 @@ export class Replica {
   async #reload(): Promise<true> {
     this.#loaded = false;
     // The old state goes first: two at once might not fit in memory.
-    this.core = this.#makeCore();
-    const recovered = await recover(this.#database, this.#makeCore, (core, entry, sequence, last) => {
-      if (last - sequence >= RESUMABLE_ENTRIES) core.apply(entry.entries);
-      else this.#observer.replayed(sequence, entry.wallMs, applyEntry(core, entry));
+    this.engine = this.#makeEngine();
+    const recovered = await recover(this.#database, this.#makeEngine, (engine, entry, sequence, last) => {
+      if (last - sequence >= RESUMABLE_ENTRIES) engine.apply(entry.entries);
+      else this.#observer.replayed(sequence, entry.wallMs, applyEntry(engine, entry));
     });
-    ({ core: this.core, head: this.head, versionstamp: this.versionstamp } = recovered);
+    this.engine = recovered.state;
+    this.head = recovered.head;
+    this.versionstamp = recovered.versionstamp;
     this.#loaded = true;
     this.ownsHead = false;
     this.clock.confirm(this.head.clockMs);
-    this.core.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
+    this.engine.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
     this.#observer.reloaded(recovered);
     return true;
   }

@@ -1,4 +1,4 @@
-import type { ClusterConfig } from "../../../engine/config/model/types.ts";
+import type { ClusterConfig } from "../../../engine/config.ts";
 import type { Clock } from "../../../sdk/clock.ts";
 
 const SHORTEST_CAP_MS = 100;

@@ -1,5 +1,5 @@
 /** Snapshots: every record at one sequence, in slices. The catalog names the two that are kept. */
-import type { Entry } from "../../../engine/records/changes.ts";
+import type { Entry } from "../../../engine/host.ts";
 import { type Database, inOperations, type Write } from "../kv/database.ts";
 import { StoreDamaged } from "../errors.ts";
 import { decode, decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";

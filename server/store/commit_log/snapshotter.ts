@@ -1,4 +1,4 @@
-import type { Entry } from "../../../engine/records/changes.ts";
+import type { Entry } from "../../../engine/host.ts";
 import type { Database } from "../kv/database.ts";
 import { encode } from "../kv/format.ts";
 import { CATALOG, LOG, numbered, SNAPSHOT } from "../kv/keys.ts";

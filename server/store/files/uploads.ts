@@ -1,5 +1,5 @@
 /** A file appears in one commit, after all its bytes are durable. Whatever a broken upload leaves, the sweep finds. */
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import { fileChecksum, partChecksum } from "../../../protocol/checksums.ts";
 import type { Declared, FinishUploadRequest } from "../../../protocol/files.ts";
 import { LIMITS } from "../../../protocol/limits.ts";

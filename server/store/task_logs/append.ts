@@ -1,4 +1,4 @@
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import type { Write } from "../kv/database.ts";
 import { StoreUnavailable, unlessDamaged } from "../errors.ts";
 import { decode, encode, frame } from "../kv/format.ts";

@@ -1,5 +1,5 @@
 /** How far an application's followers have read, so that its log drops nothing from under them. */
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { StoreUnavailable } from "../errors.ts";
 import { decodeIfSound, encode } from "../kv/format.ts";

@@ -1,5 +1,5 @@
 /** Past its limit a stream keeps its beginning and its end. What lies between goes once every follower has read it. */
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import type { Write } from "../kv/database.ts";
 import { StoreDamaged, unlessDamaged } from "../errors.ts";
 import { encode } from "../kv/format.ts";

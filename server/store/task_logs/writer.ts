@@ -1,4 +1,4 @@
-import { Refusal } from "../../../engine/values/errors.ts";
+import { Refusal } from "../../../engine/host.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import type { ResultContext } from "../result_context.ts";
 import { appendPieces, readLogState } from "./append.ts";

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { submitApplication } from "../../../engine/commands/applications.ts";
 import { CAPACITY, joinNode, LAUNCH } from "../../server/scene.ts";
 import { startTestServer } from "../../support/server.ts";
 import { button, card, link, shows, signIn, startBrowser } from "./browser.ts";
@@ -21,10 +20,10 @@ const config = {
 Deno.test("with 1,000 queues and 10,000 applications a page stays small, and finds any of them", async () => {
   await using server = await startTestServer({ config });
   await joinNode(server, "large", { memoryMb: 2000 * 1024, vcores: 2000 });
-  await server.store.write(({ state }) => {
+  await server.store.write((engine) => {
     for (let at = 0; at < APPLICATIONS; at++) {
       const asks = [{ memoryMb: 1024, launch: LAUNCH }];
-      submitApplication(state, { name: `job-${at}`, user: `user-${at % 50}`, queue: names[at % QUEUES], asks });
+      engine.applications.submit({ name: `job-${at}`, user: `user-${at % 50}`, queue: names[at % QUEUES], asks });
     }
   });
   await using browser = await startBrowser();

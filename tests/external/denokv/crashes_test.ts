@@ -53,9 +53,9 @@ Deno.test(`three servers on denokv run ${TASKS} tasks once each through ${KILLS}
   const kv = await openKv(denokv.url);
   const store = await Store.open({ kv });
   try {
-    assert.deepEqual(await store.read((core) => core.audit()), []);
+    assert.deepEqual(await store.read((engine) => engine.audit()), []);
     assert.deepEqual(
-      await store.read(({ state }) => Array.from(state.nodes.values(), (node) => node.containers.length)),
+      await store.read((engine) => engine.nodes.list().map(({ id }) => engine.nodes.report(id).containers)),
       [0, 0, 0],
     );
   } finally {

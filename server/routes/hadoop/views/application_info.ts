@@ -1,13 +1,18 @@
-import type { Core } from "../../../../engine/core/core.ts";
-import { formatApplicationId } from "../../../../engine/values/ids.ts";
-import { MEMORY, VCORES } from "../../../../engine/values/resources.ts";
-import type { ApplicationRecord, AskRecord } from "../../../../engine/records/records.ts";
-import { hadoopState } from "../../../../engine/reports/application_facts.ts";
+import {
+  type ApplicationRecord,
+  type ApplicationUsage,
+  type AskRecord,
+  formatApplicationId,
+  hadoopState,
+  type HostedEngine,
+  MEMORY,
+  type PartitionUse,
+  VCORES,
+} from "../../../../engine/host.ts";
 import { API_PREFIX } from "../../../../protocol/routes.ts";
 import { members, nonEmpty, percent, Raw } from "../json.ts";
 import { addressOf } from "../nodes.ts";
-import type { ApplicationFacts, PartitionUse } from "./application_facts.ts";
-import { Resources } from "./resources.ts";
+import { type Resources, resourcesOf } from "./resources.ts";
 
 /** What `deSelects` can take out. */
 export const OPTIONAL_FIELDS = [
@@ -27,9 +32,9 @@ export interface Occasion {
   readonly resources: Resources;
 }
 
-export function occasionOf({ state }: Core, { origin }: URL): Occasion {
-  const { clusterId: cluster, nowMs, wallMs, config } = state;
-  return { cluster, nowMs, wallMs, origin, resources: Resources.of(config) };
+export function occasionOf(engine: HostedEngine, { origin }: URL): Occasion {
+  const { clusterId: cluster, nowMs, wallMs, config } = engine;
+  return { cluster, nowMs, wallMs, origin, resources: resourcesOf(config) };
 }
 
 export const pageUrl = ({ origin, cluster }: Occasion, app: number): string =>
@@ -84,16 +89,16 @@ function recordFields(cluster: number, record: ApplicationRecord): object {
   };
 }
 
-function measuredFields({ wallMs }: Occasion, facts: ApplicationFacts): object {
-  const { record, attempt, activity, preempted, memorySeconds, vcoreSeconds } = facts;
+function measuredFields({ wallMs }: Occasion, usage: ApplicationUsage): object {
+  const { record, attempt, activity, preempted, memorySeconds, vcoreSeconds } = usage;
   const address = attempt?.host ? addressOf(attempt.host) : undefined;
   return {
-    progress: percent(activity ? facts.progress : 1),
+    progress: percent(activity ? usage.progress : 1),
     diagnostics: [record.diagnostics, activity?.reason].filter(Boolean).join("\n"),
     elapsedTime: Math.max(0, (finishedTime(record) || wallMs) - startedTime(record)),
     amHostHttpAddress: address,
     amRPCAddress: address,
-    masterNodeId: facts.masterNode ?? "",
+    masterNodeId: usage.masterNode ?? "",
     allocatedMB: activity?.used[MEMORY] ?? -1,
     allocatedVCores: activity?.used[VCORES] ?? -1,
     reservedMB: activity?.reserved[MEMORY] ?? -1,
@@ -139,22 +144,22 @@ function useInfo(resources: Resources, use: PartitionUse): object {
   };
 }
 
-/** Text that is kept for as long as what it was made from: a record, or the facts of an application that has ended. */
-const texts = new WeakMap<ApplicationRecord | ApplicationFacts, string>();
+/** Text that is kept for as long as what it was made from: a record, or the usage of an application that has ended. */
+const texts = new WeakMap<ApplicationRecord | ApplicationUsage, string>();
 
-function remembered(source: ApplicationRecord | ApplicationFacts, fields: () => object): string {
+function remembered(source: ApplicationRecord | ApplicationUsage, fields: () => object): string {
   let text = texts.get(source);
   // Trimming flattens the string, which would otherwise keep every piece that it was joined from.
   if (text === undefined) texts.set(source, text = ` ${members(fields())}`.trimStart());
   return text;
 }
 
-export function applicationJson(occasion: Occasion, facts: ApplicationFacts, without: readonly string[]): string {
-  const { record, attempt, activity } = facts;
+export function applicationJson(occasion: Occasion, usage: ApplicationUsage, without: readonly string[]): string {
+  const { record, attempt, activity } = usage;
   const { resources } = occasion;
   const wants = (field: typeof OPTIONAL_FIELDS[number]): true | undefined => !without.includes(field) || undefined;
   const fixed = remembered(record, () => recordFields(occasion.cluster, record));
-  const measure = (): object => measuredFields(occasion, facts);
+  const measure = (): object => measuredFields(occasion, usage);
   const rest = members({
     trackingUrl: attempt?.trackingUrl || pageUrl(occasion, record.id),
     amContainerLogs: logsUrl(occasion, record.id),
@@ -165,5 +170,5 @@ export function applicationJson(occasion: Occasion, facts: ApplicationFacts, wit
       { resourceUsagesByPartition: activity.partitions.map((use) => useInfo(resources, use)) },
     timeouts: wants("timeouts") && { timeout: [lifetimeInfo(occasion, record)] },
   });
-  return `{${fixed},${activity ? members(measure()) : remembered(facts, measure)},${rest}}`;
+  return `{${fixed},${activity ? members(measure()) : remembered(usage, measure)},${rest}}`;
 }

@@ -1,12 +1,11 @@
-import type { Amount, ClusterConfig } from "../../../../engine/config/model/types.ts";
-import type { QueueReport } from "../../../../engine/reports/queue_report.ts";
+import type { Amount, ClusterConfig } from "../../../../engine/config.ts";
+import type { QueueOverview, QueueReport } from "../../../../engine/host.ts";
 import { float, limit, nonEmpty, percent, type Raw } from "../json.ts";
 import { GAP } from "../slices.ts";
 import { amountFields, leafSettingFields, settingFields } from "./capacity_settings.ts";
-import type { QueueFacts } from "./queue_facts.ts";
-import { Resources } from "./resources.ts";
+import { type Resources, resourcesOf } from "./resources.ts";
 
-function shareFields(cluster: ClusterConfig, { config }: QueueFacts, report: QueueReport): object {
+function shareFields(cluster: ClusterConfig, { config }: QueueOverview, report: QueueReport): object {
   return {
     capacity: percent(report.capacity),
     usedCapacity: percent(report.usedCapacity),
@@ -18,8 +17,8 @@ function shareFields(cluster: ClusterConfig, { config }: QueueFacts, report: Que
   };
 }
 
-function capacitiesIn(cluster: ClusterConfig, queue: QueueFacts, report: QueueReport): object {
-  const resources = Resources.of(cluster);
+function capacitiesIn(cluster: ClusterConfig, queue: QueueOverview, report: QueueReport): object {
+  const resources = resourcesOf(cluster);
   const { capacity, maximumCapacity, maximumAmPercent } = queue.config.partition(report.label);
   const configured = (amount: Amount): Raw => resources.info(amount.mode === "absolute" ? amount.vector : undefined);
   return {
@@ -73,8 +72,8 @@ function userInfo(resources: Resources, reports: readonly QueueReport[], at: num
   };
 }
 
-function leafFields(cluster: ClusterConfig, queue: QueueFacts): object {
-  const resources = Resources.of(cluster);
+function leafFields(cluster: ClusterConfig, queue: QueueOverview): object {
+  const resources = resourcesOf(cluster);
   const [report] = queue.reports;
   return {
     numActiveApplications: report.activeApplications,
@@ -91,8 +90,8 @@ function leafFields(cluster: ClusterConfig, queue: QueueFacts): object {
 }
 
 /** A leaf has no `queues` at all: clients tell it from a parent by that. */
-export function capacityQueueInfo(cluster: ClusterConfig, queue: QueueFacts): object {
-  const resources = Resources.of(cluster);
+export function capacityQueueInfo(cluster: ClusterConfig, queue: QueueOverview): object {
+  const resources = resourcesOf(cluster);
   const { config: { leaf }, reports, demand } = queue;
   const [report] = reports;
   return {

@@ -1,9 +1,8 @@
 /** A queue's settings in the words of Hadoop's capacity scheduler. */
-import { CAPACITY_PREFIX } from "../../../../engine/config/properties/cluster.ts";
-import type { Acl, Amount, ClusterConfig } from "../../../../engine/config/model/types.ts";
+import { type Acl, type Amount, CAPACITY_PREFIX, type ClusterConfig } from "../../../../engine/config.ts";
+import type { QueueOverview } from "../../../../engine/host.ts";
 import { float, limit, nonEmpty } from "../json.ts";
-import type { QueueFacts } from "./queue_facts.ts";
-import { Resources } from "./resources.ts";
+import { resourcesOf } from "./resources.ts";
 
 const MODES = { percent: "percentage", weight: "weight", absolute: "absolute" } as const;
 
@@ -30,14 +29,14 @@ export function amountFields(cluster: ClusterConfig, amount: Amount, ofParent: n
   };
 }
 
-function template({ source: { properties } }: ClusterConfig, { config }: QueueFacts, name: string): object {
+function template({ source: { properties } }: ClusterConfig, { config }: QueueOverview, name: string): object {
   if (!config.creation) return {};
   const prefix = `${CAPACITY_PREFIX}${config.path}.${name}.`;
   const keys = Object.keys(properties).filter((key) => key.startsWith(prefix));
   return { property: nonEmpty(keys.map((key) => ({ name: key.slice(prefix.length), value: properties[key] }))) };
 }
 
-export function settingFields(cluster: ClusterConfig, queue: QueueFacts): object {
+export function settingFields(cluster: ClusterConfig, queue: QueueOverview): object {
   const { config, parent } = queue;
   const { mode } = config.partition("").capacity.value;
   const created = parent?.creation?.kind === "legacy" ? "dynamicLegacy" : "dynamicFlexible";
@@ -48,7 +47,7 @@ export function settingFields(cluster: ClusterConfig, queue: QueueFacts): object
     isAbsoluteResource: mode === "absolute",
     hideReservationQueues: false,
     nodeLabels: config.accessibleLabels === "*" ? ["*"] : nonEmpty([...config.accessibleLabels].sort()),
-    maximumAllocation: Resources.of(cluster).info(config.maximumAllocation),
+    maximumAllocation: resourcesOf(cluster).info(config.maximumAllocation),
     queueAcls: {
       queueAcl: [
         { accessType: "ADMINISTER_QUEUE", accessControlList: aclText(config.administerAcl) },
@@ -72,7 +71,7 @@ export function settingFields(cluster: ClusterConfig, queue: QueueFacts): object
 
 const seconds = (ms: number): number => Number.isFinite(ms) ? Math.floor(ms / 1000) : -1;
 
-export function leafSettingFields({ preemption }: ClusterConfig, { config }: QueueFacts): object {
+export function leafSettingFields({ preemption }: ClusterConfig, { config }: QueueOverview): object {
   return {
     userLimit: float(config.minimumUserLimitPercent.value),
     userLimitFactor: float(config.userLimitFactor.value),

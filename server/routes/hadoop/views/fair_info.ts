@@ -1,26 +1,24 @@
-import type { ClusterConfig } from "../../../../engine/config/model/types.ts";
-import { addTimes, type ReadonlyVector, toVector } from "../../../../engine/values/resources.ts";
+import type { ClusterConfig } from "../../../../engine/config.ts";
+import { type FairShare, type QueueOverview, type ReadonlyVector, toVector } from "../../../../engine/host.ts";
 import { limit, nonEmpty } from "../json.ts";
 import { GAP } from "../slices.ts";
-import type { QueueFacts } from "./queue_facts.ts";
-import { Resources } from "./resources.ts";
+import { resourcesOf } from "./resources.ts";
 
 const POLICIES = { fair: "fair", fifo: "FIFO", drf: "DRF" } as const;
 
 export interface FairFacts {
   readonly total: ReadonlyVector;
-  readonly shares: ReadonlyMap<string, { readonly instantaneous: ReadonlyVector; readonly steady: ReadonlyVector }>;
+  readonly shares: ReadonlyMap<string, FairShare>;
 }
 
 export function fairQueueInfo(
   cluster: ClusterConfig,
-  { config, children, reports: [report], demand }: QueueFacts,
+  { config, children, reports: [report], demand }: QueueOverview,
   { total, shares }: FairFacts,
 ): object {
-  const resources = Resources.of(cluster);
+  const resources = resourcesOf(cluster);
   const { leaf, path } = config;
-  const demanded = toVector(report.used, resources.types);
-  addTimes(demanded, demand.wanted, 1);
+  const demanded = toVector(report.used, resources.types).map((amount, type) => amount + demand.wanted[type]);
   const maximum = toVector(report.maximum, resources.types);
   return {
     type: leaf ? "fairSchedulerLeafQueueInfo" : undefined,

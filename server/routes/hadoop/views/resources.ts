@@ -1,23 +1,18 @@
-import type { ResourceType } from "../../../../engine/config/model/types.ts";
-import { MEMORY, type ReadonlyVector, type Size, toVector, VCORES } from "../../../../engine/values/resources.ts";
+import type { ClusterConfig, ResourceType } from "../../../../engine/config.ts";
+import { MEMORY, type ReadonlyVector, toVector, VCORES } from "../../../../engine/host.ts";
+import type { Size } from "../../../../engine/mod.ts";
 import { Raw, toJson } from "../json.ts";
 
 const JAVA_LONG_MAX = "9223372036854775807";
 const TEXTS_KEPT = 2000;
 
 /** Writes amounts as Hadoop's `ResourceInfo`, which takes 400 bytes and mostly repeats. */
-export class Resources {
-  static readonly #byTypes = new WeakMap<readonly ResourceType[], Resources>();
+class Resources {
   readonly types: readonly ResourceType[];
   readonly #texts = new Map<string, Raw>();
 
-  private constructor(types: readonly ResourceType[]) {
+  constructor(types: readonly ResourceType[]) {
     this.types = types;
-  }
-
-  static of({ resourceTypes }: { readonly resourceTypes: readonly ResourceType[] }): Resources {
-    if (!this.#byTypes.has(resourceTypes)) this.#byTypes.set(resourceTypes, new Resources(resourceTypes));
-    return this.#byTypes.get(resourceTypes)!;
   }
 
   /** Without an amount, none of anything. */
@@ -27,7 +22,8 @@ export class Resources {
     let text = this.#texts.get(key);
     if (text === undefined) {
       if (this.#texts.size >= TEXTS_KEPT) this.#texts.clear();
-      this.#texts.set(key, text = new Raw(toJson(this.#shape(vector, (digits) => new Raw(digits), {}))));
+      text = new Raw(toJson(this.#shape(vector, (digits) => new Raw(digits), {})));
+      this.#texts.set(key, text);
     }
     return text;
   }
@@ -53,4 +49,14 @@ export class Resources {
     }));
     return { memory: amountOf(MEMORY), vCores: amountOf(VCORES), resourceInformations: { resourceInformation } };
   }
+}
+
+export type { Resources };
+
+const byTypes = new WeakMap<readonly ResourceType[], Resources>();
+
+/** One for each configuration, so that its replies share their texts. */
+export function resourcesOf({ resourceTypes }: ClusterConfig): Resources {
+  if (!byTypes.has(resourceTypes)) byTypes.set(resourceTypes, new Resources(resourceTypes));
+  return byTypes.get(resourceTypes)!;
 }

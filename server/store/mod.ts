@@ -13,5 +13,5 @@ export type { Poll, StoreOptions, StoreStatus } from "./options.ts";
 export type { Topic } from "./batches/parked_polls.ts";
 export { Store } from "./store.ts";
 export { submitOnce } from "./archive/submissions.ts";
-export type { LogStretch } from "./task_logs/reader.ts";
+export type { LogPage } from "./task_logs/reader.ts";
 export type { LogPiece, Origin } from "./task_logs/segment.ts";

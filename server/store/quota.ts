@@ -6,12 +6,12 @@ import type { StoreLimits } from "./limits.ts";
 export type Usage = Map<string, number>;
 
 /** Charging this much for a tiny file bounds their number too. */
-const LEAST_CHARGE_BYTES = 16_384;
-const COUNT_LASTS_MS = 300_000;
+const MIN_CHARGE_BYTES = 16_384;
+const RECOUNT_EVERY_MS = 300_000;
 const RECOUNT_BEFORE_REFUSAL_MS = 5_000;
 
 export function chargeFor(sizeBytes: number): number {
-  return Math.max(LEAST_CHARGE_BYTES, sizeBytes);
+  return Math.max(MIN_CHARGE_BYTES, sizeBytes);
 }
 
 export function addUsage(usage: Usage, owner: string, bytes: number): void {
@@ -25,7 +25,7 @@ export interface QuotaSources {
   readonly roomBytes: () => number;
 }
 
-/** Counts what is stored now and then and adds this instance's own in between, so writers never contend for a counter. */
+/** Recounts the store every few minutes and adds this instance's writes in between, so writers share no counter. */
 export class Quota {
   readonly #sources: QuotaSources;
   #byOwner: Usage = new Map();
@@ -42,9 +42,11 @@ export class Quota {
   async check(owner: string, moreBytes: number): Promise<void> {
     if (moreBytes > this.#sources.roomBytes()) throw refusal("the server's disk is full");
     const beforeRefusalMs = this.#deletedSince ? 0 : RECOUNT_BEFORE_REFUSAL_MS;
-    const lastsMs = this.#excess(owner, moreBytes) ? beforeRefusalMs : COUNT_LASTS_MS;
-    if (this.#sources.clock.nowMs() - this.#countedAtMs >= lastsMs) {
-      this.#counting ??= this.#count().finally(() => this.#counting = undefined);
+    const maxAgeMs = this.#excess(owner, moreBytes) ? beforeRefusalMs : RECOUNT_EVERY_MS;
+    if (this.#sources.clock.nowMs() - this.#countedAtMs >= maxAgeMs) {
+      this.#counting ??= this.#count().finally(() => {
+        this.#counting = undefined;
+      });
       await this.#counting;
     }
     const excess = this.#excess(owner, moreBytes);
@@ -56,7 +58,7 @@ export class Quota {
     this.#totalBytes += bytes;
   }
 
-  /** What has been deleted is found by counting, before anything is refused. */
+  /** Makes it count again before it next refuses anything. */
   noteDeletion(): void {
     this.#deletedSince = true;
   }

@@ -6,29 +6,29 @@ import { type Archive, ARCHIVE_INDEX, type ArchivedRecord, ArchiveReader } from 
 import { BatchLoop } from "./batches/batch_loop.ts";
 import type { ByteStore } from "./bytes/byte_store.ts";
 import { openBytes } from "./bytes/object_bytes.ts";
-import type { ChoreContext } from "./chores/chore_context.ts";
-import { Chores } from "./chores/chores.ts";
+import type { MaintenanceContext } from "./maintenance/context.ts";
+import { Maintenance } from "./maintenance/maintenance.ts";
 import { closedError, Database } from "./kv/database.ts";
 import type { Logger } from "./errors.ts";
 import { type CommitListener, Feed } from "./batches/feed.ts";
 import { Files } from "./files/files.ts";
 import { Uploads } from "./files/uploads.ts";
 import { HeadWatch } from "./commit_log/head_watch.ts";
-import { runJob } from "./batches/jobs.ts";
+import { runRequest } from "./batches/requests.ts";
 import { limitsFor, type StoreLimits } from "./limits.ts";
 import type { Poll, StoreOptions, StoreStatus } from "./options.ts";
 import { ParkedPolls } from "./batches/parked_polls.ts";
-import { purge } from "./chores/purge.ts";
+import { purge } from "./maintenance/purge.ts";
 import { Quota } from "./quota.ts";
 import type { Recovered } from "./commit_log/recovery.ts";
 import { Replica } from "./commit_log/replica.ts";
 import { Logs } from "./task_logs/logs.ts";
-import { countUsage } from "./chores/usage.ts";
+import { countUsage } from "./maintenance/usage.ts";
 
 /** Deno Deploy kills an instance five seconds after it has asked it to stop. */
 const CLOSE_WITHIN_MS = 3_000;
 
-/** One instance's way to the state that all instances share. Nothing that it answers can be lost afterwards. */
+/** One instance's access to the state that all instances share. Nothing that it answers can be lost afterwards. */
 export class Store {
   /** How much it keeps. */
   readonly limits: StoreLimits;
@@ -38,7 +38,7 @@ export class Store {
   readonly uploads: Uploads;
   /** What containers print. */
   readonly logs: Logs;
-  readonly #context: ChoreContext;
+  readonly #context: MaintenanceContext;
   readonly #archive: ArchiveReader;
   readonly #log: Logger;
   readonly #database: Database;
@@ -47,48 +47,57 @@ export class Store {
   readonly #polls: ParkedPolls;
   readonly #feed: Feed;
   readonly #watch: HeadWatch;
-  readonly #chores: Chores;
+  readonly #maintenance: Maintenance;
   #closing: Promise<void> | undefined;
 
-  private constructor(options: StoreOptions, instanceId: string, database: Database, bytes: ByteStore) {
+  /** Call `open`, which also loads the state. */
+  constructor(options: StoreOptions, instanceId: string, database: Database, bytes: ByteStore) {
     const { seed = SMALL_POOL } = options;
     const { clock } = database;
-    const log = this.#log = options.log ?? ((): void => {});
-    const limits = this.limits = limitsFor(options.storage !== undefined, options.limits);
+    const log = options.log ?? ((): void => {});
+    const limits = limitsFor(options.storage !== undefined, options.limits);
     const makeEngine = (): HostedEngine => new HostedEngine(options.plugins);
+    this.#log = log;
+    this.limits = limits;
     this.#database = database;
     let count = 0;
-    const newId = (): string => `${instanceId}.${(count++).toString(36)}`;
-    const replica = this.#replica = new Replica(database, instanceId, makeEngine, {
+    const newId = (): string => {
+      const id = `${instanceId}.${count.toString(36)}`;
+      count++;
+      return id;
+    };
+    const replica = new Replica(database, instanceId, makeEngine, {
       committed: (sequence, wallMs, changes) => this.#committed(sequence, wallMs, changes),
       replayed: (sequence, wallMs, changes) => this.#feed.remember({ sequence, wallMs, changes, gap: false }),
       reloaded: (recovered) => this.#reloaded(recovered),
     });
-    const loop = this.#loop = new BatchLoop({
+    const loop = new BatchLoop({
       database,
       replica,
       newId,
       seed,
       log,
       waitingRequests: limits.waitingRequests,
-      settled: () => this.#settled(),
-      nextChoreMs: () => this.#chores.nextDueMs(),
+      onCommittedState: () => this.#onCommittedState(),
+      nextMaintenanceMs: () => this.#maintenance.nextDueMs(),
     });
+    this.#replica = replica;
+    this.#loop = loop;
     this.#polls = new ParkedPolls(clock);
     this.#feed = new Feed(log);
     this.#watch = new HeadWatch(database, {
       interested: () => this.#polls.size > 0,
       seen: (versionstamp) => loop.notice(versionstamp),
     });
-    const reach = { read: this.read.bind(this), write: this.write.bind(this), wake: () => loop.wake() };
+    const access = { read: this.read.bind(this), write: this.write.bind(this), wake: () => loop.wake() };
     const roomBytes = (): number => bytes.roomBytes();
     const quota = new Quota({ clock, limits, roomBytes, count: () => countUsage(this.#context) });
-    this.#context = { database, bytes, quota, limits, newId, serviceMs: () => replica.clock.nowMs, ...reach };
+    this.#context = { database, bytes, quota, limits, newId, serviceMs: () => replica.clock.nowMs, ...access };
     this.files = new Files(database, bytes);
     this.uploads = new Uploads(this.#context);
     this.logs = new Logs(this.#context);
     this.#archive = new ArchiveReader(database, (ids) => this.#lookUpArchived(ids));
-    this.#chores = new Chores(this.#context, replica, log);
+    this.#maintenance = new Maintenance(this.#context, replica, log);
   }
 
   /** Loads the state, or seeds an empty database. Throws StoreDamaged if what is there cannot be used. */
@@ -120,17 +129,17 @@ export class Store {
    * so it must touch nothing but the engine.
    */
   write<T>(work: (engine: HostedEngine) => T): Promise<T> {
-    return runJob(this.#loop, work, (_, written) => written);
+    return runRequest(this.#loop, work, (_, written) => written);
   }
 
   /** Looks at committed state that holds every commit answered, by any instance, before this call. */
   read<T>(view: (engine: HostedEngine) => T): Promise<T> {
-    return runJob(this.#loop, undefined, view);
+    return runRequest(this.#loop, undefined, view);
   }
 
   /** A long poll. It resolves to undefined when its time is up, its signal aborts or the instance shuts down. */
   poll<T, W = undefined>({ write, topics, view, timeoutMs, signal }: Poll<W, T>): Promise<T | undefined> {
-    return runJob(this.#loop, write, (engine, written) => {
+    return runRequest(this.#loop, write, (engine, written) => {
       const news = view(engine, written);
       if (news !== undefined) return news;
       const waitedFor = typeof topics === "function" ? topics(written) : topics;
@@ -160,7 +169,7 @@ export class Store {
 
   /** Deletes the logs and files of an application that has ended. */
   deleteResults(app: number): Promise<void> {
-    return purge(this.#context, this.#chores.archiver, this.#archive, app);
+    return purge(this.#context, this.#maintenance.archiver, this.#archive, app);
   }
 
   /** For health checks and metrics. It does not touch the database. */
@@ -173,7 +182,7 @@ export class Store {
       parked: this.#polls.size,
       commits: this.#loop.commits,
       conflicts: this.#loop.conflicts,
-      snapshots: this.#chores.snapshotter.written,
+      snapshots: this.#maintenance.snapshotter.written,
       kvReads: this.#database.reads,
       kvWrites: this.#database.writes,
     };
@@ -187,46 +196,47 @@ export class Store {
 
   /** Answers the requests in hand and stops, within three seconds even if the database is down. */
   close(): Promise<void> {
-    return this.#closing ??= this.#close();
+    this.#closing ??= this.#close();
+    return this.#closing;
   }
 
   async #close(): Promise<void> {
     this.releasePolls();
     this.#watch.stop();
-    this.#chores.stop();
+    this.#maintenance.stop();
     const cancel = this.#database.clock.timer(CLOSE_WITHIN_MS, () => this.#database.close());
     await this.#loop.stop();
-    await this.#chores.finished();
+    await this.#maintenance.finished();
     cancel();
     this.#database.close();
   }
 
   #committed(sequence: number, wallMs: number, changes: ChangeSet): void {
     const { engine, ownsHead } = this.#replica;
-    if (!ownsHead) this.#watch.noteCompany();
+    if (!ownsHead) this.#watch.noteOtherWriter();
     this.#polls.note(changes, engine);
-    this.#chores.archiver.note(changes);
+    this.#maintenance.archiver.note(changes);
     this.#archive.note(changes);
     this.#feed.publish({ sequence, wallMs, changes, gap: false }, engine);
   }
 
   #reloaded({ state: engine, head, catalog, damaged }: Recovered<HostedEngine>): void {
-    this.#chores.snapshotter.catalog = catalog;
+    this.#maintenance.snapshotter.catalog = catalog;
     for (const [id, problem] of damaged) {
-      this.#chores.snapshotter.damaged.add(id);
+      this.#maintenance.snapshotter.damaged.add(id);
       this.#log("warn", `${problem}. The state was rebuilt without that snapshot, and nothing is lost`);
     }
-    this.#chores.archiver.reset(engine);
+    this.#maintenance.archiver.reset(engine);
     this.#polls.noteEverything();
     this.#feed.resynchronize(head.sequence, engine);
   }
 
-  #settled(): void {
+  #onCommittedState(): void {
     this.#polls.wake(this.#replica.engine);
-    this.#chores.startDue();
+    this.#maintenance.startDue();
   }
 
-  /** A line of the index never changes where it points, so only one that seems absent needs the head read. */
+  /** An index row never changes where it points, so only one that seems absent needs the head read. */
   async #lookUpArchived(ids: readonly number[]): Promise<ArchivedRecord[]> {
     const lookUp = (engine: HostedEngine): ArchivedRecord[] =>
       ids.flatMap((id) => engine.table(ARCHIVE_INDEX).get(id) ?? []);

@@ -105,10 +105,10 @@ Deno.test("an application that leaves the archive during a backup is left out of
   await using source = await opened(":memory:", { lingerMs: 0, archivedApplications: 2 });
   const [first, second] = [await archiveOne(source.store), await archiveOne(source.store)];
   const lines = backupLines(source.kv, undefined, () => {});
-  const heading = await lines.next();
+  const header = await lines.next();
   await archiveOne(source.store);
   await source.store.close();
-  const all = [heading.value, ...await Array.fromAsync(lines)];
+  const all = [header.value, ...await Array.fromAsync(lines)];
   const kv = await openKv(":memory:");
   await restore(kv, undefined, await checkBackup(all), all);
   const store = await Store.open({ kv });

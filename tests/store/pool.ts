@@ -51,7 +51,7 @@ export class Pool {
     return [...chunks, ...objects];
   }
 
-  /** Lets time pass with a commit now and then, which is what the service clock and the chores go by. */
+  /** Lets time pass with a commit now and then, which is what the service clock and maintenance go by. */
   async keepBusy(store, ms, everyMs = 1000) {
     for (let passedMs = 0; passedMs < ms; passedMs += everyMs) {
       await this.wait(store.write(increment));

@@ -29,7 +29,7 @@ export async function checkSharedDatabase(location: string): Promise<void> {
     assert.ok(await b.read((engine) => engine.table(LARGE).get(0).text === text));
     const { file } = await a.uploads.put({ owner: "ann", app: 0, name: "large" }, [noise(2_000_000)]);
     assert.ok(Buffer.concat(await Array.fromAsync(b.files.read(file))).equals(noise(2_000_000)));
-    const following = b.logs.growth(1, 0, 600_000);
+    const following = b.logs.waitForGrowth(1, 0, 600_000);
     await b.read(count);
     const origin = [1, "task", 0];
     const piece = (container) => ({

@@ -226,11 +226,11 @@ for (const watches of [true, false]) {
     `a waiting reader hears of another instance's append ${watches ? "by a watch" : "by polling"}`,
     async (pool) => {
       const [a, b] = [await pool.open({ watches }), await pool.open({ watches })];
-      const waiting = a.store.logs.growth(1, 0, 20_000);
+      const waiting = a.store.logs.waitForGrowth(1, 0, 20_000);
       await pool.pass(3000);
       await pool.wait(append(b.store, [piece(1, 0, "hello")]));
       assert.equal(await pool.wait(waiting, 200), true);
-      assert.equal(await pool.wait(a.store.logs.growth(1, 1, 500)), false);
+      assert.equal(await pool.wait(a.store.logs.waitForGrowth(1, 1, 500)), false);
       await pool.pass(10);
       assert.equal(pool.timeline.pending, 0);
     },

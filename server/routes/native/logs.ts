@@ -12,7 +12,7 @@ import { parseJson } from "../../http/json.ts";
 import type { Call } from "../../http/route.ts";
 import { parse } from "../../http/validate.ts";
 import { requireResults } from "../../results.ts";
-import type { LogPiece, LogStretch, Origin } from "../../store/mod.ts";
+import type { LogPage, LogPiece, Origin } from "../../store/mod.ts";
 import type { NativeHandlers } from "./handler.ts";
 
 const GAP_LENGTH = 300;
@@ -27,7 +27,7 @@ interface Source {
 
 interface Reading {
   readonly source: Source;
-  readonly stretch: LogStretch;
+  readonly page: LogPage;
 }
 
 function sourceOf(engine: HostedEngine, call: Call, query: LogQuery): Source {
@@ -44,22 +44,22 @@ async function read(call: Call, query: LogQuery, cursor: number | undefined): Pr
   const { logs } = call.services.store;
   const source = await call.read((engine) => sourceOf(engine, call, query));
   const filter = { container: source.serial, task: query.task, stream: query.stream };
-  const stretch = cursor === undefined && query.tail !== undefined
+  const page = cursor === undefined && query.tail !== undefined
     ? await logs.readLast(source.app, query.tail, filter)
     : await logs.read(source.app, cursor ?? 0, filter);
   // A log that was being deleted meanwhile must not seem to be whole.
   if (source.ended) await call.read((engine) => requireResults(engine, source.app));
-  return { source, stretch };
+  return { source, page };
 }
 
 /** Waits until there is more output, or can be none. */
-async function waitForNews(call: Call, query: LogQuery, { source: { app, serial }, stretch }: Reading): Promise<void> {
+async function waitForNews(call: Call, query: LogQuery, { source: { app, serial }, page }: Reading): Promise<void> {
   const done = new AbortController();
   const signal = AbortSignal.any([done.signal, call.request.signal]);
   const waitMs = Math.min(query.waitMs!, LIMITS.waitMs);
   try {
     await Promise.race([
-      call.services.store.logs.growth(app, stretch.cursor, waitMs, signal),
+      call.services.store.logs.waitForGrowth(app, page.cursor, waitMs, signal),
       call.poll({
         topics: [serial === undefined ? { application: app } : { container: serial }],
         view: (engine) => sourceOf(engine, call, query).ended || undefined,
@@ -72,16 +72,16 @@ async function waitForNews(call: Call, query: LogQuery, { source: { app, serial 
   }
 }
 
-function pageOf({ source: { cluster, app, ended }, stretch }: Reading, raw: boolean): Response {
-  const { pieces, cursor, more, nearLimit, damaged } = stretch;
+function replyOf({ source: { cluster, app, ended }, page }: Reading, raw: boolean): Response {
+  const { pieces, cursor, more, nearLimit, damaged } = page;
   const chunks = pieces.map(({ container: id, origin: [attempt, ask, index], stream, offset, gap, bytes }) => {
     const data = raw ? bytes.length : Buffer.from(bytes).toString("base64");
     return { container: formatContainerId(cluster, { app, attempt, id }), ask, index, stream, offset, gap, data };
   });
-  const page = { chunks, cursor: String(cursor), more, complete: ended && !more, nearLimit, damaged };
-  if (!raw) return Response.json(page);
+  const head = { chunks, cursor: String(cursor), more, complete: ended && !more, nearLimit, damaged };
+  if (!raw) return Response.json(head);
   const headers = { "content-type": "application/octet-stream" };
-  return new Response(joinFrame(page, pieces.map(({ bytes }) => bytes)), { headers });
+  return new Response(joinFrame(head, pieces.map(({ bytes }) => bytes)), { headers });
 }
 
 function uploadedPieces(body: Uint8Array): LogUpload[] {
@@ -102,14 +102,14 @@ export const logHandlers: Pick<NativeHandlers, "readLogs" | "holdLogs" | "upload
   async readLogs(call, { query }) {
     const cursor = query.cursor === undefined ? undefined : Number(query.cursor);
     let reading = await read(call, query, cursor);
-    const { pieces, more, damaged, nearLimit } = reading.stretch;
+    const { pieces, more, damaged, nearLimit } = reading.page;
     // A follower that has passed over others' output moves its hold on before it waits.
-    const mustAdvance = nearLimit && reading.stretch.cursor !== cursor;
+    const mustAdvance = nearLimit && reading.page.cursor !== cursor;
     if (query.waitMs && pieces.length === 0 && !more && !damaged && !mustAdvance && !reading.source.ended) {
       await waitForNews(call, query, reading);
-      reading = await read(call, query, reading.stretch.cursor);
+      reading = await read(call, query, reading.page.cursor);
     }
-    return call.charged(() => pageOf(reading, query.raw ?? false));
+    return call.charged(() => replyOf(reading, query.raw ?? false));
   },
 
   async holdLogs(call, { body: { follower, cursor } }) {

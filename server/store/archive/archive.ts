@@ -15,7 +15,7 @@ import { decodeDocument, encodeDocument } from "../kv/format.ts";
 import { ARCHIVE } from "../kv/keys.ts";
 import type { Item, Key } from "../kv/kv.ts";
 
-/** An archived application's line in the index, which stays in memory so that a query reads only what it returns. */
+/** An archived application's row in the index. The index stays in memory, so a query reads only what it returns. */
 export interface ArchivedRecord {
   /** The application's id. */
   readonly id: number;
@@ -52,7 +52,7 @@ export interface Archive {
 const PARTS = { summary: 1, detail: 2 } as const;
 type Part = keyof typeof PARTS;
 
-/** Bounds the cache by what it was stored in. */
+/** Counted as the length of the summaries' JSON. */
 const CACHE_BYTES = 16_000_000;
 
 /** The index of the archive, by application id. */
@@ -66,7 +66,7 @@ export function archivedKeys(record: ArchivedRecord): Key[] {
   return [...keysOf(record, "summary"), ...keysOf(record, "detail")];
 }
 
-/** What to write for an application, and the line that then publishes it. */
+/** What to write for an application, and the index row that then publishes it. */
 export function prepareCopy(
   application: ApplicationReport,
   name: string,
@@ -129,12 +129,15 @@ export class ArchiveReader implements Archive {
     const documents: Item[][] = [];
     let at = 0;
     for (const { id, copy } of records) {
-      const values = items.slice(at, at += copy[PARTS[part]]);
-      if (values.every((item) => item !== undefined)) documents.push(values);
-      // An id that no application has makes the look-up read the head.
-      else if ((await this.#lookUp([id, 0])).length > 0) {
-        throw new StoreDamaged(`Cannot read ${ARCHIVE}/${id} in the store: it is missing`);
+      const values = items.slice(at, at + copy[PARTS[part]]);
+      at += values.length;
+      if (values.every((item) => item !== undefined)) {
+        documents.push(values);
+        continue;
       }
+      // No application has the id 0, so asking for it makes the look-up read the head.
+      const stillIndexed = (await this.#lookUp([id, 0])).length > 0;
+      if (stillIndexed) throw new StoreDamaged(`Cannot read ${ARCHIVE}/${id} in the store: it is missing`);
     }
     return documents;
   }

@@ -1,6 +1,6 @@
 /** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
 import { type ContainerRecord, type HostedEngine, succeeded } from "../../../engine/host.ts";
-import type { ChoreContext } from "../chores/chore_context.ts";
+import type { MaintenanceContext } from "../maintenance/context.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
 import { ARCHIVE } from "../kv/keys.ts";
@@ -28,7 +28,7 @@ export function hasEndedToStore(engine: HostedEngine): boolean {
 }
 
 /** Writes a copy, and only then commits their removal. Failures have pages of their own, so they are quick to list. */
-export async function storeEnded({ database, newId, read, write }: ChoreContext): Promise<void> {
+export async function storeEnded({ database, newId, read, write }: MaintenanceContext): Promise<void> {
   const records = await read((engine) => engine.containers.toForget(PASS_CONTAINERS));
   const keyOf = (record: ContainerRecord): (string | number)[] => {
     return [ARCHIVE, record.app, ENDED, hasFailed(record) ? "failed" : "succeeded", rangeOf(record.id)];
@@ -49,10 +49,8 @@ export async function readEnded(
   { afterId, count, failedOnly }: EndedQuery,
 ): Promise<ContainerRecord[]> {
   const outcomes = failedOnly ? OUTCOMES.slice(0, 1) : OUTCOMES;
-  return (await Promise.all(
-    outcomes.map((outcome) => readPages(database, [ARCHIVE, app, ENDED, outcome], afterId, count)),
-  ))
-    .flat();
+  const reads = outcomes.map((outcome) => readPages(database, [ARCHIVE, app, ENDED, outcome], afterId, count));
+  return (await Promise.all(reads)).flat();
 }
 
 async function readPages(

@@ -11,19 +11,19 @@ interface SubmissionRecord {
 /** Keyed by a digest of the user and the key that came with the submission. */
 const SUBMISSIONS = defineTable<string, SubmissionRecord>("submission");
 
-/** However little the archive keeps, a key lasts this long, unless there are more than `SPARE_KEYS` such keys. */
-const LEAST_LIFETIME_MS = 3_600_000;
-const SPARE_KEYS = 2_000;
+/** A key whose application has left the archive still lasts this long, among the newest `MAX_ORPHAN_KEYS`. */
+const MIN_LIFETIME_MS = 3_600_000;
+const MAX_ORPHAN_KEYS = 2_000;
 
-/** Each has a line in memory, and none is dropped within its results' lifetime. */
-const MOST_WITH_RESULTS = 200_000;
+/** Each has an index row in memory, and none is dropped within its results' lifetime. */
+const MAX_WITH_RESULTS = 200_000;
 
 /** Refusing a job is kinder than running it and losing what it prints. */
 function requireRoomForResults(engine: HostedEngine): void {
   const index = engine.table(ARCHIVE_INDEX);
-  if (index.size < MOST_WITH_RESULTS) return;
-  if (Array.from(index.values()).filter(({ blobBytes }) => blobBytes > 0).length < MOST_WITH_RESULTS) return;
-  const cause = `the pool keeps the results of ${MOST_WITH_RESULTS} already; purge some, or lower --keep-results`;
+  if (index.size < MAX_WITH_RESULTS) return;
+  if (Array.from(index.values()).filter(({ blobBytes }) => blobBytes > 0).length < MAX_WITH_RESULTS) return;
+  const cause = `the pool keeps the results of ${MAX_WITH_RESULTS} already; purge some, or lower --keep-results`;
   throw new Refusal("limit-exceeded", `Cannot take another application: ${cause}`);
 }
 
@@ -43,11 +43,11 @@ export function submitOnce(engine: HostedEngine, user: string, key: string | und
   return app;
 }
 
-/** Deletes the keys of applications that nobody remembers. */
+/** Deletes the keys of applications that are neither in memory nor in the archive. */
 export function expireSubmissionKeys(engine: HostedEngine, isKept: (app: number) => boolean): void {
   const table = engine.table(SUBMISSIONS);
-  const spare = Array.from(table.values()).filter(({ app }) => !isKept(app)).sort((a, b) => b.app - a.app);
-  for (const [rank, { key, submittedMs }] of spare.entries()) {
-    if (rank >= SPARE_KEYS || engine.nowMs - submittedMs >= LEAST_LIFETIME_MS) table.delete(key);
+  const orphans = Array.from(table.values()).filter(({ app }) => !isKept(app)).sort((a, b) => b.app - a.app);
+  for (const [rank, { key, submittedMs }] of orphans.entries()) {
+    if (rank >= MAX_ORPHAN_KEYS || engine.nowMs - submittedMs >= MIN_LIFETIME_MS) table.delete(key);
   }
 }

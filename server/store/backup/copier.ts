@@ -11,7 +11,7 @@ import { decode, frame, unframe } from "../kv/format.ts";
 import { ARCHIVE, BLOB, FILE, numbered } from "../kv/keys.ts";
 import type { Item } from "../kv/kv.ts";
 import { numbersIn } from "../kv/scan.ts";
-import { LogReader, type LogStretch } from "../task_logs/reader.ts";
+import { type LogPage, LogReader } from "../task_logs/reader.ts";
 import { encodeSegment } from "../task_logs/segment.ts";
 import { type StoredLog, type StoredPart, type StoredValue, toBase64 } from "./lines.ts";
 
@@ -43,8 +43,8 @@ export class Copier {
       const [, app, name] = item.key;
       if (name !== ENDED && name !== archived.get(app)?.copy[0]) continue;
       // A damaged value is replaced by an empty one, so that a restored pool still knows that it is lost.
-      const sound = await this.#soundly(app as number, () => unframe(item));
-      yield { key: item.key, value: toBase64(sound ? item.value : frame(new Uint8Array())) };
+      const intact = await this.#skippingDamage(app as number, () => unframe(item));
+      yield { key: item.key, value: toBase64(intact ? item.value : frame(new Uint8Array())) };
     }
     for await (const item of this.#items(FILE)) yield* this.#file(item);
     for (const app of await numbersIn(this.#database, BLOB, new Set([0]))) if (isKept(app)) yield* this.#log(app);
@@ -58,7 +58,7 @@ export class Copier {
 
   /** A damaged file keeps its description, so that reading it fails after a restore as it did before. */
   async *#file(item: Item): AsyncGenerator<Copy> {
-    const file = await this.#soundly(item.key[1] as number, () => decode<StoredFile>(item));
+    const file = await this.#skippingDamage(item.key[1] as number, () => decode<StoredFile>(item));
     if (!file) return;
     const files = new Files(this.#database, this.#bytes);
     for (let index = 0; index < partCount(file.sizeBytes); index++) {
@@ -69,27 +69,34 @@ export class Copier {
       }
       const [now] = await this.#database.get(item.key);
       // It has been deleted or replaced meanwhile.
-      if (!now || decode<StoredFile>(now).content !== file.content) return yield* now ? this.#file(now) : [];
+      if (!now) return;
+      if (decode<StoredFile>(now).content !== file.content) {
+        yield* this.#file(now);
+        return;
+      }
       this.#note(file.app, bytes);
     }
     yield { key: item.key, value: toBase64(item.value) };
   }
 
-  /** What is written once the copying of a log has begun is left out, so that a flood cannot keep it going for ever. */
+  /** Copies up to where the log ended at the start, so that a task that keeps printing cannot hold up the backup. */
   async *#log(app: number): AsyncGenerator<Copy> {
     const reader = (): LogReader => new LogReader(this.#database, this.#bytes, app);
-    const end = await this.#soundly(app, () => reader().lastLines(0));
-    if (!end) return yield { log: app, value: toBase64(frame(encodeSegment([]))), damaged: this.damaged.at(-1) };
+    const end = await this.#skippingDamage(app, () => reader().lastLines(0));
+    if (!end) {
+      yield { log: app, value: toBase64(frame(encodeSegment([]))), damaged: this.damaged.at(-1) };
+      return;
+    }
     for (let cursor = 0; cursor < end.cursor;) {
-      const stretch: LogStretch = await reader().from(cursor);
-      const { pieces, damaged } = stretch;
+      const page: LogPage = await reader().from(cursor);
+      const { pieces, damaged } = page;
       if (damaged && damaged !== end.damaged) this.#note(app, new StoreDamaged(damaged));
       yield { log: app, value: toBase64(frame(encodeSegment(pieces))), damaged };
-      cursor = stretch.more ? stretch.cursor : Infinity;
+      cursor = page.more ? page.cursor : Infinity;
     }
   }
 
-  async #soundly<T>(app: number, read: () => T | Promise<T>): Promise<T | undefined> {
+  async #skippingDamage<T>(app: number, read: () => T | Promise<T>): Promise<T | undefined> {
     try {
       return await read();
     } catch (error) {

@@ -1,11 +1,11 @@
-/** A backup is lines of JSON: a heading, the archive, files and logs, the state in slices, and an end. */
+/** A backup is lines of JSON: a header, the archive, files and logs, the state in slices, and an end. */
 import { Buffer } from "node:buffer";
 import type { Entry } from "../../../engine/host.ts";
 import type { BytesKey } from "../bytes/byte_store.ts";
 import type { Key } from "../kv/kv.ts";
 import type { Head } from "../commit_log/entries.ts";
 
-export interface Heading {
+export interface Header {
   readonly heddleBackup: number;
   readonly head: Head;
 }
@@ -39,7 +39,7 @@ export interface BackupSummary {
   readonly damaged?: readonly string[];
 }
 
-export type Line = Heading | StoredValue | StoredPart | StoredLog | Entry[] | { readonly end: BackupSummary };
+export type Line = Header | StoredValue | StoredPart | StoredLog | Entry[] | { readonly end: BackupSummary };
 
 export const toBase64 = (bytes: Uint8Array): string =>
   Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");

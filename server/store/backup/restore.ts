@@ -14,7 +14,7 @@ import { writeSnapshot } from "../commit_log/snapshots.ts";
 import { appendPieces, readLogState } from "../task_logs/append.ts";
 import { extentKey } from "../task_logs/records.ts";
 import { decodeSegment } from "../task_logs/segment.ts";
-import type { BackupSummary, Heading, Line, StoredLog, StoredPart, StoredValue } from "./lines.ts";
+import type { BackupSummary, Header, Line, StoredLog, StoredPart, StoredValue } from "./lines.ts";
 
 const FAMILIES: readonly unknown[] = [ARCHIVE, FILE, BLOB];
 const BATCH_BYTES = 4_000_000;
@@ -34,26 +34,26 @@ function contentOf(line: StoredValue | StoredPart | StoredLog): { value: Uint8Ar
 }
 
 export interface CheckedBackup {
-  readonly heading: Heading;
+  readonly header: Header;
   readonly summary: BackupSummary;
   readonly slices: readonly string[];
 }
 
 /** Reads a backup to its end, so that a broken one is refused before anything is written. */
 export async function checkBackup(lines: AsyncIterable<string>): Promise<CheckedBackup> {
-  let heading: Heading | undefined;
+  let header: Header | undefined;
   let summary: BackupSummary | undefined;
   const slices: string[] = [];
   let records = 0;
   let values = 0;
   for await (const text of lines) {
-    if (!heading && !text.startsWith('{"heddleBackup":')) break;
+    if (!header && !text.startsWith('{"heddleBackup":')) break;
     const line: Line = JSON.parse(text);
     if (Array.isArray(line)) {
       slices.push(text);
       records += line.length;
     } else if ("heddleBackup" in line) {
-      heading = line;
+      header = line;
       if (line.heddleBackup > FORMAT) throw new Error(`it has format ${line.heddleBackup}; upgrade Heddle`);
     } else if ("end" in line) {
       summary = line.end;
@@ -62,9 +62,9 @@ export async function checkBackup(lines: AsyncIterable<string>): Promise<Checked
       values++;
     }
   }
-  if (!heading) throw new Error("it is not a backup of Heddle");
+  if (!header) throw new Error("it is not a backup of Heddle");
   if (summary?.records !== records || summary.values !== values) throw new Error("it is incomplete");
-  return { heading, summary, slices };
+  return { header, summary, slices };
 }
 
 /** A backup is restored whole, whatever limits the pool will have. */
@@ -120,9 +120,11 @@ export async function restore(
     bytes = 0;
   }
   await database.setAll(writes);
-  const { head } = backup.heading;
+  const { head } = backup.header;
   const id = `restored.${crypto.randomUUID()}`;
   const snapshot = await writeSnapshot(database, { id, head }, backup.slices, [[HEAD, null]]);
   const withHead = { checks: [[HEAD, null] as const], sets: [[HEAD, encode(head)] as const] };
-  if (!snapshot || await database.swap(CATALOG, null, encode({ kept: [snapshot] }), withHead) === null) throw inUse;
+  if (!snapshot) throw inUse;
+  const published = await database.swap(CATALOG, null, encode({ kept: [snapshot] }), withHead);
+  if (published === null) throw inUse;
 }

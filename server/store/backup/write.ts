@@ -8,10 +8,10 @@ import type { Kv } from "../kv/kv.ts";
 import { recover } from "../commit_log/recovery.ts";
 import { sliceEntries } from "../commit_log/snapshots.ts";
 import { Copier } from "./copier.ts";
-import type { BackupSummary, Heading } from "./lines.ts";
+import type { BackupSummary, Header } from "./lines.ts";
 import { RESTORED } from "./restored.ts";
 
-/** What retention has deleted during the copying may be in the backup in part, so it leaves the backup's index too. */
+/** Whatever expired during the copy may be only partly in the backup, so it is marked as expired there too. */
 function dropExpired(records: RecordSet, later: RecordSet): void {
   const archived = records.of(ARCHIVE_INDEX);
   for (const [app, record] of archived) {
@@ -36,7 +36,7 @@ export async function* backupLines(
     archived,
     isKept: (app) => archived.has(app) || records.of(KINDS.application).has(app),
   });
-  yield JSON.stringify({ heddleBackup: FORMAT, head } satisfies Heading) + "\n";
+  yield JSON.stringify({ heddleBackup: FORMAT, head } satisfies Header) + "\n";
 
   let values = 0;
   for await (const copy of copier.copies()) {

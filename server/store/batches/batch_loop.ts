@@ -7,7 +7,7 @@ import { resumeAfterRestore } from "../backup/restored.ts";
 import { WriteProbe } from "./write_probe.ts";
 
 /** One request's part in a batch. */
-export interface Job {
+export interface BatchRequest {
   /** Runs before the commit, perhaps several times. It must not throw. */
   write?(engine: HostedEngine): void;
   /** Runs once, when the engine shows only what is committed. It must not throw. */
@@ -23,24 +23,25 @@ export interface LoopOptions {
   readonly waitingRequests: number;
   readonly log: Logger;
   /** Called whenever the engine has come to a committed state. */
-  readonly settled: () => void;
-  /** The service time at which `settled` next has something to do. */
-  readonly nextChoreMs: () => number;
+  readonly onCommittedState: () => void;
+  /** The service time at which `onCommittedState` next has something to do. */
+  readonly nextMaintenanceMs: () => number;
 }
 
 /** These two keep a batch to some tens of milliseconds. */
-const BATCH_JOBS = 2_000;
+const BATCH_REQUESTS = 2_000;
 const BATCH_GRANTS = 2_000;
-/** Where a commit takes longer than that, a batch grants about as long as it will then wait. */
+/** A slow database gets larger batches: 50 ms for a commit allows 5,000 grants. */
 const GRANTS_PER_MS = 100;
-const MOST_BATCH_GRANTS = 10_000;
-const LOSSES_BEFORE_TURN = 2;
-const LOSSES_BEFORE_FORCE = 3;
-const GIVING_WAY = 0.25;
-/** Service time that no commit has stored dies with the instance, so it is written now and then while a timer runs. */
+const MAX_BATCH_GRANTS = 10_000;
+const CONFLICTS_BEFORE_TURN = 2;
+const CONFLICTS_BEFORE_FORCE = 3;
+/** Waiting for another instance's turn counts as this much of a conflict, so that only repeated waits lead to a claim. */
+const YIELD_WEIGHT = 0.25;
+/** While a deadline is pending, the service clock is stored this often, so that a crash loses little of it. */
 const UNSTORED_CLOCK_MS = 60_000;
-const AFTER_FAILURE_MS = 1_000;
-const AFTER_DAMAGE_MS = 10_000;
+const RETRY_AFTER_FAILURE_MS = 1_000;
+const RETRY_AFTER_DAMAGE_MS = 10_000;
 
 /** The one owner of the engine: it gathers requests into a batch, commits what they changed, and only then replies. */
 export class BatchLoop {
@@ -48,13 +49,13 @@ export class BatchLoop {
   conflicts = 0;
   readonly #options: LoopOptions;
   readonly #probe: WriteProbe;
-  #waiting: Job[] = [];
+  #waiting: BatchRequest[] = [];
   #running: Promise<void> | undefined;
-  #wanted = false;
-  #noticed = "";
+  #batchWanted = false;
+  #noticedStamp = "";
   #moreToGrant = false;
-  /** Whether the head has been read since the batch's jobs arrived. */
-  #confirmed = false;
+  /** Whether the head has been read since the batch's requests arrived. */
+  #headConfirmed = false;
   #commitRefused = false;
   #batchFailure: Error | undefined;
   #stepFailure: Error | undefined;
@@ -69,7 +70,7 @@ export class BatchLoop {
     options.database.onWritesChange = () => this.wake();
   }
 
-  /** Why the pool's work is not getting done, or is about not to. It passes with its cause. */
+  /** What stops commits or scheduling now, or is about to. It clears when its cause does. */
   get failure(): Error | undefined {
     const known = this.#storeFailure ?? this.#stepFailure;
     if (known || !this.#options.database.kv.isDiskFull?.()) return known;
@@ -80,32 +81,32 @@ export class BatchLoop {
     return this.#batchFailure ?? this.#options.database.refusedWrite?.error;
   }
 
-  add(job: Job): void {
-    if (this.#stopping) return job.fail(closedError());
+  add(request: BatchRequest): void {
+    if (this.#stopping) return request.fail(closedError());
     if (this.#waiting.length >= this.#options.waitingRequests) {
-      return job.fail(new StoreUnavailable("Cannot take the request: too many are waiting for the database"));
+      return request.fail(new StoreUnavailable("Cannot take the request: too many are waiting for the database"));
     }
-    this.#waiting.push(job);
+    this.#waiting.push(request);
     this.wake();
   }
 
-  /** Takes word that the head has had this versionstamp, and catches up unless it knows as much by the next batch. */
+  /** Notes a versionstamp that a watch has seen on the head, and catches up if it is newer than the replica's. */
   notice(versionstamp: string): void {
-    if (versionstamp > this.#noticed) this.#noticed = versionstamp;
+    if (versionstamp > this.#noticedStamp) this.#noticedStamp = versionstamp;
     if (this.#isBehind()) this.wake();
   }
 
-  /** Takes no more jobs, and resolves once those in hand are answered. */
+  /** Takes no more requests, and resolves once those in hand are answered. */
   async stop(): Promise<void> {
     this.#stopping = true;
     this.#cancelTimer?.();
     await this.#running;
   }
 
-  /** Runs a batch, with or without jobs. */
+  /** Runs a batch, with or without requests. */
   wake(): void {
     if (this.#stopping) return;
-    this.#wanted = true;
+    this.#batchWanted = true;
     this.#running ??= this.#run();
   }
 
@@ -113,88 +114,92 @@ export class BatchLoop {
     this.#cancelTimer?.();
     // Requests that arrive together share the first batch too.
     await undefined;
-    while (this.#waiting.length > 0 || (this.#wanted && !this.#stopping)) {
-      this.#wanted = false;
-      const jobs = this.#waiting.splice(0, BATCH_JOBS);
+    while (this.#waiting.length > 0 || (this.#batchWanted && !this.#stopping)) {
+      this.#batchWanted = false;
+      const requests = this.#waiting.splice(0, BATCH_REQUESTS);
       try {
-        await this.#settle(jobs);
+        await this.#commitBatch(requests);
       } catch (error) {
-        this.#failAll(jobs, error);
+        this.#failAll(requests, error);
         continue;
       } finally {
-        this.#review();
+        this.#reportHealth();
       }
-      const { replica, settled } = this.#options;
-      for (const job of jobs) job.finish(replica.engine);
-      settled();
-      this.#wanted ||= this.#isBehind();
+      const { replica, onCommittedState } = this.#options;
+      for (const request of requests) request.finish(replica.engine);
+      onCommittedState();
+      this.#batchWanted ||= this.#isBehind();
     }
     this.#running = undefined;
     if (!this.#stopping) this.#setTimer();
   }
 
-  /** Resolves once the engine shows the jobs' effects, on a head that was current at some moment after they arrived. */
-  async #settle(jobs: readonly Job[]): Promise<void> {
-    const { database: { clock }, replica, newId, settled } = this.#options;
+  /** Runs the requests and commits their changes, on a head read after they arrived. A conflict runs them again. */
+  async #commitBatch(requests: readonly BatchRequest[]): Promise<void> {
+    const { database: { clock }, replica, newId, onCommittedState } = this.#options;
     const last = this.#batchFailure;
-    this.#confirmed = false;
+    this.#headConfirmed = false;
     // Damage is looked at again now and then, not for every request.
-    if (last instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < AFTER_DAMAGE_MS) throw last;
+    if (last instanceof StoreDamaged && clock.nowMs() - this.#failedAtMs < RETRY_AFTER_DAMAGE_MS) throw last;
     let tryMs = 0;
-    for (let losses = 0, look = this.#isBehind() || this.#storeFailure !== undefined;;) {
-      if (look) {
-        look = false;
-        // Forgetting it keeps a watch that is wrong from costing more than one read.
-        this.#noticed = "";
-        if (await replica.catchUp(true)) settled();
-        this.#confirmed = true;
+    let conflicts = 0;
+    let mustCatchUp = this.#isBehind() || this.#storeFailure !== undefined;
+    for (;;) {
+      if (mustCatchUp) {
+        mustCatchUp = false;
+        // If the watch was wrong, this limits the cost to one read.
+        this.#noticedStamp = "";
+        const moved = await replica.catchUp(true);
+        if (moved) onCommittedState();
+        this.#headConfirmed = true;
       }
       const startMs = clock.nowMs();
-      const changes = this.#execute(jobs);
+      const changes = this.#execute(requests);
       if (changes.length === 0 && !this.#mustStoreClock()) {
-        const needsLook = !this.#confirmed && (jobs.length > 0 || replica.clock.reserveMs === 0);
-        if (!needsLook || !await replica.catchUp(false)) break;
-        this.#confirmed = true;
-        settled();
+        const mustReadHead = !this.#headConfirmed && (requests.length > 0 || replica.clock.remainingMs === 0);
+        if (!mustReadHead) break;
+        const moved = await replica.catchUp(false);
+        if (!moved) break;
+        this.#headConfirmed = true;
+        onCommittedState();
         continue;
       }
       const { sequence } = replica.head;
       if (replica.turn.taken) {
         replica.engine.undo(changes);
-        await replica.turn.outwait();
-        look = true;
+        await replica.turn.waitUntilFree();
+        mustCatchUp = true;
       } else if (await replica.commit(newId(), changes)) {
         this.commits++;
         this.#commitRefused = false;
-        // A commit is over only when the database has answered, so this does not keep the event loop from requests.
-        this.#wanted ||= this.#moreToGrant;
+        // The next batch can follow at once: each commit waits for the database, which lets requests in.
+        this.#batchWanted ||= this.#moreToGrant;
         break;
       } else {
         this.conflicts++;
-        this.#confirmed = true;
+        this.#headConfirmed = true;
         tryMs = clock.nowMs() - startMs;
-        settled();
+        onCommittedState();
       }
-      // Giving way to one claim is no reason to make another, but giving way again and again is.
-      losses += replica.head.sequence > sequence ? 1 : GIVING_WAY;
-      if (losses >= LOSSES_BEFORE_TURN && !replica.turn.taken) {
-        await replica.turn.claim(tryMs, losses >= LOSSES_BEFORE_FORCE);
-        look = true;
+      conflicts += replica.head.sequence > sequence ? 1 : YIELD_WEIGHT;
+      if (conflicts >= CONFLICTS_BEFORE_TURN && !replica.turn.taken) {
+        await replica.turn.claim(tryMs, conflicts >= CONFLICTS_BEFORE_FORCE);
+        mustCatchUp = true;
       }
     }
     if (replica.turn.held) await replica.turn.release();
     this.#batchFailure = undefined;
   }
 
-  #execute(jobs: readonly Job[]): ChangeSet {
+  #execute(requests: readonly BatchRequest[]): ChangeSet {
     const { database, replica, seed, log } = this.#options;
     const { engine } = replica;
     const wallMs = Math.floor(database.clock.wallMs());
     engine.setTime(replica.clock.nowMs, wallMs);
     if (!engine.initialized) engine.atomically(() => engine.initialize(wallMs, seed, "first start"));
     resumeAfterRestore(engine);
-    for (const job of jobs) job.write?.(engine);
-    const budget = Math.max(BATCH_GRANTS, Math.min(MOST_BATCH_GRANTS, Math.floor(GRANTS_PER_MS * replica.commitMs)));
+    for (const request of requests) request.write?.(engine);
+    const budget = Math.max(BATCH_GRANTS, Math.min(MAX_BATCH_GRANTS, Math.floor(GRANTS_PER_MS * replica.commitMs)));
     try {
       this.#moreToGrant = engine.atomically(() => engine.step(budget));
       if (this.#stepFailure) log("info", "Scheduling works again");
@@ -207,17 +212,17 @@ export class BatchLoop {
     }
     for (const fault of engine.takePluginFaults()) log("warn", fault);
     this.#commitRefused &&= database.refusedWrite !== undefined;
-    if (!this.#commitRefused) replica.clock.fitTo(engine.config);
+    if (!this.#commitRefused) replica.clock.capFor(engine.config);
     return engine.takeChanges();
   }
 
   #isBehind(): boolean {
     const { loaded, versionstamp } = this.#options.replica;
-    return !loaded || versionstamp === "" || this.#noticed > (versionstamp ?? "");
+    return !loaded || versionstamp === "" || this.#noticedStamp > (versionstamp ?? "");
   }
 
   #nextDueMs(): number {
-    return Math.min(this.#options.replica.engine.nextDeadlineMs(), this.#options.nextChoreMs());
+    return Math.min(this.#options.replica.engine.nextDeadlineMs(), this.#options.nextMaintenanceMs());
   }
 
   #mustStoreClock(): boolean {
@@ -225,7 +230,7 @@ export class BatchLoop {
     return engine.nowMs - head.clockMs >= UNSTORED_CLOCK_MS && this.#nextDueMs() < Infinity;
   }
 
-  #failAll(jobs: readonly Job[], thrown: unknown): void {
+  #failAll(requests: readonly BatchRequest[], thrown: unknown): void {
     const { database, replica } = this.#options;
     const error = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
     if (!(error instanceof StoreUnavailable)) replica.discard();
@@ -234,10 +239,10 @@ export class BatchLoop {
     const refused = error instanceof WriteFailed;
     if (refused) this.#stopServiceClock();
     // The changes have been undone, so the engine shows what is committed, and that is all that a read needs.
-    const canRead = refused && this.#confirmed && replica.loaded && replica.engine.initialized;
-    for (const job of jobs) {
-      if (canRead && !job.write) job.finish(replica.engine);
-      else job.fail(error);
+    const canRead = refused && this.#headConfirmed && replica.loaded && replica.engine.initialized;
+    for (const request of requests) {
+      if (canRead && !request.write) request.finish(replica.engine);
+      else request.fail(error);
     }
   }
 
@@ -249,7 +254,7 @@ export class BatchLoop {
     clock.capMs = 0;
   }
 
-  #review(): void {
+  #reportHealth(): void {
     const { database, log } = this.#options;
     this.#probe.start();
     const problem = this.#storeFailure?.message;
@@ -262,11 +267,11 @@ export class BatchLoop {
   /** Requests drive the engine's timers; this covers the time between them. */
   #setTimer(): void {
     const { database: { clock }, replica } = this.#options;
-    let waitMs = AFTER_FAILURE_MS;
+    let waitMs = RETRY_AFTER_FAILURE_MS;
     if (!this.#storeFailure && !this.#stepFailure) {
       const dueInMs = this.#moreToGrant ? 0 : this.#nextDueMs() - replica.clock.nowMs;
       if (dueInMs === Infinity) return;
-      waitMs = Math.max(1, Math.ceil(Math.min(dueInMs, replica.clock.reserveMs)));
+      waitMs = Math.max(1, Math.ceil(Math.min(dueInMs, replica.clock.remainingMs)));
     }
     this.#cancelTimer = clock.timer(waitMs, () => this.wake());
   }

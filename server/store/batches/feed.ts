@@ -16,12 +16,12 @@ export interface Commit {
 /** Hears of a commit. The engine shows committed state, though possibly that of a later commit. */
 export type CommitListener = (commit: Commit, engine: HostedEngine) => void;
 
-/** The recent commits pin their records in memory, so they are bounded by that count. */
+/** Recent commits keep their records in memory, so the limit counts changes, not commits. */
 const RECENT_CHANGES = 10_000;
 
 /** Hands commits to listeners in order, and keeps the recent ones for a listener that resumes. */
 export class Feed {
-  /** Each listener with the last sequence that it has heard. */
+  /** Each listener with the last sequence that it was given. */
   readonly #listeners = new Map<CommitListener, number>();
   readonly #recent = new Map<number, Commit>();
   readonly #log: Logger;
@@ -41,12 +41,14 @@ export class Feed {
 
   /** Tells a new listener what it has missed, up to `latest`. */
   replay(listener: CommitListener, latest: number, engine: HostedEngine): void {
-    const heard = this.#listeners.get(listener);
-    if (heard === undefined || heard === latest) return;
-    if (heard > latest || !this.#recent.has(heard + 1) || !this.#recent.has(latest)) {
-      return this.#tell(listener, { sequence: latest, wallMs: engine.wallMs, changes: [], gap: true }, engine);
+    const delivered = this.#listeners.get(listener);
+    if (delivered === undefined || delivered === latest) return;
+    if (delivered > latest || !this.#recent.has(delivered + 1) || !this.#recent.has(latest)) {
+      return this.#deliver(listener, { sequence: latest, wallMs: engine.wallMs, changes: [], gap: true }, engine);
     }
-    for (const commit of this.#recent.values()) if (commit.sequence > heard) this.#tell(listener, commit, engine);
+    for (const commit of this.#recent.values()) {
+      if (commit.sequence > delivered) this.#deliver(listener, commit, engine);
+    }
   }
 
   /** Keeps a commit for those who resume. */
@@ -67,18 +69,18 @@ export class Feed {
 
   publish(commit: Commit, engine: HostedEngine): void {
     this.remember(commit);
-    for (const [listener, heard] of this.#listeners) {
-      if (heard === commit.sequence - 1) this.#tell(listener, commit, engine);
-      else if (heard < commit.sequence) this.replay(listener, commit.sequence, engine);
+    for (const [listener, delivered] of this.#listeners) {
+      if (delivered === commit.sequence - 1) this.#deliver(listener, commit, engine);
+      else if (delivered < commit.sequence) this.replay(listener, commit.sequence, engine);
     }
   }
 
-  /** After a reload, tells every listener what it has missed or that it has. */
+  /** After a reload, gives each listener the commits that it has missed, or reports the gap. */
   resynchronize(latest: number, engine: HostedEngine): void {
     for (const listener of this.#listeners.keys()) this.replay(listener, latest, engine);
   }
 
-  #tell(listener: CommitListener, commit: Commit, engine: HostedEngine): void {
+  #deliver(listener: CommitListener, commit: Commit, engine: HostedEngine): void {
     if (!this.#listeners.has(listener)) return;
     this.#listeners.set(listener, commit.sequence);
     try {

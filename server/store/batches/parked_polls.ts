@@ -20,7 +20,7 @@ export type Topic =
 
 interface Parked {
   /** Looks at the state again, and leaves if there is something to say. */
-  look(engine: HostedEngine): void;
+  recheck(engine: HostedEngine): void;
   /** Leaves with nothing to say. */
   release(): void;
 }
@@ -34,7 +34,7 @@ export class ParkedPolls {
   readonly #applications: Waiters = new Map();
   readonly #containers: Waiters = new Map();
   readonly #kinds: Waiters = new Map();
-  readonly #concerned = new Set<Parked>();
+  readonly #affected = new Set<Parked>();
   readonly #clock: Clock;
   #refusing = false;
 
@@ -59,13 +59,15 @@ export class ParkedPolls {
         cancel();
         signal?.removeEventListener("abort", parked.release);
         this.#all.delete(parked);
-        this.#concerned.delete(parked);
+        this.#affected.delete(parked);
         for (const [waiters, key] of places) {
-          if (waiters.get(key)?.delete(parked) && waiters.get(key)!.size === 0) waiters.delete(key);
+          const polls = waiters.get(key);
+          polls?.delete(parked);
+          if (polls?.size === 0) waiters.delete(key);
         }
       };
       const parked: Parked = {
-        look(engine: HostedEngine): void {
+        recheck(engine: HostedEngine): void {
           try {
             const news = view(engine);
             if (news === undefined) return;
@@ -83,11 +85,14 @@ export class ParkedPolls {
       const cancel = this.#clock.timer(timeoutMs, parked.release);
       signal?.addEventListener("abort", parked.release);
       this.#all.add(parked);
-      for (const [waiters, key] of places) waiters.set(key, (waiters.get(key) ?? new Set<Parked>()).add(parked));
+      for (const [waiters, key] of places) {
+        if (!waiters.has(key)) waiters.set(key, new Set());
+        waiters.get(key)!.add(parked);
+      }
     });
   }
 
-  /** Marks the polls that a change set concerns, for the next `wake`. */
+  /** Marks the polls that a change set affects, for the next `wake`. */
   note(changes: ChangeSet, engine: HostedEngine): void {
     if (this.#all.size === 0) return;
     const marked = new Set<Set<Parked>>();
@@ -112,18 +117,18 @@ export class ParkedPolls {
         mark(this.#applications, (change.after ?? change.before)?.app);
       }
     }
-    for (const polls of marked) for (const parked of polls) this.#concerned.add(parked);
+    for (const polls of marked) for (const parked of polls) this.#affected.add(parked);
   }
 
   /** After a reload nobody knows what changed. */
   noteEverything(): void {
-    for (const parked of this.#all) this.#concerned.add(parked);
+    for (const parked of this.#all) this.#affected.add(parked);
   }
 
   /** Call only while the engine shows committed state. */
   wake(engine: HostedEngine): void {
-    for (const parked of this.#concerned) parked.look(engine);
-    this.#concerned.clear();
+    for (const parked of this.#affected) parked.recheck(engine);
+    this.#affected.clear();
   }
 
   /** Ends all polls, and parks no more. */

@@ -2,10 +2,10 @@ import type { Database, Write } from "../kv/database.ts";
 import { frame, PAYLOAD_BYTES } from "../kv/format.ts";
 
 const PROBE = "probe";
-/** Under the second after which the batch loop comes by again. */
-const GAP_MS = 900;
+/** Just under the second that the batch loop waits after a failure, so that each of its retries can probe. */
+const MIN_INTERVAL_MS = 900;
 
-/** Finds out when writes work again, since a server that is not ready may be sent none. */
+/** Tries writes until they work again. A server that is not ready may get no request that would. */
 export class WriteProbe {
   readonly #database: Database;
   #running = false;
@@ -18,10 +18,12 @@ export class WriteProbe {
   /** Does nothing while writes work, or while the last probe is recent or under way. */
   start(): void {
     const { refusedWrite, clock } = this.#database;
-    if (!refusedWrite || this.#running || clock.nowMs() - this.#startedAtMs < GAP_MS) return;
+    if (!refusedWrite || this.#running || clock.nowMs() - this.#startedAtMs < MIN_INTERVAL_MS) return;
     this.#running = true;
     this.#startedAtMs = clock.nowMs();
-    this.#probe(refusedWrite.bytes).catch(() => {}).finally(() => this.#running = false);
+    this.#probe(refusedWrite.bytes).catch(() => {}).finally(() => {
+      this.#running = false;
+    });
   }
 
   /** It is as large as the write that failed: a nearly full disk still takes a small one. */

@@ -6,9 +6,9 @@ import { inOrder } from "../../../sdk/in_order.ts";
 import { type Fetch, fetchFor } from "../../../sdk/loopback.ts";
 import type { ObjectStorage } from "./object_bytes.ts";
 
-const CALL_DEADLINE_MS = 30_000;
-const MOST_TRIES = 5;
-const FIRST_PAUSE_MS = 100;
+const CALL_TIMEOUT_MS = 30_000;
+const MAX_TRIES = 5;
+const FIRST_BACKOFF_MS = 100;
 const DELETIONS_AT_ONCE = 16;
 
 const childrenNamed = ({ children }: XmlElement, name: string): XmlElement[] =>
@@ -95,8 +95,8 @@ export class Bucket implements ObjectStorage {
       if (status < 300) return reply;
       const code = /<Code>(\w{1,100})</.exec(new TextDecoder().decode(reply))?.[1] ?? "";
       if (code === "NoSuchKey" && method !== "PUT") return undefined;
-      if (status < 500 || tries === MOST_TRIES) throw new Error(`${this.location} answered ${status} ${code}`.trim());
-      await systemClock.sleep(FIRST_PAUSE_MS * 2 ** tries * Math.random());
+      if (status < 500 || tries === MAX_TRIES) throw new Error(`${this.location} answered ${status} ${code}`.trim());
+      await systemClock.sleep(FIRST_BACKOFF_MS * 2 ** tries * Math.random());
     }
   }
 
@@ -106,7 +106,7 @@ export class Bucket implements ObjectStorage {
     // The body is not signed, so it need not be copied into a request for that.
     const { headers } = await this.#client.sign(url, { method });
     const late = new AbortController();
-    const cancel = systemClock.timer(CALL_DEADLINE_MS, () => late.abort(new Error(`${this.location} does not answer`)));
+    const cancel = systemClock.timer(CALL_TIMEOUT_MS, () => late.abort(new Error(`${this.location} does not answer`)));
     try {
       const response = await this.#fetch(url, { method, headers, body, redirect: "manual", signal: late.signal });
       return { status: response.status, reply: await readBody(response) };

@@ -39,25 +39,25 @@ class ObjectBytes implements ByteStore {
   }
 
   put(key: BytesKey, bytes: Uint8Array): Promise<void> {
-    return attempt(this.#storage.put(this.#objectOf(key), frame(bytes)));
+    return orUnavailable(this.#storage.put(this.#objectOf(key), frame(bytes)));
   }
 
   async get(key: BytesKey): Promise<Uint8Array | undefined> {
-    const value = await attempt(this.#storage.get(this.#objectOf(key)));
+    const value = await orUnavailable(this.#storage.get(this.#objectOf(key)));
     return value && unframe({ key: [this.#objectOf(key)], value, versionstamp: "" });
   }
 
   delete(prefix: BytesPrefix): Promise<void> {
-    return attempt(this.#storage.delete([this.#pool, ...prefix].join("/")));
+    return orUnavailable(this.#storage.delete([this.#pool, ...prefix].join("/")));
   }
 
   async applications(known: ReadonlySet<number>): Promise<number[]> {
-    const names = await attempt(this.#storage.list(this.#pool));
+    const names = await orUnavailable(this.#storage.list(this.#pool));
     return names.filter((name) => /^\d+$/.test(name)).map(Number).filter((app) => !known.has(app));
   }
 
   uploads(): Promise<string[]> {
-    return attempt(this.#storage.list(`${this.#pool}/0/file`));
+    return orUnavailable(this.#storage.list(`${this.#pool}/0/file`));
   }
 
   roomBytes(): number {
@@ -69,8 +69,8 @@ class ObjectBytes implements ByteStore {
   }
 }
 
-/** Callers repeat what is unavailable. */
-function attempt<T>(call: Promise<T>): Promise<T> {
+/** Turns a failure of the storage into one that callers retry. */
+function orUnavailable<T>(call: Promise<T>): Promise<T> {
   return call.catch((cause) => {
     if (cause instanceof Refusal) throw cause;
     throw new StoreUnavailable(`Cannot reach the storage: ${messageOf(cause)}`, { cause });
@@ -85,9 +85,10 @@ async function readRecord(database: Database): Promise<StorageRecord | undefined
 /** From here on the pool's new bytes go to this storage. Another instance may get there first. */
 async function adopt(database: Database, storage: ObjectStorage, pool: string): Promise<StorageRecord> {
   const record: StorageRecord = { pool, location: storage.location };
-  await attempt(storage.put(`${pool}/${MARK}`, encode(record)));
-  if (await database.swap(STORAGE, null, encode(record)) !== null) return record;
-  await attempt(storage.delete(pool));
+  await orUnavailable(storage.put(`${pool}/${MARK}`, encode(record)));
+  const won = await database.swap(STORAGE, null, encode(record)) !== null;
+  if (won) return record;
+  await orUnavailable(storage.delete(pool));
   return (await readRecord(database))!;
 }
 
@@ -99,7 +100,7 @@ export async function openBytes(database: Database, storage?: ObjectStorage, new
   const record = await readRecord(database) ??
     (storage && newName ? await adopt(database, storage, newName) : undefined);
   if (!record) return new KvBytes(database);
-  if (!storage || !await attempt(storage.get(`${record.pool}/${MARK}`))) {
+  if (!storage || !await orUnavailable(storage.get(`${record.pool}/${MARK}`))) {
     const found = storage ? `${storage.location} does not hold them` : "no storage is named";
     const fix = "name it with --storage or HEDDLE_STORAGE";
     throw new Error(`Cannot open the pool's files and logs: they were put in ${record.location}, and ${found}; ${fix}`);

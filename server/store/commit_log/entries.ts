@@ -11,7 +11,7 @@ export interface Head {
   readonly sequence: number;
   /** The service clock at that commit. */
   readonly clockMs: number;
-  /** What all entries so far cost to replay, which decides when a snapshot pays. */
+  /** What all entries so far cost to replay, which decides when a snapshot is due. */
   readonly logBytes: number;
 }
 
@@ -25,7 +25,7 @@ export interface LogEntry {
 }
 
 /** Stands in for an entry that needs more than one value. */
-interface PartedEntry {
+interface MultipartEntry {
   readonly batch: string;
   readonly parts: number;
 }
@@ -51,8 +51,8 @@ export function prepareEntry(previous: Head, clockMs: number, entry: LogEntry): 
   const publish = (value: Uint8Array): Write[] => [[[LOG, sequence], value], [HEAD, encode(head)]];
   if (frames.length === 1) return { head, early: [], last: publish(frames[0]) };
   const groups = inOperations(frames.map((value, part) => [[LOG, sequence, entry.batch, part], value]));
-  const parted: PartedEntry = { batch: entry.batch, parts: frames.length };
-  return { head, last: [...groups.pop()!, ...publish(encode(parted))], early: groups.flat() };
+  const multipart: MultipartEntry = { batch: entry.batch, parts: frames.length };
+  return { head, last: [...groups.at(-1)!, ...publish(encode(multipart))], early: groups.slice(0, -1).flat() };
 }
 
 /** Reads the log from `first` on before the head is known, which saves a far instance a round trip. */
@@ -60,7 +60,7 @@ export function readAhead(database: Database, first: number): Promise<Item[]> {
   return database.list(numbered(LOG, first, Infinity), PAGE_ITEMS);
 }
 
-/** Yields the entries from `first` to `last`, and throws StoreDamaged at one that is missing or unsound. */
+/** Yields the entries from `first` to `last`, and throws StoreDamaged at one that is missing or damaged. */
 export async function* readLog(
   database: Database,
   first: number,
@@ -71,25 +71,28 @@ export async function* readLog(
   // What was read ahead may stop short, in which case the rest is read from the first entry that it lacks.
   for (const pages of [() => [ahead], () => database.pages(numbered(LOG, sequence, last + 1), PAGE_ITEMS)]) {
     if (sequence > last) return;
-    let parted: PartedEntry | undefined;
+    let multipart: MultipartEntry | undefined;
     let parts: Item[] = [];
     for await (const page of pages()) {
       for (const item of page) {
         if (item.key[1] !== sequence) continue;
         if (item.key.length === 2) {
-          const entry = decode<LogEntry | PartedEntry>(item);
+          const entry = decode<LogEntry | MultipartEntry>(item);
           if ("parts" in entry) {
-            parted = entry;
+            multipart = entry;
             continue;
           }
           yield entry;
         } else {
           // The other parts under this number are from batches that lost.
-          if (item.key[2] !== parted?.batch || parts.push(item) < parted.parts) continue;
+          if (item.key[2] !== multipart?.batch) continue;
+          parts.push(item);
+          if (parts.length < multipart.parts) continue;
           yield decodeDocument<LogEntry>(parts);
         }
-        if (++sequence > last) return;
-        parted = undefined;
+        sequence++;
+        if (sequence > last) return;
+        multipart = undefined;
         parts = [];
       }
     }
@@ -101,5 +104,5 @@ export async function* readLog(
 export async function readBatchName(database: Database, sequence: number, ahead: Item[]): Promise<string | undefined> {
   const known = ahead[0]?.key.length === 2 && ahead[0].key[1] === sequence;
   const [item] = known ? ahead : await database.get([LOG, sequence]);
-  return item && decode<LogEntry | PartedEntry>(item).batch;
+  return item && decode<LogEntry | MultipartEntry>(item).batch;
 }

@@ -3,9 +3,9 @@ import { HEAD } from "../kv/keys.ts";
 
 const REOPEN_AFTER_MS = 1_000;
 /** On a shared file: how often to read the head soon after another process has committed, and otherwise. */
-const POLL_IN_COMPANY_MS = 15;
+const POLL_SHARED_MS = 15;
 const POLL_ALONE_MS = 250;
-const COMPANY_MS = 30_000;
+const OTHER_WRITER_MS = 30_000;
 
 export interface HeadFollower {
   /** Whether anybody here waits for news. */
@@ -21,7 +21,7 @@ export class HeadWatch {
   readonly #stopped = new AbortController();
   #cancelTimer: (() => void) | undefined;
   #active = false;
-  #companyUntilMs = -Infinity;
+  #otherWriterUntilMs = -Infinity;
 
   constructor(database: Database, follower: HeadFollower) {
     this.#database = database;
@@ -36,8 +36,8 @@ export class HeadWatch {
     else this.#pollLater();
   }
 
-  noteCompany(): void {
-    this.#companyUntilMs = this.#database.clock.nowMs() + COMPANY_MS;
+  noteOtherWriter(): void {
+    this.#otherWriterUntilMs = this.#database.clock.nowMs() + OTHER_WRITER_MS;
   }
 
   stop(): void {
@@ -55,7 +55,7 @@ export class HeadWatch {
 
   #pollLater(): void {
     const { clock } = this.#database;
-    const waitMs = clock.nowMs() < this.#companyUntilMs ? POLL_IN_COMPANY_MS : POLL_ALONE_MS;
+    const waitMs = clock.nowMs() < this.#otherWriterUntilMs ? POLL_SHARED_MS : POLL_ALONE_MS;
     this.#cancelTimer = clock.timer(waitMs, async () => {
       this.#active = this.#follower.interested();
       if (!this.#active) return;

@@ -20,10 +20,10 @@ export interface Recovered<S> {
   readonly damaged: ReadonlyMap<string, string>;
 }
 
-/** Applies one entry of the log; `last` is the sequence that recovery is heading for. */
+/** Applies one entry of the log; `last` is the sequence that recovery ends at. */
 export type Replay<S> = (state: S, entry: LogEntry, sequence: number, last: number) => void;
 
-/** Builds the state from the newest sound snapshot and the log since. Anything else amiss is an error, never a guess. */
+/** Builds the state from the newest intact snapshot and the log since. Any other damage is an error. */
 export async function recover<S extends RecordHolder>(
   database: Database,
   makeState: () => S,
@@ -46,7 +46,8 @@ export async function recover<S extends RecordHolder>(
       const { state, sequence: loaded } = await loadSnapshot(database, catalog.kept, makeState, damaged);
       let sequence = loaded;
       for await (const entry of readLog(database, loaded + 1, head.sequence)) {
-        replay(state, entry, ++sequence, head.sequence);
+        sequence++;
+        replay(state, entry, sequence, head.sequence);
       }
       if (sequence !== head.sequence) {
         throw new StoreDamaged("Cannot read head in the store: a snapshot is ahead of it");
@@ -61,7 +62,7 @@ export async function recover<S extends RecordHolder>(
   }
 }
 
-/** With no sound snapshot it starts from nothing, which works for as long as the log is whole. */
+/** With no intact snapshot it starts from nothing, which works for as long as the log is whole. */
 async function loadSnapshot<S extends RecordHolder>(
   database: Database,
   kept: readonly Snapshot[],

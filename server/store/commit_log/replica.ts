@@ -38,7 +38,7 @@ export class Replica {
   engine: HostedEngine;
   head: Head = EMPTY_HEAD;
   versionstamp: string | null = null;
-  /** Whether this instance made the last commit, which makes it the one to do the chores. */
+  /** Whether this instance made the last commit, which makes it the one to do the maintenance. */
   ownsHead = false;
   /** How long the database took over the last commit. */
   commitMs = 0;
@@ -60,7 +60,10 @@ export class Replica {
 
   /** Reads the head, and whatever it has missed. Resolves to whether there was anything. */
   async catchUp(expectsNews: boolean): Promise<boolean> {
-    if (!this.#loaded) return await this.#reload();
+    if (!this.#loaded) {
+      await this.#reload();
+      return true;
+    }
     const latest = await this.#readHead(expectsNews);
     if (latest.versionstamp === this.versionstamp) return false;
     await this.#follow(latest);
@@ -84,7 +87,7 @@ export class Replica {
       this.commitMs = this.#database.clock.nowMs() - sentMs;
       if (versionstamp !== null) this.turn.see(undefined);
       latest = versionstamp !== null ? { head, versionstamp, ahead: [] } : await this.#readHead(true);
-      if (versionstamp !== null || await this.#holdsNext(batch, latest)) {
+      if (versionstamp !== null || await this.#wonNext(batch, latest)) {
         this.head = head;
         // No stored versionstamp is empty, so whatever comes next first catches up.
         this.versionstamp = latest.head.sequence === head.sequence ? latest.versionstamp : "";
@@ -123,8 +126,8 @@ export class Replica {
     return { head, versionstamp, ahead };
   }
 
-  /** A failed check may be this batch's own success, from a call whose answer was lost. The entry tells. */
-  async #holdsNext(batch: string, { head, ahead }: Latest): Promise<boolean> {
+  /** A failed check may follow this batch's own success, if the answer to that was lost. The next entry names its batch. */
+  async #wonNext(batch: string, { head, ahead }: Latest): Promise<boolean> {
     const next = this.head.sequence + 1;
     if (head.sequence < next) return false;
     const winner = await readBatchName(this.#database, next, ahead);
@@ -137,7 +140,7 @@ export class Replica {
     this.ownsHead = false;
     this.engine.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
     // A head that has changed without moving on belongs to another history, such as a restored backup.
-    if (head.sequence <= this.head.sequence) return void await this.#reload();
+    if (head.sequence <= this.head.sequence) return await this.#reload();
     try {
       for await (const entry of readLog(this.#database, this.head.sequence + 1, head.sequence, ahead)) {
         this.#loaded = false;
@@ -149,13 +152,13 @@ export class Replica {
       }
     } catch (error) {
       if (!(error instanceof StoreDamaged) || error instanceof NewerFormat) throw error;
-      return void await this.#reload();
+      return await this.#reload();
     }
     this.head = head;
     this.versionstamp = versionstamp;
   }
 
-  async #reload(): Promise<true> {
+  async #reload(): Promise<void> {
     this.#loaded = false;
     // The old state goes first: two at once might not fit in memory.
     this.engine = this.#makeEngine();
@@ -171,6 +174,5 @@ export class Replica {
     this.clock.confirm(this.head.clockMs);
     this.engine.setTime(this.clock.nowMs, Math.floor(this.#database.clock.wallMs()));
     this.#observer.reloaded(recovered);
-    return true;
   }
 }

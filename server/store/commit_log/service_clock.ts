@@ -1,15 +1,15 @@
 import type { ClusterConfig } from "../../../engine/config.ts";
 import type { Clock } from "../../../sdk/clock.ts";
 
-const SHORTEST_CAP_MS = 100;
-const LONGEST_CAP_MS = 30_000;
+const MIN_CAP_MS = 100;
+const MAX_CAP_MS = 30_000;
 
 /**
- * The time that deadlines use. It runs with this instance's monotonic clock, but by at most `capMs` from one answer of
- * the database to the next, so that time in which the service could not listen is no evidence against anyone.
+ * The time that deadlines use. It follows this instance's monotonic clock, but by at most `capMs` between two answers
+ * of the database. So an hour's outage counts as `capMs`, and no node expires for having gone unheard during it.
  */
 export class ServiceClock {
-  capMs = LONGEST_CAP_MS;
+  capMs = MAX_CAP_MS;
   readonly #clock: Clock;
   #confirmedMs = 0;
   /** It stands still until the first answer. */
@@ -24,7 +24,7 @@ export class ServiceClock {
   }
 
   /** How long it can run on without an answer from the database. */
-  get reserveMs(): number {
+  get remainingMs(): number {
     return Math.max(0, this.capMs - this.#sinceContactMs());
   }
 
@@ -35,9 +35,9 @@ export class ServiceClock {
   }
 
   /** Keeps an outage from using up more than a sixth of the shortest expiry. */
-  fitTo({ nodeExpiryMs, masterExpiryMs, launchExpiryMs }: ClusterConfig): void {
+  capFor({ nodeExpiryMs, masterExpiryMs, launchExpiryMs }: ClusterConfig): void {
     const shortestMs = Math.min(nodeExpiryMs, masterExpiryMs, launchExpiryMs);
-    const capMs = Math.max(SHORTEST_CAP_MS, Math.min(LONGEST_CAP_MS, shortestMs / 6));
+    const capMs = Math.max(MIN_CAP_MS, Math.min(MAX_CAP_MS, shortestMs / 6));
     if (capMs < this.capMs) this.confirm(0);
     this.capMs = capMs;
   }

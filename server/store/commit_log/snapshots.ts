@@ -31,8 +31,8 @@ export interface StoredCatalog {
 
 /** About 3 ms of work, after which the event loop gets its turn. */
 const SLICE_BYTES = 400_000;
-/** Records differ in size, so a slice is filled by the handful. */
-const HANDFUL = 100;
+/** Records differ in size, so a slice is filled this many at a time. */
+const ENTRIES_PER_CHUNK = 100;
 
 export function toCatalog(item: Item | undefined): StoredCatalog {
   return { catalog: item ? decode<Catalog>(item) : { kept: [] }, versionstamp: item?.versionstamp ?? null };
@@ -45,12 +45,12 @@ export async function readCatalog(database: Database): Promise<StoredCatalog> {
 /** Yields JSON arrays that together hold all the entries. */
 export function* sliceEntries(entries: readonly Entry[]): Generator<string> {
   for (let next = 0; next < entries.length;) {
-    const handfuls: string[] = [];
-    for (let bytes = 0; bytes < SLICE_BYTES && next < entries.length; next += HANDFUL) {
-      handfuls.push(JSON.stringify(entries.slice(next, next + HANDFUL)).slice(1, -1));
-      bytes += handfuls.at(-1)!.length;
+    const chunks: string[] = [];
+    for (let bytes = 0; bytes < SLICE_BYTES && next < entries.length; next += ENTRIES_PER_CHUNK) {
+      chunks.push(JSON.stringify(entries.slice(next, next + ENTRIES_PER_CHUNK)).slice(1, -1));
+      bytes += chunks.at(-1)!.length;
     }
-    yield `[${handfuls.join(",")}]`;
+    yield `[${chunks.join(",")}]`;
   }
 }
 
@@ -65,13 +65,17 @@ export async function writeSnapshot(
   let bytes = 0;
   for (const slice of slices) {
     bytes += slice.length;
-    const writes = encodeDocument(slice).map((value): Write => [[SNAPSHOT, head.sequence, id, values++], value]);
-    for (const sets of inOperations(writes)) if (await database.commit({ checks, sets }) === null) return undefined;
+    const writes = encodeDocument(slice).map((value, at): Write => [[SNAPSHOT, head.sequence, id, values + at], value]);
+    values += writes.length;
+    for (const sets of inOperations(writes)) {
+      const versionstamp = await database.commit({ checks, sets });
+      if (versionstamp === null) return undefined;
+    }
   }
   return { id, head, values, bytes };
 }
 
-/** Yields its slices in order, and throws StoreDamaged unless all are there and sound. */
+/** Yields its slices in order, and throws StoreDamaged unless all are there and intact. */
 export async function* readSnapshot(database: Database, snapshot: Snapshot): AsyncGenerator<Entry[]> {
   const prefix = [SNAPSHOT, snapshot.head.sequence, snapshot.id];
   let values = 0;

@@ -5,18 +5,18 @@ import { CATALOG, LOG, numbered, SNAPSHOT } from "../kv/keys.ts";
 import { EMPTY_HEAD, type Head } from "./entries.ts";
 import { type Catalog, readCatalog, sliceEntries, type Snapshot, writeSnapshot } from "./snapshots.ts";
 
-/** A small state under heavy load is not copied more often than this, until the log is `BUSY_FACTOR` times the least. */
-const SHORTEST_INTERVAL_MS = 30_000;
+/** Within this time of the last snapshot, the log must grow `BUSY_FACTOR` times as far before the next. */
+const MIN_INTERVAL_MS = 30_000;
 const BUSY_FACTOR = 32;
 const CLAIM_LIFETIME_MS = 30_000;
-const LONGEST_CLAIM_MS = 3_600_000;
+const MAX_CLAIM_MS = 3_600_000;
 
 export interface Capture {
   readonly head: Head;
   readonly entries: readonly Entry[];
 }
 
-/** Decides when a snapshot pays, writes it while commits go on, and deletes what it makes unnecessary. */
+/** Decides when a snapshot is due, writes it while commits go on, and deletes what it makes unnecessary. */
 export class Snapshotter {
   written = 0;
   /** As last read; it is read again before anything is decided. */
@@ -37,9 +37,9 @@ export class Snapshotter {
     const since = newest?.head ?? EMPTY_HEAD;
     if (head.sequence <= since.sequence) return false;
     if (newest && this.damaged.has(newest.id)) return true;
-    const rested = head.clockMs - since.clockMs >= SHORTEST_INTERVAL_MS;
-    const leastBytes = rested ? this.#afterBytes : BUSY_FACTOR * this.#afterBytes;
-    return head.logBytes - since.logBytes >= Math.max(leastBytes, newest?.bytes ?? 0);
+    const longAgo = head.clockMs - since.clockMs >= MIN_INTERVAL_MS;
+    const minBytes = longAgo ? this.#afterBytes : BUSY_FACTOR * this.#afterBytes;
+    return head.logBytes - since.logBytes >= Math.max(minBytes, newest?.bytes ?? 0);
   }
 
   /** Takes a snapshot, unless another instance has done so or is at it. `capture` gives the committed state. */
@@ -48,7 +48,7 @@ export class Snapshotter {
     this.catalog = catalog;
     if (!this.isDue(latest)) return;
     // A claim that ran out may have been too short for this state and this link.
-    const lifetimeMs = Math.min(LONGEST_CLAIM_MS, catalog.claim ? 2 * catalog.claim.lifetimeMs : CLAIM_LIFETIME_MS);
+    const lifetimeMs = Math.min(MAX_CLAIM_MS, catalog.claim ? 2 * catalog.claim.lifetimeMs : CLAIM_LIFETIME_MS);
     const claim = { id, sinceMs: latest.clockMs, lifetimeMs };
     const claimed = await this.#database.swap(CATALOG, versionstamp, encode({ ...catalog, claim }));
     if (claimed === null) return;
@@ -58,7 +58,8 @@ export class Snapshotter {
     if (!snapshot) return;
     const older = catalog.kept.find((kept) => !this.damaged.has(kept.id));
     const published: Catalog = { ...catalog, kept: older ? [snapshot, older] : [snapshot], claim: undefined };
-    if (await this.#database.swap(CATALOG, claimed, encode(published)) === null) return;
+    const swapped = await this.#database.swap(CATALOG, claimed, encode(published));
+    if (swapped === null) return;
     this.catalog = published;
     this.written++;
     if (older) await this.#trim(snapshot, older);

@@ -9,13 +9,13 @@ interface Claim {
   readonly lifetimeMs: number;
 }
 
-const SHORTEST_LIFETIME_MS = 500;
-const LONGEST_LIFETIME_MS = 5_000;
-const LOOK_EVERY_MS = 10;
+const MIN_LIFETIME_MS = 500;
+const MAX_LIFETIME_MS = 5_000;
+const POLL_MS = 10;
 
 /**
- * The right to commit next, claimed by an instance that keeps losing, so that a far one cannot starve behind a near one.
- * It is only about fairness: the head's check alone keeps the log sound.
+ * A short lease on the next commit. An instance that keeps losing races takes it, so that one far from the database
+ * does not starve. It is only about fairness: the check on the head alone keeps the log correct.
  */
 export class Turn {
   readonly #database: Database;
@@ -53,7 +53,7 @@ export class Turn {
 
   /** Claims it for a batch whose last try took `tryMs`. With `force`, a claim made since the last look does not stop it. */
   async claim(tryMs: number, force: boolean): Promise<void> {
-    const lifetimeMs = Math.ceil(Math.min(LONGEST_LIFETIME_MS, SHORTEST_LIFETIME_MS + 3 * tryMs));
+    const lifetimeMs = Math.ceil(Math.min(MAX_LIFETIME_MS, MIN_LIFETIME_MS + 3 * tryMs));
     const claim: Claim = { owner: this.#instanceId, lifetimeMs };
     await this.#database.commit({ checks: force ? [] : this.guard.checks, sets: [[TURN, encode(claim)]] });
   }
@@ -70,10 +70,10 @@ export class Turn {
   }
 
   /** Waits until the claim that stands now has ended or expired. */
-  async outwait(): Promise<void> {
+  async waitUntilFree(): Promise<void> {
     const standing = this.#versionstamp;
     while (this.taken && this.#versionstamp === standing) {
-      await this.#database.pause(LOOK_EVERY_MS);
+      await this.#database.pause(POLL_MS);
       this.see((await this.#database.get(TURN))[0]);
     }
   }

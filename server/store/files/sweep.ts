@@ -1,12 +1,12 @@
 /** Deletes uploads. A record always goes before its bytes, so a file is never seen with a part missing. */
-import { decodeIfSound } from "../kv/format.ts";
+import { decodeIfIntact } from "../kv/format.ts";
 import { below, FILE, numbered, UPLOAD } from "../kv/keys.ts";
 import type { Item } from "../kv/kv.ts";
 import type { ResultContext } from "../result_context.ts";
 import { fileKey, partKeys, partsOf, type StoredFile, type Upload } from "./records.ts";
 
 /** An upload that has had no part for this long is given up. */
-const LONGEST_IDLE_MS = 3_600_000;
+const MAX_IDLE_MS = 3_600_000;
 
 export async function deleteContent(context: ResultContext, app: number, content: string): Promise<void> {
   await context.database.deleteRange(partKeys(app, content));
@@ -24,7 +24,7 @@ export async function deleteUploads(
   choose: (files: StoredFile[]) => Promise<StoredFile[]>,
 ): Promise<void> {
   for await (const page of context.database.pages(numbered(FILE, 0, 1), 1000)) {
-    const items = new Map(page.map((item) => [decodeIfSound<StoredFile>(item), item]));
+    const items = new Map(page.map((item) => [decodeIfIntact<StoredFile>(item), item]));
     for (const file of await choose([...items.keys()].filter((file) => file !== undefined))) {
       if (await deleteIfUnchanged(context, items.get(file)!)) await deleteContent(context, 0, file.content);
     }
@@ -33,13 +33,13 @@ export async function deleteUploads(
 
 /** Format 1 has the content in the key. */
 function uploadOf(item: Item): Upload | undefined {
-  const upload = decodeIfSound<Upload>(item);
+  const upload = decodeIfIntact<Upload>(item);
   return upload && { ...upload, content: upload.content ?? item.key[1] };
 }
 
 async function deleteIdleUploads(context: ResultContext): Promise<void> {
   const { database, limits, serviceMs } = context;
-  const idleSinceMs = serviceMs() - Math.min(LONGEST_IDLE_MS, limits.uploadLifetimeMs);
+  const idleSinceMs = serviceMs() - Math.min(MAX_IDLE_MS, limits.uploadLifetimeMs);
   for await (const page of database.pages(below(UPLOAD))) {
     for (const item of page) {
       const upload = uploadOf(item);
@@ -48,7 +48,7 @@ async function deleteIdleUploads(context: ResultContext): Promise<void> {
       if (!await deleteIfUnchanged(context, item)) continue;
       // A late copy of the commit that made the record brings it back even after the upload has succeeded.
       const [file] = await database.get(fileKey(upload));
-      if (file && decodeIfSound<StoredFile>(file)?.content === upload.content) continue;
+      if (file && decodeIfIntact<StoredFile>(file)?.content === upload.content) continue;
       await deleteContent(context, upload.app, upload.content);
     }
   }

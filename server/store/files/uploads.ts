@@ -37,8 +37,8 @@ export interface Stored {
   readonly isNew: boolean;
 }
 
-const MOST_LOSSES = 10;
-/** Spares most repeats a write. */
+const MAX_TRIES = 10;
+/** A repeat within this time does not renew the upload, which saves a write. */
 const RENEW_AFTER_MS = 1000;
 
 const invalid = (cause: string): Refusal => new Refusal("invalid-request", `Cannot store the file: ${cause}`);
@@ -79,7 +79,8 @@ export class Uploads {
     let checksum: string;
     try {
       for await (const part of inParts(body)) {
-        const index = checksums.push(await partChecksum(part)) - 1;
+        const index = checksums.length;
+        checksums.push(await partChecksum(part));
         await this.#putBytes(upload, index, part);
         if (open && index > 0) await this.#notePart(open, index, checksums[index], part.length);
         sizeBytes += part.length;
@@ -141,11 +142,11 @@ export class Uploads {
     return this.#discard(open.upload, open);
   }
 
-  /** The file that makes storing this one needless. An upload's lifetime begins again. */
+  /** The stored file of that name, unless this one is to replace it. If it is an upload, its lifetime begins again. */
   async #renew(name: FileName): Promise<StoredFile | undefined> {
     const { database, serviceMs } = this.#context;
     if (!isFileName(name.name)) throw invalid("its name is not allowed");
-    for (let losses = 0; losses < MOST_LOSSES; losses++) {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
       const [item] = await database.get(fileKey(name));
       const file = item && decode<StoredFile>(item);
       if (!file || supersedes(name, file)) return undefined;
@@ -199,7 +200,7 @@ export class Uploads {
     const file: StoredFile = { ...name, ...bytes, id: fileId(name.app, name.name), createdMs: serviceMs() };
     const closing = open &&
       { checks: [[uploadKey(open.id), open.versionstamp] as const], deletes: [uploadKey(open.id)] };
-    for (let losses = 0; losses < MOST_LOSSES; losses++) {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
       const [item, record] = await database.get(fileKey(name), ...open ? [uploadKey(open.id)] : []);
       const before = item && decode<StoredFile>(item);
       if (before && !supersedes(name, before)) {

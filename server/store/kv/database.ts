@@ -7,10 +7,10 @@ import type { Item, Key, Kv, Operation, Range } from "./kv.ts";
 export type Write = readonly [key: Key, value: Uint8Array];
 
 /** Deno's client repeats a call for as long as its server is down, so silence has to count as failure. */
-const CALL_DEADLINE_MS = 4_000;
-const PATIENCE_MS = 10_000;
-const FIRST_PAUSE_MS = 20;
-const LONGEST_PAUSE_MS = 1_000;
+const CALL_TIMEOUT_MS = 4_000;
+const RETRY_FOR_MS = 10_000;
+const FIRST_BACKOFF_MS = 20;
+const MAX_BACKOFF_MS = 1_000;
 /** A write that has failed for this long is reported, while it is still being tried. */
 const REPORT_AFTER_MS = 1_000;
 /** SQLite's words for a disk that is full, broken or read-only, which does not pass in seconds. */
@@ -20,8 +20,8 @@ const DISK_FAULT = /disk is full|disk I\/O error|readonly database/i;
 const OPERATION_BYTES = 720_000;
 const OPERATION_KEY_BYTES = 80_000;
 const OPERATION_MUTATIONS = 900;
-/** A write this large counts as large as any. */
-const LARGEST_REFUSAL_BYTES = 640_000;
+/** Once a write of this size succeeds, writes of any size count as working again. */
+const MAX_REFUSAL_BYTES = 640_000;
 /** Full values make a page 13 MB. */
 const PAGE_ITEMS = 200;
 
@@ -41,7 +41,8 @@ export function inOperations(writes: readonly Write[]): Write[][] {
     const full = bytes + size > OPERATION_BYTES || keys + key > OPERATION_KEY_BYTES;
     if (full || groups.at(-1)!.length === OPERATION_MUTATIONS) {
       groups.push([]);
-      bytes = keys = 0;
+      bytes = 0;
+      keys = 0;
     }
     groups.at(-1)!.push(write);
     bytes += size;
@@ -63,7 +64,7 @@ export interface RefusedWrite {
 }
 
 /**
- * KV with a deadline on each call and patience through short failures. A commit may be sent more than once and may land
+ * KV with a deadline on each call and retries through short failures. A commit may be sent more than once and may land
  * late, so a failed check can be the sender's own earlier success, and a write without a check must be harmless twice.
  */
 export class Database {
@@ -118,20 +119,20 @@ export class Database {
 
   /** While writes are known to fail, each is tried once, so that the reads behind it do not wait. */
   async commit(operation: Operation): Promise<string | null> {
-    const patienceMs = this.refusedWrite ? 0 : PATIENCE_MS;
-    const bytes = Math.min(valueBytes(operation), LARGEST_REFUSAL_BYTES);
+    const retryForMs = this.refusedWrite ? 0 : RETRY_FOR_MS;
+    const bytes = Math.min(valueBytes(operation), MAX_REFUSAL_BYTES);
     const send = (): Promise<string | null> => {
       this.writes++;
       return this.kv.commit(operation);
     };
-    const versionstamp = await this.#persist(send, (cause, failingMs) => {
+    const versionstamp = await this.#retry(send, (cause, failingMs) => {
       const lasting = DISK_FAULT.test(messageOf(cause));
       const verb = lasting ? "write to" : "reach";
       const error = new WriteFailed(`Cannot ${verb} the database: ${messageOf(cause)}`, { cause });
       if (lasting || failingMs >= REPORT_AFTER_MS) {
         this.#noteWrites({ error, bytes: this.refusedWrite?.bytes ?? bytes });
       }
-      if (lasting || failingMs >= patienceMs) throw error;
+      if (lasting || failingMs >= retryForMs) throw error;
     });
     if (versionstamp !== null && this.refusedWrite && bytes >= this.refusedWrite.bytes) this.#noteWrites(undefined);
     return versionstamp;
@@ -186,24 +187,24 @@ export class Database {
       this.reads++;
       return call();
     };
-    return this.#persist(send, (cause, failingMs) => {
-      if (failingMs >= PATIENCE_MS) {
+    return this.#retry(send, (cause, failingMs) => {
+      if (failingMs >= RETRY_FOR_MS) {
         throw new StoreUnavailable(`Cannot reach the database: ${messageOf(cause)}`, { cause });
       }
     });
   }
 
   /** Repeats `call` until it works, or `failed` throws. */
-  async #persist<T>(call: () => Promise<T>, failed: (cause: unknown, failingMs: number) => void): Promise<T> {
+  async #retry<T>(call: () => Promise<T>, failed: (cause: unknown, failingMs: number) => void): Promise<T> {
     const startMs = this.clock.nowMs();
-    for (let pauseMs = FIRST_PAUSE_MS;; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    for (let backoffMs = FIRST_BACKOFF_MS;; backoffMs = Math.min(2 * backoffMs, MAX_BACKOFF_MS)) {
       try {
-        return await this.#race(call, CALL_DEADLINE_MS, (_, reject) => reject(new Error("it does not answer")));
+        return await this.#race(call, CALL_TIMEOUT_MS, (_, reject) => reject(new Error("it does not answer")));
       } catch (cause) {
         if (this.#closed) throw closedError();
         failed(cause, this.clock.nowMs() - startMs);
       }
-      await this.pause(pauseMs);
+      await this.pause(backoffMs);
     }
   }
 

@@ -31,9 +31,9 @@ export function frame(payload: Uint8Array, flags = 0): Uint8Array {
 }
 
 export function unframe({ key, value }: Item): Uint8Array {
-  const sound = value instanceof Uint8Array && value.length >= HEADER_BYTES &&
+  const intact = value instanceof Uint8Array && value.length >= HEADER_BYTES &&
     new DataView(value.buffer, value.byteOffset).getUint32(2) === checksum(value);
-  if (!sound) throw new StoreDamaged(`Cannot read ${key.join("/")} in the store: its checksum is wrong`);
+  if (!intact) throw new StoreDamaged(`Cannot read ${key.join("/")} in the store: its checksum is wrong`);
   if (value[0] > FORMAT) {
     throw new NewerFormat(
       `Cannot read ${key.join("/")} in the store: it has format ${value[0]}, and this release reads up to ${FORMAT}; ` +
@@ -85,6 +85,6 @@ export function decode<T>(item: Item): T {
   return decodeDocument<T>([item]);
 }
 
-export function decodeIfSound<T>(item: Item): T | undefined {
+export function decodeIfIntact<T>(item: Item): T | undefined {
   return unlessDamaged(() => decode<T>(item));
 }

@@ -57,13 +57,13 @@ function toItem({ key, value, versionstamp }: Deno.KvEntry<Uint8Array>): Item {
 }
 
 /** Less than one large commit takes. */
-const LEAST_FREE_BYTES = 2 ** 20;
+const MIN_FREE_BYTES = 2 ** 20;
 
 function isDiskFull(path: string): boolean {
   if (Deno.permissions.querySync({ name: "sys" }).state !== "granted") return false;
   try {
     const { blocks, bsize, bfree, bavail } = statfsSync(path);
-    return blocks > 0 && bsize * (Deno.uid() === 0 ? bfree : bavail) < LEAST_FREE_BYTES;
+    return blocks > 0 && bsize * (Deno.uid() === 0 ? bfree : bavail) < MIN_FREE_BYTES;
   } catch {
     return false;
   }

@@ -14,7 +14,7 @@ const TAIL_BYTES = 128_000;
 const TAIL_SEGMENTS = 400;
 /** What a value costs beyond its bytes, so that many tiny ones count too. */
 const VALUE_OVERHEAD_BYTES = 100;
-const MOST_LOSSES = 30;
+const MAX_TRIES = 30;
 
 /** An application's extent, and the positions of some of its containers, as they were at one moment. */
 export interface LogState {
@@ -59,7 +59,7 @@ export async function appendPieces(
   state: LogState,
 ): Promise<Extent> {
   const { database, quota, limits } = context;
-  for (let losses = 0; losses < MOST_LOSSES; losses++) {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
     const { extent, versionstamp, positions } = state;
     const fresh = withoutStored(pieces, positions);
     if (fresh.length === 0) return extent;
@@ -165,7 +165,7 @@ async function sealTail(
   const { next, tail } = extent;
   const range = { start: segmentKey(app, tail.first), end: segmentKey(app, next) };
   const items = tail.first < next ? await context.database.list(range, 1000) : [];
-  const older = items.map(soundPieces);
+  const older = items.map(intactPieces);
   const all = [...older.flatMap((each) => each ?? []), ...pieces.map((piece) => ({ ...piece, segment: next }))];
   const sealed = await seal(context.bytes, app, context.newId(), all);
   const bytes = extent.bytes - tail.bytes + sealed.bytes;
@@ -178,6 +178,6 @@ async function sealTail(
 }
 
 /** A damaged segment stays where it is, for readers to name. A sealed one shows that the check is going to fail. */
-function soundPieces(item: Item): NumberedPiece[] | undefined {
+function intactPieces(item: Item): NumberedPiece[] | undefined {
   return unlessDamaged(() => sealedIn(item) ? undefined : piecesInKv(item));
 }

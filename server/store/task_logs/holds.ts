@@ -2,7 +2,7 @@
 import { Refusal } from "../../../engine/host.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { StoreUnavailable } from "../errors.ts";
-import { decodeIfSound, encode } from "../kv/format.ts";
+import { decodeIfIntact, encode } from "../kv/format.ts";
 import type { ResultContext } from "../result_context.ts";
 import { holdsKey } from "./records.ts";
 
@@ -13,12 +13,12 @@ interface Hold {
   readonly untilMs: number;
 }
 
-const MOST_HOLDS = 100;
-const MOST_LOSSES = 10;
+const MAX_HOLDS = 100;
+const MAX_TRIES = 10;
 
 async function readHolds(context: ResultContext, app: number): Promise<{ holds: Hold[]; versionstamp: string | null }> {
   const [item] = await context.database.get(holdsKey(app));
-  const holds = (item && decodeIfSound<Hold[]>(item)) ?? [];
+  const holds = (item && decodeIfIntact<Hold[]>(item)) ?? [];
   return {
     holds: holds.filter(({ untilMs }) => untilMs > context.serviceMs()),
     versionstamp: item?.versionstamp ?? null,
@@ -32,7 +32,7 @@ export async function slowestCursor(context: ResultContext, app: number): Promis
 
 /** Without a cursor, ends the hold. A late copy of an earlier call does not move it back. */
 export async function putHold(context: ResultContext, app: number, follower: string, cursor?: number): Promise<void> {
-  for (let losses = 0; losses < MOST_LOSSES; losses++) {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
     const { holds, versionstamp } = await readHolds(context, app);
     const own = holds.find((hold) => hold.follower === follower);
     const kept = holds.filter((hold) => hold !== own);
@@ -43,8 +43,8 @@ export async function putHold(context: ResultContext, app: number, follower: str
         untilMs: context.serviceMs() + LIMITS.logHoldMs,
       });
     }
-    if (kept.length > MOST_HOLDS) {
-      throw new Refusal("limit-exceeded", `Cannot hold the log: it has ${MOST_HOLDS} followers already`);
+    if (kept.length > MAX_HOLDS) {
+      throw new Refusal("limit-exceeded", `Cannot hold the log: it has ${MAX_HOLDS} followers already`);
     }
     if (await context.database.swap(holdsKey(app), versionstamp, encode(kept)) !== null) return;
   }

@@ -43,7 +43,7 @@ export async function dropOverflow(context: ResultContext, excess: Excess): Prom
   let awaitsFollower = false;
   for (const item of await database.list(range, SEGMENTS_AT_ONCE)) {
     const segment = item.key.at(-1) as number;
-    const before = soundSealed(item);
+    const before = intactSealed(item);
     const [, , , start = 0, end = 0] = before?.spans.find((span) => span[0] === container && span[2] === stream) ?? [];
     if (end > keepFrom) break;
     awaitsFollower = segment >= unread;
@@ -69,7 +69,7 @@ export async function dropOverflow(context: ResultContext, excess: Excess): Prom
   // The values tell which copies count now, even where a failed check was this commit's own earlier success.
   const items = await database.getAll(replaced.map(({ item }) => item.key));
   for (const [at, { before, after }] of replaced.entries()) {
-    const named = items[at] && soundSealed(items[at])?.name;
+    const named = items[at] && intactSealed(items[at])?.name;
     for (const { name } of after ? [before, after] : [before]) {
       if (name !== named) await store.delete([app, "sealed", name]);
     }
@@ -77,7 +77,7 @@ export async function dropOverflow(context: ResultContext, excess: Excess): Prom
   return awaitsFollower;
 }
 
-const soundSealed = (item: Item): Sealed | undefined => unlessDamaged(() => sealedIn(item));
+const intactSealed = (item: Item): Sealed | undefined => unlessDamaged(() => sealedIn(item));
 
 /** Seals the other streams' pieces anew; undefined if there are none. A stretch that is damaged, or finds no room, stays. */
 async function withoutStream(context: ResultContext, excess: Excess, sealed: Sealed): Promise<Sealed | undefined> {

@@ -1,7 +1,7 @@
 import { decode } from "../kv/format.ts";
 import type { ResultContext } from "../result_context.ts";
 import { putHold } from "./holds.ts";
-import { type LogFilter, LogReader, type LogStretch } from "./reader.ts";
+import { type LogFilter, type LogPage, LogReader } from "./reader.ts";
 import { type Extent, extentKey } from "./records.ts";
 import type { LogPiece } from "./segment.ts";
 import { type Held, LogWriter } from "./writer.ts";
@@ -13,7 +13,7 @@ interface Readers {
 }
 
 const POLL_MS = 100;
-const AFTER_FAILURE_MS = 1_000;
+const RETRY_AFTER_FAILURE_MS = 1_000;
 
 /** What applications' containers print. */
 export class Logs {
@@ -33,12 +33,12 @@ export class Logs {
   }
 
   /** Reads on from a cursor. */
-  read(app: number, cursor: number, filter?: LogFilter): Promise<LogStretch> {
+  read(app: number, cursor: number, filter?: LogFilter): Promise<LogPage> {
     return new LogReader(this.#context.database, this.#context.bytes, app, filter).from(cursor);
   }
 
   /** Reads from that many lines before the end. */
-  readLast(app: number, lines: number, filter?: LogFilter): Promise<LogStretch> {
+  readLast(app: number, lines: number, filter?: LogFilter): Promise<LogPage> {
     return new LogReader(this.#context.database, this.#context.bytes, app, filter).lastLines(lines);
   }
 
@@ -54,7 +54,7 @@ export class Logs {
   }
 
   /** Resolves to whether the output has grown past the cursor in time. */
-  growth(app: number, cursor: number, waitMs: number, signal?: AbortSignal): Promise<boolean> {
+  waitForGrowth(app: number, cursor: number, waitMs: number, signal?: AbortSignal): Promise<boolean> {
     if (this.#released || signal?.aborted) return Promise.resolve(false);
     const first = !this.#readers.has(app);
     const readers = this.#readers.get(app) ?? { waiting: new Map(), stopWatching: new AbortController() };
@@ -93,7 +93,7 @@ export class Logs {
       if (!kv.watch) await look().catch(ignore);
       else {
         await kv.watch(extentKey(app), signal, (versionstamp) => versionstamp && look().catch(ignore)).catch(ignore);
-        await clock.sleep(AFTER_FAILURE_MS, signal).catch(ignore);
+        await clock.sleep(RETRY_AFTER_FAILURE_MS, signal).catch(ignore);
       }
     }
   }

@@ -15,8 +15,8 @@ export interface LogFilter {
   readonly stream?: Stream;
 }
 
-/** A stretch of an application's output. */
-export interface LogStretch extends Pick<Extent, "nearLimit" | "damaged"> {
+/** One page of an application's output. */
+export interface LogPage extends Pick<Extent, "nearLimit" | "damaged"> {
   /** In the order in which they were stored; possibly none, even when more follows. */
   readonly pieces: readonly LogPiece[];
   /** Continues after them. */
@@ -50,10 +50,10 @@ export class LogReader {
   }
 
   /** Reads on from a cursor. */
-  async from(given: number): Promise<LogStretch> {
+  async from(given: number): Promise<LogPage> {
     const { extent, first, last } = await this.#bounds();
     const pieces: LogPiece[] = [];
-    const stretch = (cursor: number, more: boolean): LogStretch => this.#stretch(extent, pieces, cursor, more);
+    const page = (cursor: number, more: boolean): LogPage => this.#page(extent, pieces, cursor, more);
     let cursor = Math.max(given, first);
     let readBytes = 0;
     for (let values = 0; cursor <= last;) {
@@ -67,17 +67,18 @@ export class LogReader {
         }
         cursor = numberOf(item) + 1;
         if (cursor > last) break;
-        if (readBytes >= PAGE_BYTES || ++values >= PAGE_VALUES) return stretch(cursor, true);
+        values++;
+        if (readBytes >= PAGE_BYTES || values >= PAGE_VALUES) return page(cursor, true);
       }
       if (items.length < VALUES_AT_ONCE) break;
     }
-    return stretch(Math.max(cursor, extent.next), false);
+    return page(Math.max(cursor, extent.next), false);
   }
 
-  /** The stretch in which the last lines begin. It walks back by the counts of lines, and reads two stretches at most. */
-  async lastLines(lines: number): Promise<LogStretch> {
+  /** The page on which the last lines begin. It walks back by counts of lines, and reads two sealed stretches at most. */
+  async lastLines(lines: number): Promise<LogPage> {
     const { extent, first, last } = await this.#bounds();
-    if (lines === 0) return this.#stretch(extent, [], extent.next, false);
+    if (lines === 0) return this.#page(extent, [], extent.next, false);
     let breaks: number | undefined;
     for await (const item of this.#backwards(first, last)) {
       const spans = this.#spansOf(item);
@@ -88,10 +89,10 @@ export class LogReader {
         const endsLine = pieces.findLast(({ bytes }) => bytes.length > 0)?.bytes.at(-1) === NEWLINE;
         breaks = endsLine ? lines + 1 : lines;
       }
-      const here = spans.reduce((sum, span) => sum + span[5], 0);
+      const here = spans.reduce((sum, [, , , , , count]) => sum + count, 0);
       if (here >= breaks) {
         const kept = afterBreak(pieces ?? await this.#piecesOf(item), breaks);
-        return this.#stretch(extent, kept, numberOf(item) + 1, numberOf(item) < last);
+        return this.#page(extent, kept, numberOf(item) + 1, numberOf(item) < last);
       }
       breaks -= here;
     }
@@ -112,7 +113,7 @@ export class LogReader {
     for (let end = last;; end -= VALUES_AT_ONCE) {
       yield* items.toReversed();
       // A sealed stretch stands for many numbers, under which nothing is left.
-      if (items[0]) end = Math.min(end, this.#soundly(() => sealedIn(items[0])?.first) ?? end);
+      if (items[0]) end = Math.min(end, this.#skippingDamage(() => sealedIn(items[0])?.first) ?? end);
       if (end <= first) return;
       items = await this.#list(Math.max(first, end - VALUES_AT_ONCE), end, VALUES_AT_ONCE);
     }
@@ -122,7 +123,7 @@ export class LogReader {
     return this.#database.list({ start: segmentKey(this.#app, first), end: segmentKey(this.#app, end) }, limit);
   }
 
-  #stretch(extent: Extent, pieces: readonly LogPiece[], cursor: number, more: boolean): LogStretch {
+  #page(extent: Extent, pieces: readonly LogPiece[], cursor: number, more: boolean): LogPage {
     return { pieces, cursor, more, nearLimit: extent.nearLimit, damaged: this.#damaged ?? extent.damaged };
   }
 
@@ -133,7 +134,7 @@ export class LogReader {
   }
 
   #spansOf(item: Item): Span[] {
-    const spans = this.#soundly(() => sealedIn(item)?.spans ?? spansOf(piecesInKv(item))) ?? [];
+    const spans = this.#skippingDamage(() => sealedIn(item)?.spans ?? spansOf(piecesInKv(item))) ?? [];
     return spans.filter(([container, task, stream]) => this.#selects(container, task, stream));
   }
 
@@ -154,7 +155,7 @@ export class LogReader {
     }
   }
 
-  #soundly<T>(read: () => T): T | undefined {
+  #skippingDamage<T>(read: () => T): T | undefined {
     try {
       return read();
     } catch (error) {
@@ -173,7 +174,9 @@ function afterBreak(pieces: readonly LogPiece[], breaks: number): LogPiece[] {
   for (let at = pieces.length - 1; at >= 0; at--) {
     const { bytes, offset } = pieces[at];
     for (let start = bytes.length; start > 0; start--) {
-      if (bytes[start - 1] !== NEWLINE || --breaks > 0) continue;
+      if (bytes[start - 1] !== NEWLINE) continue;
+      breaks--;
+      if (breaks > 0) continue;
       const rest = { ...pieces[at], offset: offset + start, bytes: bytes.subarray(start), gap: undefined };
       return [...rest.bytes.length > 0 ? [rest] : [], ...pieces.slice(at + 1)];
     }

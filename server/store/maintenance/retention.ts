@@ -1,7 +1,7 @@
 /** What leaves the archive. The index changes first; values that a crash then strands are found by the sweep. */
 import { type HostedEngine, Refusal } from "../../../engine/host.ts";
 import { ARCHIVE_INDEX, archivedKeys, type ArchivedRecord } from "../archive/archive.ts";
-import type { ChoreContext } from "./chore_context.ts";
+import type { MaintenanceContext } from "./context.ts";
 import { parseFileId } from "../files/records.ts";
 import { ARCHIVE, FILE, numbered } from "../kv/keys.ts";
 import type { StoreLimits } from "../limits.ts";
@@ -30,7 +30,10 @@ export function expire(engine: HostedEngine, limits: StoreLimits): Expired {
   const index = engine.table(ARCHIVE_INDEX);
   const ageMs = ({ endedAt }: ArchivedRecord): number => engine.wallMs - endedAt;
   let needed: ReadonlySet<number> | undefined;
-  const isNeeded = ({ id }: ArchivedRecord): boolean => (needed ??= resultsInUse(engine)).has(id);
+  const isNeeded = ({ id }: ArchivedRecord): boolean => {
+    needed ??= resultsInUse(engine);
+    return needed.has(id);
+  };
   const newestFirst = Array.from(index.values())
     .filter((record) => record.blobBytes === 0 || (ageMs(record) >= limits.resultLifetimeMs && !isNeeded(record)))
     .sort((a, b) => b.endedAt - a.endedAt || b.id - a.id);
@@ -39,21 +42,21 @@ export function expire(engine: HostedEngine, limits: StoreLimits): Expired {
   let blobBytes = 0;
   for (const [rank, record] of newestFirst.entries()) {
     blobBytes += record.blobBytes;
-    const goes = rank >= limits.archivedApplications || ageMs(record) > limits.archiveLifetimeMs;
-    if (goes) {
+    const dropped = rank >= limits.archivedApplications || ageMs(record) > limits.archiveLifetimeMs;
+    if (dropped) {
       index.delete(record.id);
       applications.push(record);
     }
-    if (record.blobBytes === 0 || !(goes || blobBytes > limits.archivedBlobBytes)) continue;
+    if (record.blobBytes === 0 || !(dropped || blobBytes > limits.archivedBlobBytes)) continue;
     results.push(record.id);
-    if (!goes) index.put(record.id, { ...record, blobBytes: 0, resultsGone: "expired" });
+    if (!dropped) index.put(record.id, { ...record, blobBytes: 0, resultsGone: "expired" });
   }
   expireSubmissionKeys(engine, (app) => isKept(engine, app));
   return { applications, results };
 }
 
-/** Gives up an archived application's results before their time. */
-export function giveUpResults(engine: HostedEngine, app: number): Expired {
+/** Ends an archived application's results before their time. */
+export function markResultsDeleted(engine: HostedEngine, app: number): Expired {
   const record = engine.table(ARCHIVE_INDEX).get(app);
   if (resultsInUse(engine).has(app)) {
     throw new Refusal("conflict", "Cannot delete the results: an application that has not ended names one of them");
@@ -64,36 +67,33 @@ export function giveUpResults(engine: HostedEngine, app: number): Expired {
   return { applications: [], results: [app] };
 }
 
-export async function deleteExpired(context: ChoreContext, { applications, results }: Expired): Promise<void> {
+export async function deleteExpired(context: MaintenanceContext, { applications, results }: Expired): Promise<void> {
   await context.database.deleteAll(applications.flatMap(archivedKeys));
   for (const app of results) await deleteResults(context, app);
 }
 
-async function deleteResults({ database, bytes, quota }: ChoreContext, app: number): Promise<void> {
+async function deleteResults({ database, bytes, quota }: MaintenanceContext, app: number): Promise<void> {
   await database.deleteRange(numbered(FILE, app, app + 1));
   await bytes.delete([app]);
   quota.noteDeletion();
 }
 
 /** Deletes values and bytes of applications that are not kept. */
-export async function deleteOrphans(context: ChoreContext): Promise<void> {
+export async function deleteOrphans(context: MaintenanceContext): Promise<void> {
   const { database, bytes, read } = context;
   const idsWhere = (keeps: typeof isKept): Promise<Set<number>> =>
     read((engine) => {
-      const live = engine.applications.list();
-      return new Set([
-        0,
-        ...[...engine.table(ARCHIVE_INDEX).values(), ...live].map(({ id }) => id).filter((id) => keeps(engine, id)),
-      ]);
+      const ids = [...engine.table(ARCHIVE_INDEX).values(), ...engine.applications.list()].map(({ id }) => id);
+      return new Set([0, ...ids.filter((id) => keeps(engine, id))]);
     });
   // Each is looked up again, since it may have been submitted since.
   for (const app of await numbersIn(database, ARCHIVE, await idsWhere(isKept))) {
     if (!await read((engine) => isKept(engine, app))) await database.deleteRange(numbered(ARCHIVE, app, app + 1));
   }
   const withResults = await idsWhere(hasResults);
-  for (
-    const app of new Set([...await numbersIn(database, FILE, withResults), ...await bytes.applications(withResults)])
-  ) {
+  const withFiles = await numbersIn(database, FILE, withResults);
+  const withBytes = await bytes.applications(withResults);
+  for (const app of new Set([...withFiles, ...withBytes])) {
     if (!await read((engine) => hasResults(engine, app))) await deleteResults(context, app);
   }
 }

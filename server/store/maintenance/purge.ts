@@ -1,13 +1,18 @@
 import type { Archive } from "../archive/archive.ts";
 import type { Archiver } from "./archiver.ts";
-import type { ChoreContext } from "./chore_context.ts";
+import type { MaintenanceContext } from "./context.ts";
 import { deleteUploads } from "../files/sweep.ts";
-import { deleteExpired, giveUpResults } from "./retention.ts";
+import { deleteExpired, markResultsDeleted } from "./retention.ts";
 
 /** Deletes an ended application's logs and outputs, and those of its user's uploads that nothing has used since. */
-export async function purge(context: ChoreContext, archiver: Archiver, archive: Archive, app: number): Promise<void> {
+export async function purge(
+  context: MaintenanceContext,
+  archiver: Archiver,
+  archive: Archive,
+  app: number,
+): Promise<void> {
   await archiver.archiveNow(app);
-  await deleteExpired(context, await context.write((engine) => giveUpResults(engine, app)));
+  await deleteExpired(context, await context.write((engine) => markResultsDeleted(engine, app)));
   const ended = await archive.get(app);
   if (!ended) return;
   const { record, asks } = ended;

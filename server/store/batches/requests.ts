@@ -3,10 +3,10 @@ import type { BatchLoop } from "./batch_loop.ts";
 import { StateDamaged, StoreDamaged } from "../errors.ts";
 
 /**
- * Runs `write` in the next batch and `finish` after its commit. What `write` throws is a reply like any other: it may rest
- * on uncommitted state, so it too waits for the commit, and is dropped if the batch runs again.
+ * Runs `write` in the next batch and `finish` after its commit. An error from `write` may rest on uncommitted state,
+ * so it too waits for the commit, and is dropped if the batch runs again.
  */
-export function runJob<W, T>(
+export function runRequest<W, T>(
   loop: BatchLoop,
   write: ((engine: HostedEngine) => W) | undefined,
   finish: (engine: HostedEngine, written: W) => T | PromiseLike<T>,

@@ -7,7 +7,7 @@ import {
   Refusal,
 } from "../../../engine/host.ts";
 import { ARCHIVE_INDEX, archivedKeys, prepareCopy } from "../archive/archive.ts";
-import type { ChoreContext } from "./chore_context.ts";
+import type { MaintenanceContext } from "./context.ts";
 import { deleteExpired, expire } from "./retention.ts";
 import { resultBytes } from "./usage.ts";
 
@@ -15,15 +15,15 @@ import { resultBytes } from "./usage.ts";
 const PASS_APPLICATIONS = 250;
 const PASS_RECORDS = 4_000;
 /** Waiting this much longer lets applications that ended close together share a pass. */
-const GATHER_FACTOR = 1.25;
+const BATCHING_FACTOR = 1.25;
 
-/** Moves ended applications out of memory: it writes a copy, then commits their removal together with the index line. */
+/** Moves ended applications out of memory: it writes a copy, then commits their removal together with their index rows. */
 export class Archiver {
-  readonly #context: ChoreContext;
+  readonly #context: MaintenanceContext;
   /** Those still in memory, with when each ended, oldest first. */
   #ended = new Map<number, number>();
 
-  constructor(context: ChoreContext) {
+  constructor(context: MaintenanceContext) {
     this.#context = context;
   }
 
@@ -47,7 +47,7 @@ export class Archiver {
     const { lingerMs, lingeringApplications } = this.#context.limits;
     for (const [id, endedMs] of this.#ended) {
       if (!engine.applications.isComplete(id)) continue;
-      return this.#ended.size > lingeringApplications ? endedMs : endedMs + Math.ceil(GATHER_FACTOR * lingerMs);
+      return this.#ended.size > lingeringApplications ? endedMs : endedMs + Math.ceil(BATCHING_FACTOR * lingerMs);
     }
     return Infinity;
   }

@@ -1,7 +1,7 @@
 import { defineTable, type HostedEngine } from "../../../engine/host.ts";
 import { ARCHIVE_INDEX } from "../archive/archive.ts";
 import { Archiver } from "./archiver.ts";
-import type { ChoreContext } from "./chore_context.ts";
+import type { MaintenanceContext } from "./context.ts";
 import { hasEndedToStore, storeEnded } from "../archive/ended_containers.ts";
 import { type Logger, messageOf, StoreUnavailable } from "../errors.ts";
 import { sweepUploads } from "../files/sweep.ts";
@@ -9,34 +9,34 @@ import type { Replica } from "../commit_log/replica.ts";
 import { deleteExpired, deleteOrphans, expire } from "./retention.ts";
 import { Snapshotter } from "../commit_log/snapshotter.ts";
 
-type Chore = "snapshot" | "archive" | "containers" | "sweep";
+type Routine = "snapshot" | "archive" | "containers" | "sweep";
 
 interface SweepRecord {
   readonly sweptMs: number;
-  /** As of the last sweep that was finished. It changes with whatever can strand values. */
+  /** Counts of applications at the last finished sweep. While they stay the same, no orphans can have arisen. */
   readonly applications?: string;
 }
 
 const LAST_SWEEP = defineTable<0, SweepRecord>("sweep");
 
-/** The instance that committed last does the chores. The others step in after this long, in case it has died. */
-const DEFERENCE_MS = 10_000;
-const AFTER_FAILURE_MS = 5_000;
+/** The instance that committed last does the maintenance. The others step in after this long, in case it has died. */
+const TAKEOVER_AFTER_MS = 10_000;
+const RETRY_AFTER_FAILURE_MS = 5_000;
 const SWEEP_EVERY_MS = 1_800_000;
 
-/** Background work beside the batch loop. Each piece is safe to repeat, to abandon, and to do on two instances at once. */
-export class Chores {
+/** Background work beside the batch loop. Each routine is safe to repeat, to abandon, and to do on two instances at once. */
+export class Maintenance {
   readonly archiver: Archiver;
   readonly snapshotter: Snapshotter;
-  readonly #context: ChoreContext;
+  readonly #context: MaintenanceContext;
   readonly #replica: Replica;
   readonly #log: Logger;
   /** The service time before which each must not start; Infinity while it runs. */
-  readonly #notBeforeMs: Record<Chore, number> = { snapshot: 0, archive: 0, containers: 0, sweep: 0 };
+  readonly #notBeforeMs: Record<Routine, number> = { snapshot: 0, archive: 0, containers: 0, sweep: 0 };
   readonly #running = new Set<Promise<void>>();
   #stopped = false;
 
-  constructor(context: ChoreContext, replica: Replica, log: Logger) {
+  constructor(context: MaintenanceContext, replica: Replica, log: Logger) {
     this.#context = context;
     this.#replica = replica;
     this.#log = log;
@@ -46,7 +46,7 @@ export class Chores {
 
   /** Only archiving is worth waking for; the others follow from commits. */
   nextDueMs(): number {
-    const dueMs = this.archiver.dueMs(this.#replica.engine) + (this.#replica.ownsHead ? 0 : DEFERENCE_MS);
+    const dueMs = this.archiver.dueMs(this.#replica.engine) + (this.#replica.ownsHead ? 0 : TAKEOVER_AFTER_MS);
     return Math.max(dueMs, this.#notBeforeMs.archive);
   }
 
@@ -67,7 +67,7 @@ export class Chores {
     }
   }
 
-  /** Resolves once no chore is running. */
+  /** Resolves once no routine is running. */
   async finished(): Promise<void> {
     while (this.#running.size > 0) await Promise.all(this.#running);
   }
@@ -76,20 +76,26 @@ export class Chores {
     this.#stopped = true;
   }
 
-  #start(chore: Chore, work: () => Promise<void>): void {
+  #start(routine: Routine, work: () => Promise<void>): void {
     const { clock } = this.#replica;
-    if (clock.nowMs < this.#notBeforeMs[chore]) return;
-    this.#notBeforeMs[chore] = Infinity;
-    const running = work().then(() => 0, (error) => {
-      if (!(error instanceof StoreUnavailable)) this.#log("error", `The ${chore} chore failed: ${messageOf(error)}`);
-      return clock.nowMs + AFTER_FAILURE_MS;
-    }).then((notBeforeMs) => {
-      this.#notBeforeMs[chore] = notBeforeMs;
-      this.#running.delete(running);
-      // The loop left archiving out of its timer while it ran.
-      if (chore === "archive" && this.nextDueMs() < Infinity) this.#context.wake();
-    });
+    if (clock.nowMs < this.#notBeforeMs[routine]) return;
+    this.#notBeforeMs[routine] = Infinity;
+    const running: Promise<void> = this.#run(routine, work).finally(() => this.#running.delete(running));
     this.#running.add(running);
+  }
+
+  async #run(routine: Routine, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+      this.#notBeforeMs[routine] = 0;
+    } catch (error) {
+      this.#notBeforeMs[routine] = this.#replica.clock.nowMs + RETRY_AFTER_FAILURE_MS;
+      if (!(error instanceof StoreUnavailable)) {
+        this.#log("error", `Maintenance (${routine}) failed: ${messageOf(error)}`);
+      }
+    }
+    // The loop left archiving out of its timer while it ran.
+    if (routine === "archive" && this.nextDueMs() < Infinity) this.#context.wake();
   }
 
   #isSweepDue(engine: HostedEngine): boolean {

@@ -1,6 +1,6 @@
 /** The engine as a server drives it: commands in, plain views out. `host/engine.ts` is the place to start reading. */
 export { HostedEngine } from "./host/engine.ts";
-export { defineTable, type HostTable, isChangeOf, KINDS, type RecordKind } from "./host/kinds.ts";
+export { defineTable, isChangeOf, KINDS, type RecordKind } from "./host/kinds.ts";
 export type { FairShare } from "./host/queues.ts";
 export { RecordSet } from "./host/record_set.ts";
 export type { Work } from "./explain/sandbox.ts";

@@ -1,4 +1,4 @@
-/** Configurations without a running engine: reading, checking, exporting and editing them. */
+/** Configurations without a running engine: reading, checking, exporting and editing them, and checking scenarios. */
 export { compileConfig } from "./config/compile.ts";
 export { SMALL_POOL } from "./config/defaults.ts";
 export { diffSources, propertiesToXml } from "./config/files/export.ts";
@@ -21,3 +21,4 @@ export type {
 } from "./config/model/types.ts";
 export { applyMutation, type Mutation } from "./config/mutation.ts";
 export { CAPACITY_PREFIX } from "./config/properties/cluster.ts";
+export { checkedScenario } from "./simulation/validation.ts";

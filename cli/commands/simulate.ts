@@ -101,7 +101,7 @@ async function writeReport(path: string, file: string, plays: readonly Played[])
 }
 
 async function readScenario(file: string): Promise<Scenario> {
-  const { checkedScenario } = await import("../../engine/simulation/validation.ts");
+  const { checkedScenario } = await import("../../engine/config.ts");
   if ((await Deno.stat(file)).size > MAX_SCENARIO_BYTES) {
     throw new Error(`Cannot read the scenario: it is larger than ${MAX_SCENARIO_BYTES / 2 ** 20} MiB`);
   }

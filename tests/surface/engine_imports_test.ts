@@ -32,7 +32,6 @@ Deno.test("clients go past the entry files only for plain values, which spares t
     !ENTRY_FILES.includes(target) && (typeOnly || !/^(values|records)\//.test(target))
   );
   assert.deepEqual(others.map(({ file, target }) => `${file} ${target}`), [
-    "cli/commands/simulate.ts simulation/validation.ts",
     "server/dashboard/page/config/draft.ts config/files/export.ts",
   ]);
 });

@@ -1,3 +1,4 @@
+import type { EventSourceMessage } from "eventsource-parser";
 import type { ClusterEvent, EventQuery } from "../protocol/cluster.ts";
 import type { CallOptions } from "./connection.ts";
 import type { Transport } from "./transport.ts";
@@ -8,8 +9,8 @@ export type ResumableEvent = ClusterEvent & { readonly id: string };
 /** A stream this quiet may have lost its other end without a word, so it is opened again. */
 const SILENCE_MS = 60_000;
 
-/** The stream's lines, until it ends or breaks. */
-async function* linesOf(
+/** The stream's text, until it ends or breaks. */
+async function* textOf(
   transport: Transport,
   stream: ReadableStream<Uint8Array>,
   signal?: AbortSignal,
@@ -19,13 +20,11 @@ async function* linesOf(
   const cancel = (): Promise<void> => reader.cancel().catch(() => {});
   signal?.addEventListener("abort", cancel);
   try {
-    for (let rest = ""; !signal?.aborted;) {
+    while (!signal?.aborted) {
       const cancelTimer = transport.runtime.clock.timer(SILENCE_MS, cancel);
       const bytes = await reader.read().then(({ value }) => value, () => undefined).finally(cancelTimer);
       if (!bytes) return;
-      const lines = (rest + decoder.decode(bytes, { stream: true })).split(/\r?\n/);
-      rest = lines.pop() ?? "";
-      yield* lines;
+      yield decoder.decode(bytes, { stream: true });
     }
   } finally {
     signal?.removeEventListener("abort", cancel);
@@ -37,21 +36,20 @@ export async function* followEvents(
   transport: Transport,
   { after, signal }: EventQuery & CallOptions,
 ): AsyncGenerator<ResumableEvent> {
+  // Masters and tasks follow no events, and can run from the SDK's source with no package installed.
+  const { createParser } = await import("eventsource-parser");
   for (let barren = 0;; barren++) {
     const stream = await transport.openEvents({ query: { after }, signal });
-    let fields = new Map<string, string>();
-    for await (const line of linesOf(transport, stream, signal)) {
-      const [, name, value] = /^(id|data): ?(.*)$/s.exec(line) ?? [];
-      if (name) fields.set(name, value);
-      if (line !== "") continue;
-      // An id counts only once its event is whole, or a break in between would skip that event.
-      after = fields.get("id") ?? after;
-      const data = fields.get("data");
-      fields = new Map();
-      if (data === undefined) continue;
-      const event: ResumableEvent = { ...JSON.parse(data), id: after ?? "" };
-      if (event.type !== "ready") barren = 0;
-      yield event;
+    const messages: EventSourceMessage[] = [];
+    const parser = createParser({ onEvent: (message) => messages.push(message) });
+    for await (const text of textOf(transport, stream, signal)) {
+      parser.feed(text);
+      for (const { id, data } of messages.splice(0)) {
+        after = id ?? after;
+        const event: ResumableEvent = { ...JSON.parse(data), id: after ?? "" };
+        if (event.type !== "ready") barren = 0;
+        yield event;
+      }
     }
     await transport.pause(barren, signal);
   }

@@ -19,4 +19,5 @@ Deno.test("the dashboard is served without a token, under a policy that allows o
   }
   assert.doesNotMatch(policy.join(), /unsafe|https?:|\*/);
   assert.match(document, /Preact.*Permission is hereby granted/s);
+  assert.match(document, /Includes eventsource-parser.*Permission is hereby granted/s);
 });

@@ -79,7 +79,11 @@ Deno.test("HTTPS and a database on loopback are reached directly, and the enviro
   while (!exited && database.connections + proxy.connections === 0) {
     await new Promise((resolve) => setTimeout(resolve, 10));
   }
-  if (!exited) child.kill();
+  try {
+    child.kill();
+  } catch {
+    // It may have failed on the trap's answer already, before its output was read to the end.
+  }
   assert.equal(new TextDecoder().decode((await result).stdout).trim(), "pool.example");
   assert.deepEqual([proxy.connections, secure.connections > 0, database.connections > 0], [0, true, true]);
 });

@@ -10,7 +10,7 @@ function withAsks(scenario: Scenario, extra: (app: number) => ScenarioAsk): Scen
   return { ...scenario, apps };
 }
 
-function fair(shape: Shape): Scenario {
+export function fair(shape: Shape): Scenario {
   const queues = (levels: number): string =>
     Array.from({ length: levels > 0 ? shape.fanout : 0 }, (_, n) => `<queue name="q${n}">${queues(levels - 1)}</queue>`)
       .join("");

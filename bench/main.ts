@@ -4,7 +4,7 @@ import { cpus, totalmem } from "node:os";
 import { Pool } from "../harness/pool.ts";
 import { type Figure, judge, render, type Verdict } from "./figure.ts";
 import { agent } from "./rows/agent.ts";
-import { allocationRate, backlog, growth, hardPaths } from "./rows/engine.ts";
+import { allocationRate, backlog, capacityChanges, growth, hardPaths } from "./rows/engine.ts";
 import { onDenokv, onFarKv, onFile } from "./rows/http.ts";
 import { emptyStart, largePool } from "./rows/large_pool.ts";
 import { Run } from "./run.ts";
@@ -16,6 +16,7 @@ const ROWS: Readonly<Record<string, (run: Run) => Promise<Figure[]>>> = {
   "wide": (run) => allocationRate(run, "wide"),
   "growth": growth,
   "backlog": backlog,
+  "capacity-changes": capacityChanges,
   "hard-paths": hardPaths,
   "http": onFile,
   "denokv": onDenokv,

@@ -1,4 +1,4 @@
-import { propertiesToXml } from "../engine/config/files/export.ts";
+import { propertiesToXml } from "../protocol/config_xml.ts";
 import { API_PREFIX } from "../protocol/routes.ts";
 import type { Pool } from "../harness/pool.ts";
 import type { Caller } from "./load/api.ts";

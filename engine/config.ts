@@ -1,11 +1,10 @@
 /** Configurations without a running engine: reading, checking, exporting and editing them, and checking scenarios. */
 export { compileConfig } from "./config/compile.ts";
 export { SMALL_POOL } from "./config/defaults.ts";
-export { diffSources, propertiesToXml } from "./config/files/export.ts";
+export { diffSources } from "./config/files/diff.ts";
 export { readConfigFiles } from "./config/files/read.ts";
 export { sourceOf, withProperties } from "./config/files/sources.ts";
 export { parseXml, type XmlElement } from "./config/files/xml.ts";
-export { escapeXml } from "./config/files/xml_escape.ts";
 export { checkConfig, type ConfigCheck } from "./config/lint/lint.ts";
 export { allows } from "./config/model/acl.ts";
 export { LIMITS as CONFIG_LIMITS } from "./config/model/limits.ts";

@@ -10,8 +10,36 @@ export { Engine } from "./embedding/engine.ts";
 export { Refusal, type RefusalCode } from "./values/errors.ts";
 export type * from "./explain/types.ts";
 export type * from "./values/inputs.ts";
-export type { Size } from "./values/resources.ts";
-export type * from "./scheduling/plugin.ts";
+export type { ReadonlyVector, Size } from "./values/resources.ts";
+export type { Description, Limit, LimitRequest, Refused, Tunable, Waker } from "./limits/limit.ts";
+export type { NodeOrder, Ordering, Plugins } from "./plugins/types.ts";
+export type {
+  Application as LiveApplication,
+  Ask as LiveAsk,
+  Attempt as LiveAttempt,
+  Changes,
+  Collection,
+  Container as LiveContainer,
+  ForkedNodeSearch,
+  Hold as LiveHold,
+  Node as LiveNode,
+  NodeSearch,
+  NodeTree,
+  Partition as LivePartition,
+  PlacementView,
+  Queue as LiveQueue,
+  QueueTable,
+  QueueUsage,
+  QueueUser as LiveQueueUser,
+  Rerun,
+  Reruns,
+  StateView,
+  Table,
+  TagCounts,
+  User as LiveUser,
+  UserUsage,
+} from "./view/mod.ts";
+export type { NodeView, Planner, Pool, Proposal, RunningContainer, Scheduler, WaitingAsk } from "./view/planner.ts";
 export type * from "./simulation/scenario.ts";
 export { simulate, type SimulationOptions } from "./simulation/simulate.ts";
 export type { ApplicationState, EndCause, FinalStatus } from "./records/records.ts";

@@ -1,29 +1,35 @@
 // A scheduler of your own: the user who holds the least memory goes next, with their smallest ask.
-import { Engine, type Planner, type Pool, type Proposal, type Scheduler } from "@heddle/heddle/engine";
+import { Engine, type LiveAsk, type Planner, type Pool, type Proposal, type Scheduler } from "@heddle/heddle/engine";
 
-function memoryByUser(pool: Pool): Map<string, number> {
-  const held = new Map<string, number>();
-  for (const { user, size } of pool.containers()) held.set(user, (held.get(user) ?? 0) + size.memoryMb);
-  return held;
-}
+const MEMORY = 0;
 
-const evenUsers: Scheduler = {
-  name: "even-users",
-  start: (pool: Pool): Planner => ({
+const heldByUser = ({ app }: LiveAsk): number => app.queueUser!.user.used[MEMORY];
+
+function start(pool: Pool): Planner {
+  // The state is read once. After that, only what changes is looked at.
+  const waiting = new Set<LiveAsk>();
+  const track = (asks: Iterable<LiveAsk>): void => {
+    for (const ask of asks) {
+      if (ask.demand > 0) waiting.add(ask);
+      else waiting.delete(ask);
+    }
+  };
+  track(pool.state.asks.values());
+  return {
+    update: ({ asks }) => track(asks),
     // Only a proposal: the committer checks it against the nodes, the queue maximums and the constraints.
     next(): Proposal | undefined {
-      const held = memoryByUser(pool);
-      const asks = pool.waiting().sort((a, b) =>
-        (held.get(a.user) ?? 0) - (held.get(b.user) ?? 0) || a.size.memoryMb - b.size.memoryMb
-      );
-      for (const ask of asks) {
-        const nodes = pool.place(ask.id);
-        if (nodes) return { type: "allocate", ask: ask.id, nodes };
+      const inOrder = [...waiting].sort((a, b) => heldByUser(a) - heldByUser(b) || a.size[MEMORY] - b.size[MEMORY]);
+      for (const { record: { id } } of inOrder) {
+        const nodes = pool.place(id);
+        if (nodes) return { type: "allocate", ask: id, nodes };
       }
       return undefined;
     },
-  }),
-};
+  };
+}
+
+const evenUsers: Scheduler = { name: "even-users", start };
 
 // A server takes the same `schedulers` option.
 const engine = new Engine({

@@ -1,5 +1,5 @@
-import { simulate } from "../engine/simulation/simulate.ts";
 import type { Observation, Scenario } from "../engine/simulation/scenario.ts";
+import { playAsServed } from "../harness/served_play.ts";
 
 /** A scenario with Hadoop's answer. */
 export interface Case extends Scenario {
@@ -9,9 +9,9 @@ export interface Case extends Scenario {
 
 type Fields = Readonly<Record<string, string | number>>;
 
-/** Where Heddle's play differs from Hadoop's; empty when they agree. */
+/** Where Heddle's play, on the engine as a server runs it, differs from Hadoop's; empty when they agree. */
 export function differences(recorded: Case): string[] {
-  const { observations } = simulate(recorded);
+  const { observations } = playAsServed(recorded);
   return recorded.expect.flatMap(({ at, apps }, index) =>
     Object.entries(apps).flatMap(([name, expected]) => {
       const actual: Fields = observations[index].apps[name] ?? {};

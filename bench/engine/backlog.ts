@@ -7,8 +7,10 @@ import { containerEnded } from "../../engine/commands/containers.ts";
 import { registerMaster, updateAsks } from "../../engine/commands/masters.ts";
 import { registerNode } from "../../engine/commands/nodes.ts";
 import { Core } from "../../engine/core/core.ts";
+import { InstantRunner } from "../../engine/core/instant_runner.ts";
+import { ReasonLog } from "../../engine/explain/reason_log.ts";
 import type { Submission } from "../../engine/values/inputs.ts";
-import type { Container } from "../../engine/state/entities/entities.ts";
+import type { Container } from "../../engine/view/mod.ts";
 import { median } from "../figure.ts";
 import { CS, NODE_SIZE, queuesAt, SHAPES, workload } from "../workloads.ts";
 
@@ -49,7 +51,9 @@ function configuration(): Record<string, string> {
 
 /** A thousand masters that each replace a container as soon as it ends. */
 class BusyPool {
-  readonly #core = new Core({ embedded: true, unheard: true, endedKept: 0 });
+  readonly #core = new Core({ expiries: false });
+  readonly #runner = new InstantRunner(this.#core);
+  readonly #reasons = new ReasonLog(this.#core);
   /** A ring, with the oldest at `#next`. */
   readonly #running: Container[];
   readonly #blocked: number[];
@@ -105,12 +109,9 @@ class BusyPool {
   }
 
   #settle(): Container[] {
-    const granted: Container[] = [];
-    for (let more = true; more;) {
-      const outcome = this.#core.step();
-      for (const container of outcome.granted) granted.push(container);
-      more = outcome.more;
-    }
+    const granted = [...this.#runner.settle(Infinity)].flat();
+    this.#reasons.update();
+    this.#core.discardChanges();
     return granted;
   }
 }

@@ -1,13 +1,14 @@
 /** Arguments: scenario files. Plays each, and prints the nanoseconds that a step then takes with nothing to do. */
-import { Play } from "../../engine/simulation/simulate.ts";
+import { Core } from "../../engine/core/core.ts";
+import { Play } from "../../engine/simulation/play.ts";
 
 const STEPS = 20_000;
 const ROUNDS = 15;
 
 const cores = Deno.args.map((file) => {
-  const play = new Play(JSON.parse(Deno.readTextFileSync(file)), {});
-  play.run();
-  return play.core;
+  const core = new Core({ expiries: false });
+  new Play(JSON.parse(Deno.readTextFileSync(file)), { core, afterStep: () => core.discardChanges() }).run();
+  return core;
 });
 const bestNs = cores.map(() => Infinity);
 for (let round = 0; round < ROUNDS; round++) {

@@ -78,6 +78,26 @@ export async function backlog(run: Run): Promise<Figure[]> {
   return [...figures, { what: "An idle step on `wide`", value: wideNs, unit: "ns", baseline, target: { atMost: 1.2 } }];
 }
 
+export async function capacityChanges(run: Run): Promise<Figure[]> {
+  const few = run.quick ? 20 : 1000;
+  const rows = [
+    ["join", "A node's joining, with ten times the waiting applications", 2],
+    ["drain", "An end on a draining node, with ten times the waiting applications", 2],
+    ["queues", "Ten times the queues made on demand", 12],
+  ] as const;
+  const figures: Figure[] = [];
+  for (const [change, what, atMost] of rows) {
+    for (const scheduler of ["Capacity", "Fair"]) {
+      const count = change === "queues" ? few / 2 : few;
+      const script = startScript(run.pool, "engine/capacity_changes.ts", [change, scheduler, String(count)]);
+      const [small, value] = await outputOf<number[]>(script);
+      const baseline = { name: count.toLocaleString("en-US"), value: small };
+      figures.push({ what: `${what}: ${scheduler}`, value, unit: "µs", baseline, target: { atMost } });
+    }
+  }
+  return figures;
+}
+
 export async function hardPaths(run: Run): Promise<Figure[]> {
   const shape = run.shape("tenth");
   const against = { unit: "ns", baseline: { name: "plain", value: await costNs(run, workload(shape)) } };

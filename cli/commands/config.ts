@@ -57,7 +57,7 @@ function exportCommand(): Command {
     .action(async (wanted: number | undefined, { to }: { to?: string }) => {
       const { config } = await connect();
       const { version, properties, fairAllocations } = await config.get({ version: wanted });
-      const { propertiesToXml } = await import("../../engine/config.ts");
+      const { propertiesToXml } = await import("../../protocol/config_xml.ts");
       const xml = propertiesToXml(properties);
       if (to === undefined) {
         if (fairAllocations !== undefined) note("There is a Fair allocation file too: --to saves both.");

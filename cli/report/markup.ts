@@ -1,4 +1,4 @@
-import { escapeXml } from "../../engine/config.ts";
+import { escapeXml } from "../../engine/values/xml_escape.ts";
 
 /** HTML that `markup` has made. Anything else that goes into a template is text. */
 export class Markup {

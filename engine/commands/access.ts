@@ -1,6 +1,6 @@
 import { allows } from "../config/model/acl.ts";
-import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
+import type { Queue } from "../view/mod.ts";
 
 function anyUp(leaf: Queue, test: (queue: Queue) => boolean): boolean {
   for (let queue: Queue | undefined = leaf; queue; queue = queue.parent) if (test(queue)) return true;

@@ -4,14 +4,13 @@ import { afterEvents, amend, conclude, startAttempt } from "../lifecycle/applica
 import { releaseHolds } from "../holds/updates.ts";
 import { tidyQueue } from "../lifecycle/queues.ts";
 import { finishIfDone } from "../lifecycle/tasks.ts";
-import { attemptKey } from "../state/entities/entities.ts";
-import type { Queue } from "../state/entities/queues.ts";
-import type { ApplicationRecord } from "../records/records.ts";
+import { type ApplicationRecord, attemptKey } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
 import { MAX_INT32, requireApplication, requireInteger, requireName, requireUnfinished } from "./lookup.ts";
 import { enterQueue, placeInQueue, type Requester } from "./queue_entry.ts";
 import { grantableSize, usableLabel } from "./sizes.ts";
+import type { Queue } from "../view/mod.ts";
 
 export function reserveApplicationId(state: State): number {
   state.saveCounter();
@@ -147,7 +146,7 @@ export function forgetApplication(state: State, id: number): void {
   if (!app.over || app.containers.length > 0) throw new Refusal("conflict", "Cannot forget a running application");
   for (const container of [...app.ended]) state.containers.delete(container.record.id);
   for (const { record, reruns } of app.allAsks.toReversed()) {
-    while (reruns?.size) state.reruns.delete(reruns.top()!.item.record.id);
+    while (reruns?.size) state.reruns.delete(reruns.top()!.record.id);
     state.tallies.delete(record.id);
     state.asks.delete(record.id);
   }

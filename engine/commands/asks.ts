@@ -2,10 +2,10 @@ import { Refusal } from "../values/errors.ts";
 import type { AskInput } from "../values/inputs.ts";
 import { trimHolds } from "../holds/updates.ts";
 import { parseConstraint, requireTag } from "../values/constraints.ts";
-import type { Application, Ask } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import { MAX_INT32, requireInteger } from "./lookup.ts";
 import { grantableSize, usableLabel } from "./sizes.ts";
+import type { Application, Ask } from "../view/mod.ts";
 
 const MAX_ASKS_PER_APPLICATION = 100_000;
 const MAX_GANG_MEMBERS = 10_000;

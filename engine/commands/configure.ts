@@ -1,11 +1,11 @@
 import { transitionProblems } from "../config/transition.ts";
 import type { ClusterConfig, ConfigSource, Problem, QueueConfig } from "../config/model/types.ts";
 import { Refusal } from "../values/errors.ts";
-import { expiryLoweredMs } from "../lifecycle/expiries.ts";
-import { releaseHolds } from "../holds/updates.ts";
-import type { Queue } from "../state/entities/queues.ts";
+import { expiryLoweredMs } from "../state/expiries.ts";
+import { releaseReservations } from "../holds/updates.ts";
 import type { ConfigVersionRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
+import type { Queue } from "../view/mod.ts";
 
 export interface ConfigChange {
   readonly author: string;
@@ -83,9 +83,7 @@ function queuesOf(queue: QueueConfig, into = new Map<string, QueueConfig>()): Ma
 /** Queues that the new configuration drops stay as draining ones while they are busy. */
 function prepareQueues(state: State, listed: ReadonlyMap<string, QueueConfig>): void {
   // Space that was held under the old limits is held again if the new ones allow it.
-  for (const { ask, record } of [...state.holds.values()]) {
-    if (record.purpose !== "preemption") releaseHolds(state, ask);
-  }
+  releaseReservations(state);
   const survives = (queue: Queue): boolean =>
     listed.has(queue.path) || isBusy(queue) ||
     (state.queueRecords.get(queue.path)?.origin === "created" && survives(queue.parent!) &&

@@ -1,12 +1,12 @@
 import { advanceApplication, advanceAttempt } from "../lifecycle/applications.ts";
 import { reconcile } from "../records/causes.ts";
-import { amendContainer, end, isCurrentMaster, stop } from "../lifecycle/containers.ts";
+import { amendContainer, end, isCurrentMaster, replaceContainer, stop } from "../lifecycle/containers.ts";
 import { blameForNodeLoss, hasBegun } from "../lifecycle/node_losses.ts";
 import { advance, CONTAINER } from "../records/states.ts";
-import type { Container } from "../state/entities/entities.ts";
 import type { ContainerEnd, ContainerRecord, EndCause } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { requireProgress, STALE_FRACTION } from "./masters.ts";
+import type { Container } from "../view/mod.ts";
 
 /** Reports may be repeated or late, so one about a container that has ended is no error. */
 function liveOn(state: State, nodeId: string, id: number): Container | undefined {
@@ -26,9 +26,12 @@ export function containerPreparing(state: State, nodeId: string, id: number): vo
 export function containerStarted(state: State, nodeId: string, id: number): void {
   const container = liveOn(state, nodeId, id);
   if (!container || container.record.state === "RUNNING" || container.record.state === "STOPPING") return;
-  amendContainer(state, container, { state: advance(CONTAINER, container.record.state, "start") });
+  replaceContainer(state, container, {
+    ...container.record,
+    state: advance(CONTAINER, container.record.state, "start"),
+  });
   const { attempt } = container.app;
-  if (!isCurrentMaster(container) || attempt!.record.state !== "ALLOCATED") return;
+  if (!container.ask.record.master || !isCurrentMaster(container) || attempt!.record.state !== "ALLOCATED") return;
   const { plainMaster } = container.app.record;
   advanceAttempt(state, attempt!, plainMaster ? "register" : "launch");
   if (plainMaster) advanceApplication(state, container.app, ["run"]);

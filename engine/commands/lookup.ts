@@ -1,7 +1,7 @@
 import { Refusal } from "../values/errors.ts";
 import { formatApplicationId } from "../values/ids.ts";
-import type { Application, Node } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
+import type { Application, Node } from "../view/mod.ts";
 
 export function requireApplication(state: State, id: number): Application {
   const app = state.applications.get(id);

@@ -2,15 +2,15 @@ import { Refusal } from "../values/errors.ts";
 import type { AskInput, Launch } from "../values/inputs.ts";
 import { reviewPause } from "../lifecycle/acknowledgements.ts";
 import { advanceApplication, advanceAttempt, amend, amendAttempt, unregister } from "../lifecycle/applications.ts";
-import { amendContainer, stop } from "../lifecycle/containers.ts";
+import { amendContainer, replaceContainer, stop } from "../lifecycle/containers.ts";
 import { abandonHold } from "../holds/updates.ts";
 import { advance, CONTAINER } from "../records/states.ts";
 import { isBlacklisted } from "../placement/rules.ts";
-import type { Application, Attempt, Container } from "../state/entities/entities.ts";
 import type { FinalStatus } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
 import { requireApplication, requireUnfinished } from "./lookup.ts";
+import type { Application, Attempt, Container } from "../view/mod.ts";
 
 /** A heartbeat without news is written only once the stored one is this much of the expiry old. */
 export const STALE_FRACTION = 0.25;
@@ -74,8 +74,8 @@ export function setBlacklist(state: State, id: number, names: readonly string[])
   const blacklist = [...new Set(names)].sort();
   if (JSON.stringify(blacklist) === JSON.stringify(app.record.blacklist)) return;
   amend(state, app, { blacklist });
-  for (const ask of app.allAsks) {
-    for (let hold; (hold = ask.holds.find(({ node }) => isBlacklisted(app, node)));) abandonHold(state, hold);
+  for (const hold of app.allAsks.flatMap(({ holds }) => holds)) {
+    if (isBlacklisted(app, hold.node)) abandonHold(state, hold);
   }
 }
 
@@ -106,7 +106,7 @@ export function acknowledge(
     const seen = Math.min(revision, record.revision);
     if (seen <= record.seen) continue;
     const next = record.state === "ALLOCATED" ? advance(CONTAINER, record.state, "acquire") : record.state;
-    amendContainer(state, container, { seen, state: next });
+    replaceContainer(state, container, { ...record, seen, state: next });
   }
   reviewPause(state, requireApplication(state, app));
 }

@@ -1,17 +1,17 @@
 import { Refusal } from "../values/errors.ts";
 import type { NodeInput } from "../values/inputs.ts";
 import { abort } from "../lifecycle/containers.ts";
-import { expiresAtMs } from "../lifecycle/expiries.ts";
+import { expiresAtMs } from "../state/expiries.ts";
 import { blameForNodeLoss, excuse, hasBegun } from "../lifecycle/node_losses.ts";
 import { advanceNode, amendNode, evict, finishDraining, loseNode } from "../lifecycle/nodes.ts";
 import { advance, isPresent, NODE } from "../records/states.ts";
-import type { Node } from "../state/entities/entities.ts";
 import type { NodeRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { rackPath } from "./asks.ts";
 import { addLabel } from "./labels.ts";
 import { requireInteger, requireName, requireNode } from "./lookup.ts";
 import { STALE_FRACTION } from "./masters.ts";
+import type { Node } from "../view/mod.ts";
 
 export interface Registration extends NodeInput {
   readonly session: string;
@@ -133,7 +133,7 @@ export function recommissionNode(state: State, id: string): void {
   const node = requireNode(state, id);
   const { state: current, lastSeenMs, healthReport } = node.record;
   if (current !== "DECOMMISSIONING" && current !== "DECOMMISSIONED") return;
-  const silent = !state.embedded && state.nowMs >= expiresAtMs(state, "nodeExpiryMs", lastSeenMs);
+  const silent = state.nowMs >= expiresAtMs(state, "nodeExpiryMs", lastSeenMs);
   if (current === "DECOMMISSIONED" && silent) return advanceNode(state, node, "shut-down");
   advanceNode(state, node, "recommission");
   if (healthReport !== "") advanceNode(state, node, "sicken");

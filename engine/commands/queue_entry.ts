@@ -3,9 +3,9 @@ import { placeApplication } from "../config/placement.ts";
 import type { Setting } from "../config/model/types.ts";
 import { Refusal } from "../values/errors.ts";
 import { wakeQueue } from "../lifecycle/queues.ts";
-import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 import { maySubmit } from "./access.ts";
+import type { Queue } from "../view/mod.ts";
 
 export interface Requester {
   readonly user: string;
@@ -25,7 +25,6 @@ export function placeInQueue(state: State, request: Requester & { queue?: string
 
 export function limitsOf(state: State, leaf: Queue): { queue: Setting<number>; user: Setting<number> } {
   const labels = state.labels.size === 0 ? [] : Array.from(state.labels.values(), ({ name }) => name);
-  state.refreshEntitlements();
   return applicationLimits(state.config, leaf, (label) => state.partition(label).usageOf(leaf).entitlement, labels);
 }
 

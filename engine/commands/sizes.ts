@@ -1,7 +1,8 @@
+import { mayUseLabel } from "../limits/standing.ts";
 import { Refusal } from "../values/errors.ts";
 import { MEMORY, type Size, toVector, VCORES } from "../values/resources.ts";
-import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
+import type { Queue } from "../view/mod.ts";
 
 const DEFAULT_MEMORY_MB = 1024;
 
@@ -49,11 +50,6 @@ function maximumProperty(state: State, queue: Queue, type: number): string {
   if (ownLimit) return `yarn.scheduler.capacity.${queue.path}.maximum-allocation${suffix}`;
   if (suffix) return `yarn.scheduler.maximum-allocation${suffix}`;
   return `yarn.resource-types.${state.config.resourceTypes[type].name}.maximum-allocation`;
-}
-
-export function mayUseLabel(queue: Queue, label: string): boolean {
-  const { accessibleLabels } = queue.config;
-  return label === "" || accessibleLabels === "*" || accessibleLabels.has(label);
 }
 
 export function usableLabel(state: State, queue: Queue, asked: string | undefined): string {

@@ -17,6 +17,7 @@ export interface CompileOptions {
   /** The names of the plug-ins that the program has passed in. */
   readonly schedulers?: readonly string[];
   readonly nodeOrders?: readonly string[];
+  readonly orderings?: readonly string[];
 }
 
 export interface Compiled {
@@ -59,7 +60,7 @@ export function draftConfig(
   if (fault) return void problems.push({ severity: "error", message: `Cannot use the configuration: ${fault}.` });
   const index = new PropertyIndex(source.properties);
   const types = readResourceTypes(new Settings("", index.global, { problems, types: [] }));
-  const global = new Settings("", index.global, { problems, types });
+  const global = new Settings("", index.global, { problems, types, orderings: options.orderings });
   const implied = source.fairAllocations !== undefined && index.byQueue.size === 1 ? "fair" : "capacity";
   const scheduler = readScheduler(global, options.schedulers ?? [], implied);
   const fair = scheduler === "fair";

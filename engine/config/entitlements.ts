@@ -1,6 +1,7 @@
-import { addTimes, MEMORY, type ReadonlyVector, zeros } from "../values/resources.ts";
-import { fractionOf, SUM_TOLERANCE } from "./capacity/siblings.ts";
-import type { Amount, ClusterConfig, Entitlement, FairAmount, LiveQueue, Setting } from "./model/types.ts";
+import { MEMORY, type ReadonlyVector } from "../values/resources.ts";
+import { fractionOf } from "./capacity/siblings.ts";
+import { ChildCapacities } from "./capacity/child_capacities.ts";
+import type { ClusterConfig, Entitlement, FairAmount, LiveQueue, Setting } from "./model/types.ts";
 
 // Hadoop holds fractions in 32 bits and cuts off what they come to, so 70% of 10,240 MB is 7,167. A container more
 // or less hangs on that, which is why every step here rounds as it does.
@@ -8,12 +9,10 @@ const { fround, trunc } = Math;
 
 /** One partition, seen through the resource calculator. */
 class Partition {
-  readonly label: string;
   readonly total: ReadonlyVector;
   readonly #dominant: boolean;
 
-  constructor(label: string, total: ReadonlyVector, dominant: boolean) {
-    this.label = label;
+  constructor(total: ReadonlyVector, dominant: boolean) {
     this.total = total;
     this.#dominant = dominant;
   }
@@ -45,29 +44,13 @@ export function fairQuantities(amount: FairAmount, total: ReadonlyVector): Reado
   return amount.map((part, type) => "quantity" in part ? part.quantity : trunc(total[type] * part.fraction));
 }
 
-/** The children's capacities. Under a legacy parent, the created leaves that no longer fit get none. */
-function capacitiesOf(parent: LiveQueue, label: string): Amount[] {
-  const amounts = parent.children.map((child) => child.config.partition(label).capacity.value);
-  if (parent.config.creation?.kind !== "legacy") return amounts;
-  const own = parent.config.partition(label).capacity.value;
-  let sum = 0;
-  return amounts.map((amount) => {
-    const absolute = amount.mode === "absolute";
-    sum += absolute && own.mode === "absolute" ? amount.vector[MEMORY] / own.vector[MEMORY] : fractionOf(amount);
-    if (sum <= 1 + SUM_TOLERANCE) return amount;
-    return absolute ? { mode: "absolute", vector: zeros(amount.vector.length) } : { mode: "percent", percent: 0 };
-  });
-}
-
 /** By how much each type of the absolute capacities shrinks when their parent has too little for all of them. */
 function shrinkage(
   partition: Partition,
   parent: LiveQueue,
   available: ReadonlyVector,
-  amounts: Amount[],
+  wanted: ReadonlyVector,
 ): number[] | undefined {
-  const wanted = zeros(available.length);
-  for (const amount of amounts) if (amount.mode === "absolute") addTimes(wanted, amount.vector, 1);
   if (wanted[MEMORY] === 0 || (!parent.parent && !available.some(Boolean))) return undefined;
   if (partition.compare(available, wanted) >= 0) return undefined;
   return wanted.map((amount, type) => amount === 0 ? 1 : fround(fround(available[type]) / fround(amount)));
@@ -113,47 +96,14 @@ function withFairMaximum(
   };
 }
 
-function resolveChildren(
-  partition: Partition,
-  parent: LiveQueue,
-  above: Entitlement,
-  into: Map<LiveQueue, Entitlement>,
-): void {
-  const amounts = capacitiesOf(parent, partition.label);
-  const shrink = shrinkage(partition, parent, above.guaranteed, amounts);
-  let weights = 0;
-  for (const amount of amounts) if (amount.mode === "weight") weights = fround(weights + fround(amount.weight));
-  const parentMaximum = parent.config.partition(partition.label).maximumCapacity.value;
-  const ceiling = parentMaximum.mode === "absolute" ? parentMaximum.vector : above.maximum;
-
-  parent.children.forEach((child, index) => {
-    const amount = amounts[index];
-    const most = child.config.partition(partition.label).maximumCapacity.value;
-    let entitlement: Entitlement;
-    if (amount.mode === "absolute") {
-      const guaranteed = shrink?.map((ratio, type) => trunc(fround(fround(amount.vector[type]) * ratio))) ??
-        amount.vector;
-      const maximum = most.mode === "absolute" && partition.compare(most.vector, ceiling) <= 0 ? most.vector : ceiling;
-      entitlement = absolute(partition, above, guaranteed, maximum);
-    } else {
-      const capacity = amount.mode === "weight" && weights > 1e-6
-        ? fround(fround(amount.weight) / weights)
-        : fractionOf(amount);
-      entitlement = withFairMaximum(partition, child, above, relative(partition, above, capacity, fractionOf(most)));
-    }
-    into.set(child, entitlement);
-    if (child.children.length > 0) resolveChildren(partition, child, entitlement, into);
-  });
-}
-
-/** Every queue's guarantee and maximum in the partition `label`, whose nodes add up to `total`. */
-export function resolveEntitlements(
+/** The root's guarantee and maximum in the partition `label`, whose nodes add up to `total`. */
+export function rootEntitlement(
   config: ClusterConfig,
   root: LiveQueue,
   label: string,
   total: ReadonlyVector,
-): Map<LiveQueue, Entitlement> {
-  const partition = new Partition(label, [...total], config.dominant);
+): Entitlement {
+  const partition = new Partition([...total], config.dominant);
   const maximumCapacity = fractionOf(root.config.partition(label).maximumCapacity.value);
   const whole: Entitlement = {
     capacity: 1,
@@ -163,9 +113,48 @@ export function resolveEntitlements(
     guaranteed: partition.total,
     maximum: partition.total,
   };
-  const entitlement = withFairMaximum(partition, root, whole, whole);
-  const entitlements = new Map([[root, entitlement]]);
-  resolveChildren(partition, root, entitlement, entitlements);
+  return withFairMaximum(partition, root, whole, whole);
+}
+
+/** One child's part of its parent's entitlement `above`. Its cost does not depend on the number of siblings. */
+export function childEntitlement(
+  config: ClusterConfig,
+  child: LiveQueue,
+  siblings: ChildCapacities,
+  above: Entitlement,
+  total: ReadonlyVector,
+): Entitlement {
+  const { parent, label, weights } = siblings;
+  const partition = new Partition(total, config.dominant);
+  const amount = siblings.capacityOf(child);
+  const most = child.config.partition(label).maximumCapacity.value;
+  if (amount.mode !== "absolute") {
+    const byWeight = amount.mode === "weight" && weights > 1e-6;
+    const capacity = byWeight ? fround(fround(amount.weight) / weights) : fractionOf(amount);
+    return withFairMaximum(partition, child, above, relative(partition, above, capacity, fractionOf(most)));
+  }
+  const shrink = shrinkage(partition, parent, above.guaranteed, siblings.absolute);
+  const guaranteed = shrink?.map((ratio, type) => trunc(fround(fround(amount.vector[type]) * ratio))) ?? amount.vector;
+  const parentMaximum = parent.config.partition(label).maximumCapacity.value;
+  const ceiling = parentMaximum.mode === "absolute" ? parentMaximum.vector : above.maximum;
+  const maximum = most.mode === "absolute" && partition.compare(most.vector, ceiling) <= 0 ? most.vector : ceiling;
+  return absolute(partition, above, guaranteed, maximum);
+}
+
+/** The entitlements of a whole tree, parents first. */
+export function resolveEntitlements(
+  config: ClusterConfig,
+  root: LiveQueue,
+  label: string,
+  total: ReadonlyVector,
+): Map<LiveQueue, Entitlement> {
+  const entitlements = new Map<LiveQueue, Entitlement>();
+  const visit = (queue: LiveQueue, entitlement: Entitlement): void => {
+    entitlements.set(queue, entitlement);
+    const siblings = new ChildCapacities(queue, label, total.length);
+    for (const child of queue.children) visit(child, childEntitlement(config, child, siblings, entitlement, total));
+  };
+  visit(root, rootEntitlement(config, root, label, total));
   return entitlements;
 }
 

@@ -1,29 +1,17 @@
-import { Heap, Place } from "../values/heap.ts";
-import { addToGroup, removeFromGroup } from "../values/lists.ts";
 import { amend } from "../lifecycle/applications.ts";
-import type { Application } from "../state/entities/entities.ts";
-import type { Queue } from "../state/entities/queues.ts";
+import { runningLimit } from "../limits/running_applications.ts";
 import type { State } from "../state/state.ts";
-import { runningLimit } from "../limits/hard.ts";
+import { Heap, HeapHandle } from "../values/heap.ts";
+import { addToGroup, getOrCreate, removeFromGroup } from "../values/lists.ts";
+import type { Application, Queue } from "../view/mod.ts";
+import { type Candidate, compareLines, LeafLine, UserLine } from "./admission_lines.ts";
 
-/** Waiting applications that one limit blocks alike: same leaf, user and stage, and the same size of master. */
-class Line {
-  readonly key: string;
-  readonly queue: Queue;
-  readonly queued: boolean;
-  readonly apps = new Heap<Application>();
-  readonly place: Place<Line> = new Place(this);
-
-  constructor(key: string, queue: Queue, queued: boolean) {
-    this.key = key;
-    this.queue = queue;
-    this.queued = queued;
-  }
-}
+/** Whose limit refuses an application, if any does. */
+type Refusal = "queue" | "user" | undefined;
 
 /** The scheduler's say in admission. */
 export interface Gate {
-  admits(app: Application): boolean;
+  refusal(app: Application): Refusal;
   /** A number that rises with the leaf's budget for masters; NaN where the scheduler gives none. */
   budget(leaf: Queue): number;
 }
@@ -32,11 +20,12 @@ export interface Gate {
 export class Admission {
   readonly #state: State;
   readonly #gate: Gate;
-  readonly #lines = new Map<string, Line>();
-  readonly #waiting = new Map<Application, { line: Line; place: Place<Application> }>();
-  readonly #awake = new Heap<Line>();
-  readonly #atRunningLimit = new Set<Line>();
-  readonly #atSchedulerLimit = new Map<Queue, Set<Line>>();
+  readonly #lines = new Map<string, LeafLine>();
+  readonly #waiting = new Map<Application, HeapHandle<Candidate>>();
+  readonly #ready = new Heap<LeafLine>(compareLines);
+  /** The lines in which anyone has been refused. */
+  readonly #atRunningLimit = new Set<LeafLine>();
+  readonly #atSchedulerLimit = new Map<Queue, Set<LeafLine>>();
   readonly #budgets = new WeakMap<Queue, number>();
 
   constructor(state: State, gate: Gate) {
@@ -47,31 +36,15 @@ export class Admission {
 
   run(): void {
     const state = this.#state;
-    state.refreshEntitlements();
     if (this.#lines.size === 0 && state.changed.restaged.size === 1) this.#admitAlone();
-    for (this.#takeIn(); this.#awake.size > 0; this.#takeIn()) {
-      const line = this.#awake.top()!.item;
-      const app = line.apps.top()!.item;
-      if (line.queued && runningLimit(state, app)) {
-        this.#awake.remove(line.place);
-        this.#atRunningLimit.add(line);
-      } else if (line.queued) {
-        amend(state, app, { stage: "runnable" });
-      } else if (this.#gate.admits(app)) {
-        amend(state, app, { stage: "admitted" });
-      } else {
-        this.#awake.remove(line.place);
-        addToGroup(this.#atSchedulerLimit, line.queue, line);
-        this.#budgets.set(line.queue, this.#gate.budget(line.queue));
-      }
+    this.#catchUp();
+    while (this.#ready.size > 0) {
+      const { app, line, queued } = this.#ready.top()!.head!;
+      const refusal = queued ? this.#runningRefusal(app) : this.#gate.refusal(app);
+      if (refusal) this.#refuse(line, refusal);
+      else amend(state, app, { stage: queued ? "runnable" : "admitted" });
+      this.#catchUp();
     }
-  }
-
-  /** The usual case: one newcomer and nobody waiting, so there is no order to keep. */
-  #admitAlone(): void {
-    const [app] = this.#state.changed.restaged;
-    if (app.over || app.record.stage !== "queued" || runningLimit(this.#state, app)) return;
-    if (this.#gate.admits(app)) amend(this.#state, app, { stage: "admitted" });
   }
 
   /** Looks again at the leaves whose budget has grown for a reason outside them, or is not known. */
@@ -81,18 +54,43 @@ export class Admission {
     }
   }
 
-  #takeIn(): void {
+  /** The usual case: one newcomer and nobody waiting, so there is no order to keep. */
+  #admitAlone(): void {
+    const [app] = this.#state.changed.restaged;
+    if (app.over || app.record.stage !== "queued" || this.#runningRefusal(app) || this.#gate.refusal(app)) return;
+    amend(this.#state, app, { stage: "admitted" });
+  }
+
+  #runningRefusal(app: Application): Refusal {
+    const refused = runningLimit.check(this.#state, app);
+    return refused && (refused.queue ? "queue" : "user");
+  }
+
+  #refuse(line: UserLine, refusal: Refusal): void {
+    const { leafLine } = line;
+    if (refusal === "queue") {
+      this.#ready.remove(leafLine.handle);
+    } else {
+      leafLine.refuse(line);
+      this.#place(leafLine);
+    }
+    if (leafLine.queued) return void this.#atRunningLimit.add(leafLine);
+    addToGroup(this.#atSchedulerLimit, leafLine.queue, leafLine);
+    this.#budgets.set(leafLine.queue, this.#gate.budget(leafLine.queue));
+  }
+
+  #catchUp(): void {
     const { changed } = this.#state;
     if (changed.restaged.size > 0) {
       for (const app of changed.restaged) this.#requeue(app);
       changed.restaged.clear();
     }
-    if (changed.runningFell) { for (const line of this.#atRunningLimit) this.#wake(line); }
+    if (changed.runningFell) this.#retryAll(this.#atRunningLimit);
     changed.runningFell = false;
+    if (changed.admissionsEverywhere) this.#atSchedulerLimit.forEach((lines) => this.#retryAll(lines));
+    changed.admissionsEverywhere = false;
     if (changed.admissions.size === 0) return;
-    for (const queue of changed.admissions) {
-      for (const line of this.#atSchedulerLimit.get(queue) ?? []) this.#wake(line);
-    }
+    for (const queue of changed.admissions) this.#retryAll(this.#atSchedulerLimit.get(queue) ?? []);
     changed.admissions.clear();
   }
 
@@ -100,34 +98,45 @@ export class Admission {
     const before = this.#waiting.get(app);
     if (before) {
       this.#waiting.delete(app);
-      before.line.apps.remove(before.place);
-      this.#wake(before.line);
+      before.item.line.candidates.remove(before);
+      this.#retry(before.item.line);
     }
     const { stage, id, priority, user, master } = app.record;
     if (app.over || stage === "admitted") return;
     const queued = stage === "queued";
-    const key = `${queued ? "" : `${app.masterSize} ${master?.label}`}\n${app.queue.path}\n${user}`;
-    let line = this.#lines.get(key);
-    if (!line) this.#lines.set(key, line = new Line(key, app.queue, queued));
-    const place = new Place(app);
-    place.first = queued ? 0 : 1;
-    place.second = queued ? 0 : -priority;
-    place.third = id;
-    line.apps.set(place);
-    this.#waiting.set(app, { line, place });
-    this.#wake(line);
+    const key = queued ? app.queue.path : `${app.queue.path}\n${app.masterSize} ${master?.label}`;
+    const leafLine = getOrCreate(this.#lines, key, () => new LeafLine(key, app.queue, queued));
+    const line = getOrCreate(leafLine.users, user, () => new UserLine(user, leafLine));
+    const handle = new HeapHandle({ app, line, queued, id, priority: queued ? 0 : priority });
+    line.candidates.set(handle);
+    this.#waiting.set(app, handle);
+    this.#retry(line);
   }
 
-  #wake(line: Line): void {
-    if (line.queued) this.#atRunningLimit.delete(line);
-    else removeFromGroup(this.#atSchedulerLimit, line.queue, line);
-    const head = line.apps.top();
-    if (head) {
-      line.place.copyKeys(head);
-      this.#awake.set(line.place);
-    } else {
-      this.#awake.remove(line.place);
-      this.#lines.delete(line.key);
+  #retry(line: UserLine): void {
+    line.leafLine.retry(line);
+    this.#place(line.leafLine);
+  }
+
+  #retryAll(leafLines: Iterable<LeafLine>): void {
+    for (const leafLine of leafLines) {
+      this.#forgetRefusals(leafLine);
+      for (const line of leafLine.refused) leafLine.retry(line);
+      this.#place(leafLine);
     }
+  }
+
+  #forgetRefusals(leafLine: LeafLine): void {
+    if (leafLine.queued) this.#atRunningLimit.delete(leafLine);
+    else removeFromGroup(this.#atSchedulerLimit, leafLine.queue, leafLine);
+  }
+
+  #place(leafLine: LeafLine): void {
+    leafLine.head = leafLine.ready.top()?.head;
+    if (leafLine.head) return this.#ready.set(leafLine.handle);
+    this.#ready.remove(leafLine.handle);
+    if (leafLine.users.size > 0) return;
+    this.#forgetRefusals(leafLine);
+    this.#lines.delete(leafLine.key);
   }
 }

@@ -1,27 +1,26 @@
 import { configure } from "../commands/configure.ts";
 import type { ConfigSource } from "../config/model/types.ts";
-import { ReasonLog } from "../explain/reason_log.ts";
+import { PluginFaults } from "../plugins/faults.ts";
+import { nodeScore } from "../plugins/scores.ts";
+import type { Plugins } from "../plugins/types.ts";
+import { startScheduler } from "./schedulers.ts";
 import { failUnresponsiveMasters } from "../lifecycle/acknowledgements.ts";
 import { fireDeadlines } from "./deadlines.ts";
-import { forgetOldest } from "../lifecycle/forgetting.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Modes } from "./modes.ts";
 import { audit } from "../state/audit.ts";
-import { type ChangeSet, entriesBefore, type Entry, type RecordKey } from "../records/changes.ts";
-import type { Container } from "../state/entities/entities.ts";
-import { allEntries, applyEntries, tableOf } from "../state/recovery.ts";
-import { State, type StateOptions } from "../state/state.ts";
-import type { PlainTable } from "../state/tables/table.ts";
+import { type ChangeSet, entriesBefore, type Entry } from "../records/changes.ts";
+import { allEntries, applyEntries } from "../state/recovery.ts";
+import { State } from "../state/state.ts";
+import type { Container } from "../view/mod.ts";
 
-export type { PlainTable };
-
-export interface CoreOptions extends StateOptions {
+export interface CoreOptions extends Plugins {
   /** Picks the nodes that asynchronous scheduling starts from. */
   readonly seed?: number;
-  /** For a host that never calls `takeChanges`: keeps only the notes that undoing a refused command needs. */
-  readonly unheard?: boolean;
-  /** False spares the work of keeping the reasons for which applications have waited. */
-  readonly keepsReasons?: boolean;
+  /** False for a driver whose nodes and masters send no heartbeats: none of them then expires. */
+  readonly expiries?: boolean;
+  /** How many ended containers each application keeps before `endedToForget` lists them. */
+  readonly endedKept?: number;
 }
 
 export interface StepOutcome {
@@ -35,16 +34,24 @@ export class Core {
   readonly state: State;
   readonly #options: CoreOptions;
   readonly #modes: Modes;
-  readonly #reasons: ReasonLog | undefined;
-  #current: Dispatcher | undefined;
+  readonly #faults = new PluginFaults();
+  #dispatcher: Dispatcher | undefined;
   #preemptionRound = -1;
 
   constructor(options: CoreOptions = {}) {
     this.#options = options;
-    this.state = new State(options);
+    const namesOf = (plugins?: readonly { name: string }[]): string[] | undefined => plugins?.map(({ name }) => name);
+    this.state = new State({
+      pluginNames: {
+        schedulers: namesOf(options.schedulers),
+        nodeOrders: namesOf(options.nodeOrders),
+        orderings: namesOf(options.orderings),
+      },
+      nodeScore: (state) => nodeScore(state, options, this.#faults),
+      expiries: options.expiries ?? true,
+      endedKept: options.endedKept,
+    });
     this.#modes = new Modes(this.state, options.seed ?? 1);
-    this.#reasons = options.keepsReasons === false ? undefined : new ReasonLog(this);
-    if (options.unheard) this.state.journal.muted = 1;
   }
 
   get initialized(): boolean {
@@ -53,8 +60,11 @@ export class Core {
 
   /** The planner and its soft state, for the entities as they are now. */
   get dispatcher(): Dispatcher {
-    if (this.#current?.generation !== this.state.generation) this.#current = new Dispatcher(this.state);
-    return this.#current;
+    const { state } = this;
+    if (this.#dispatcher?.generation !== state.generation) {
+      this.#dispatcher = new Dispatcher(state, startScheduler(state, this.#options, this.#faults));
+    }
+    return this.#dispatcher;
   }
 
   initialize(clusterId: number, source: ConfigSource, author: string): void {
@@ -85,7 +95,6 @@ export class Core {
     const granted: Container[] = [];
     fireDeadlines(state);
     failUnresponsiveMasters(state);
-    forgetOldest(state);
     const { dispatcher } = this;
     dispatcher.beginStep();
     const { enabled, intervalMs } = state.config.preemption;
@@ -97,9 +106,7 @@ export class Core {
     }
     const more = this.#modes.pass(this.dispatcher, budget, granted);
     const { restaged, admissions, useFell } = state.changed;
-    const settled = !(more || useFell || restaged.size + admissions.size > 0);
-    if (settled) this.#reasons?.update();
-    return { more: !settled, granted };
+    return { more: more || useFell || restaged.size + admissions.size > 0, granted };
   }
 
   nextDeadlineMs(): number {
@@ -109,12 +116,17 @@ export class Core {
     const preemptAtMs = enabled && (state.hasDemand || this.dispatcher.preempting)
       ? (this.#preemptionRound + 1) * intervalMs
       : Infinity;
-    return Math.min(state.timers.nextMs, preemptAtMs, this.dispatcher.planner.wakeAtMs?.() ?? Infinity);
+    return Math.min(state.timers.nextMs, preemptAtMs, this.dispatcher.scheduler.planner.wakeAtMs?.() ?? Infinity);
   }
 
   takeChanges(): ChangeSet {
     this.state.saveCounter();
     return this.state.journal.take();
+  }
+
+  /** For a driver that stores nothing. */
+  discardChanges(): void {
+    this.state.journal.discard();
   }
 
   undo(changes: ChangeSet): void {
@@ -131,18 +143,9 @@ export class Core {
     return allEntries(this.state);
   }
 
-  record(kind: string, key: RecordKey): object | undefined {
-    return this.state.tables.get(kind)?.read(key);
-  }
-
-  /** Records of a kind that belongs to the host. */
-  table<T extends object>(kind: string): PlainTable<T> {
-    return tableOf(this.state, kind) as PlainTable<T>;
-  }
-
   /** A core like this one and at its time, with no records yet. */
   blank(options: CoreOptions = {}): Core {
-    const copy = new Core({ ...this.#options, onContainerEnd: undefined, ...options });
+    const copy = new Core({ ...this.#options, ...options });
     copy.setTime(this.state.nowMs, this.state.wallMs);
     copy.#preemptionRound = this.#preemptionRound;
     this.state.shareConfigWith(copy.state);
@@ -162,8 +165,6 @@ export class Core {
   }
 
   takePluginFaults(): string[] {
-    const faults = [...this.state.pluginFaults];
-    if (faults.length > 0) this.state.pluginFaults.clear();
-    return faults;
+    return this.#faults.take();
   }
 }

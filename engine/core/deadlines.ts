@@ -1,22 +1,20 @@
 import { enforceWarnings } from "./warnings.ts";
-import { Application, Attempt, Container, Hold, Node, type Timed } from "../state/entities/entities.ts";
+import { Application, Attempt, Container, Hold, Node } from "../state/entities/entities.ts";
+import type { Timed } from "../state/entities/timers.ts";
 import type { State } from "../state/state.ts";
 import { completeFinishing, conclude, expireFinishing, failAttempt } from "../lifecycle/applications.ts";
 import { amendContainer, isCurrentMaster, stop } from "../lifecycle/containers.ts";
 import { noteSetback, reviewFailedNodes } from "../lifecycle/failed_nodes.ts";
-import { abandonHold } from "../holds/updates.ts";
+import { expireHold } from "../holds/updates.ts";
 import { blameForNodeLoss } from "../lifecycle/node_losses.ts";
 import { amendNode, evict, loseNode } from "../lifecycle/nodes.ts";
 import { expireQueue } from "../lifecycle/queues.ts";
-
-/** After a hold has timed out, others get this long to take the space before its ask may hold again. */
-const HOLD_PAUSE_MS = 5000;
 
 const seconds = (ms: number): string => `${Math.round(ms / 1000)} s`;
 
 /** Each handler changes the record that set the deadline, which moves or clears it. */
 export function fireDeadlines(state: State): void {
-  for (let due; (due = state.timers.due(state.nowMs));) fire(state, due);
+  for (let due = state.timers.due(state.nowMs); due; due = state.timers.due(state.nowMs)) fire(state, due);
 }
 
 function fire(state: State, due: Timed): void {
@@ -57,9 +55,4 @@ function expireContainer(state: State, container: Container): void {
   if (preemption && preemption.killAtMs <= state.nowMs && state.warned.has(container)) return enforceWarnings(state);
   if (isolatedUntilMs <= state.nowMs) return amendContainer(state, container, { isolatedUntilMs: undefined });
   stop(state, container, "expired", `It was not launched within ${seconds(state.config.launchExpiryMs)}`);
-}
-
-function expireHold(state: State, hold: Hold): void {
-  hold.ask.mayHoldFromMs = state.nowMs + HOLD_PAUSE_MS;
-  abandonHold(state, hold);
 }

@@ -8,6 +8,9 @@ import { drainNode, registerNode, removeNode } from "../commands/nodes.ts";
 import { SMALL_POOL } from "../config/defaults.ts";
 import type { ConfigSource, Problem } from "../config/model/types.ts";
 import { Core } from "../core/core.ts";
+import { InstantRunner } from "../core/instant_runner.ts";
+import { ReasonLog } from "../explain/reason_log.ts";
+import { pluginsOf } from "../plugins/types.ts";
 import type {
   ApplicationStatus,
   EngineConfig,
@@ -25,10 +28,10 @@ import type { ConfigPlan, Explanation } from "../explain/types.ts";
 import { formatApplicationId, formatContainerId, parseApplicationId, parseContainerId } from "../values/ids.ts";
 import type { AskInput, NodeInput, Submission } from "../values/inputs.ts";
 import { sourceOf, withProperties } from "../config/files/sources.ts";
-import type { Container } from "../state/entities/entities.ts";
-import type { ApplicationRecord, ContainerEnd, FinalStatus } from "../records/records.ts";
+import type { ApplicationRecord, FinalStatus } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { describeQueue } from "../reports/queue_report.ts";
+import type { Container } from "../view/mod.ts";
 
 const CLUSTER = 0;
 const SESSION = "embedded";
@@ -51,25 +54,19 @@ const ENDED_APPLICATIONS_KEPT = 1000;
 export class Engine {
   readonly #core: Core;
   readonly #state: State;
-  #stopped: StoppedContainer[] = [];
+  readonly #runner: InstantRunner;
+  readonly #reasons: ReasonLog;
+  readonly #stopped: StoppedContainer[] = [];
   /** The first step's time, from which the engine counts, so that any clock will do. */
   #originMs: number | undefined;
 
   /** Makes an engine with no nodes. */
-  constructor({ config, schedulers, nodeOrders, seed }: EngineOptions = {}) {
-    const onContainerEnd = (container: Container, { cause }: ContainerEnd): void => {
-      if (cause !== "exited") this.#stopped.push({ ...grantOf(container), cause });
-    };
-    this.#core = new Core({
-      schedulers,
-      nodeOrders,
-      seed,
-      embedded: true,
-      unheard: true,
-      endedKept: 0,
-      onContainerEnd,
-    });
+  constructor(options: EngineOptions = {}) {
+    const { config, seed } = options;
+    this.#core = new Core({ ...pluginsOf(options), seed, expiries: false });
     this.#state = this.#core.state;
+    this.#runner = new InstantRunner(this.#core, (container) => this.#noteEnd(container));
+    this.#reasons = new ReasonLog(this.#core);
     this.#core.initialize(CLUSTER, config === undefined ? SMALL_POOL : toSource(config), SESSION);
   }
 
@@ -117,6 +114,7 @@ export class Engine {
       application,
       ({ id, attempt }) => finishMaster(this.#state, id, attempt, SESSION, status, diagnostics),
     );
+    this.#runner.exitMaster(requireApplication(this.#state, numberOf(application)));
   }
 
   /** Reports that a container has ended. One that the engine has already taken back is ignored. */
@@ -150,18 +148,19 @@ export class Engine {
     const core = this.#core;
     const state = this.#state;
     if (!Number.isFinite(nowMs)) throw new Refusal("invalid-request", `Cannot step to the time ${nowMs}`);
-    const originMs = this.#originMs ??= nowMs;
+    this.#originMs ??= nowMs;
+    const originMs = this.#originMs;
     core.setTime(Math.max(state.nowMs, nowMs - originMs), nowMs);
-    if (state.config.mode.kind === "heartbeat") {
-      for (const { record } of state.nodes.values()) core.heartbeat(record.id);
-    }
+    this.#runner.sendHeartbeats();
     const granted: Grant[] = [];
     for (let more = true; more;) {
-      const outcome = core.step();
+      const outcome = this.#runner.step();
       for (const container of outcome.granted) granted.push(grantOf(container));
       more = outcome.more;
     }
+    this.#reasons.update();
     this.#forgetOldApplications();
+    core.discardChanges();
     const warned = Array.from(state.warned, (container) => ({
       ...grantOf(container),
       stopsAtMs: originMs + container.record.preemption!.killAtMs,
@@ -199,23 +198,29 @@ export class Engine {
   }
 
   #run<Args extends unknown[], Result>(command: (state: State, ...args: Args) => Result, ...args: Args): Result {
-    return this.#core.atomically(() => command(this.#state, ...args));
+    const result = this.#core.atomically(() => command(this.#state, ...args));
+    this.#runner.carryOutStops();
+    this.#core.discardChanges();
+    return result;
   }
 
   #asMaster(application: string, act: (record: ApplicationRecord) => void): void {
     const { record } = requireUnfinished(this.#state, numberOf(application), "act as master");
-    this.#core.atomically(() => {
-      registerMaster(this.#state, record.id, record.attempt, { session: SESSION });
+    this.#run((state) => {
+      registerMaster(state, record.id, record.attempt, { session: SESSION });
       act(record);
     });
   }
 
+  #noteEnd(container: Container): void {
+    const { cause } = container.record.end!;
+    if (cause !== "exited") this.#stopped.push({ ...grantOf(container), cause });
+  }
+
   #forgetOldApplications(): void {
     const state = this.#state;
-    if (
-      state.applications.size - state.queues.root.applications <=
-        Math.max(2 * ENDED_APPLICATIONS_KEPT, state.queues.root.applications)
-    ) return;
+    const unfinished = state.queues.root.applications;
+    if (state.applications.size - unfinished <= Math.max(2 * ENDED_APPLICATIONS_KEPT, unfinished)) return;
     const ended = [...state.applications.values()].filter(({ over }) => over).map(({ record }) => record);
     ended.sort((a, b) => a.endedMs! - b.endedMs!);
     for (const { id } of ended.slice(0, -ENDED_APPLICATIONS_KEPT)) applications.forgetApplication(state, id);

@@ -1,6 +1,6 @@
 import type { ConfigFile } from "../config/files/read.ts";
 import type { Size } from "../values/resources.ts";
-import type { Plugins } from "../scheduling/plugin.ts";
+import type { Plugins } from "../plugins/types.ts";
 import type { ApplicationState, EndCause, FinalStatus } from "../records/records.ts";
 
 /** A configuration: the text of one XML file, several named files, or properties. */

@@ -1,15 +1,13 @@
 import { countInto } from "../values/lists.ts";
 import { checkChange, configure } from "../commands/configure.ts";
-import { diffSources } from "../config/files/export.ts";
+import { diffSources } from "../config/files/diff.ts";
 import { lintSource } from "../config/lint/lint.ts";
 import type { ConfigSource, Problem } from "../config/model/types.ts";
 import type { Core } from "../core/core.ts";
 import { formatApplicationId } from "../values/ids.ts";
-import type { Container } from "../state/entities/entities.ts";
-import type { ContainerEnd } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { waitReason } from "./explain.ts";
-import { Sandbox, settle, type Work } from "./sandbox.ts";
+import { type Observer, Sandbox, settle, type Work } from "./sandbox.ts";
 import type { ConfigPlan, PlannedEffect, QueueBounds } from "./types.ts";
 
 /** How far ahead preemption is followed. No container ends meanwhile and no new work arrives. */
@@ -22,7 +20,7 @@ export function planConfig(core: Core, source: ConfigSource): Work<ConfigPlan> {
   const plan = {
     ok: config !== undefined,
     version: state.configRecord.version,
-    problems: distinct([...refusals, ...lintSource(source, state.pluginNames)]),
+    problems: distinct([...refusals, ...lintSource(source, state.options.pluginNames)]),
     properties: diffSources(state.configRecord, source).map(({ property, ...values }) => ({
       name: property,
       ...values,
@@ -34,14 +32,14 @@ export function planConfig(core: Core, source: ConfigSource): Work<ConfigPlan> {
     if (!sandbox) return { ...plan, horizonMs: 0, queues: [], applications: [] };
     const starts = new Map<number, number>();
     const preempted = new Map<number, number>();
-    const onContainerEnd = ({ record }: Container, { cause }: ContainerEnd): void => {
-      if (cause === "preempted") countInto(preempted, record.app, 1);
-    };
-    const copy = (yield* sandbox.open({ onContainerEnd }))!;
+    const copy = (yield* sandbox.open())!;
     configure(copy.state, source, { author: "plan" });
     const queues = changedBounds(before, boundsOf(copy.state));
     const startMs = copy.state.nowMs;
-    yield* playOut(copy, ({ record }) => countInto(starts, record.app, 1));
+    yield* playOut(copy, {
+      onGrant: ({ record }) => countInto(starts, record.app, 1),
+      onEnd: ({ record }) => countInto(preempted, record.app, record.end!.cause === "preempted" ? 1 : 0),
+    });
     return {
       ...plan,
       horizonMs: copy.state.nowMs - startMs,
@@ -56,18 +54,18 @@ const distinct = (
 ): Problem[] => [...new Map(problems.map((each) => [each.message, each])).values()];
 
 /** Settles now and, where preemption is on, at each of its rounds until it has been quiet for its longest wait. */
-function* playOut(copy: Core, onGrant: (container: Container) => void): Work<void> {
+function* playOut(copy: Core, observer: Observer): Work<void> {
   const { state } = copy;
   const endMs = state.nowMs + HORIZON_MS;
   const patienceMs = longestWaitMs(state);
-  yield* settle(copy, onGrant);
+  yield* settle(copy, observer);
   for (let changedMs = state.nowMs; state.config.preemption.enabled && state.hasDemand;) {
     const nextMs = Math.max(copy.nextDeadlineMs(), state.nowMs + 1);
     if (nextMs > Math.min(endMs, changedMs + patienceMs)) return;
-    const { writes } = state.journal;
+    const { version } = state;
     copy.setTime(nextMs, state.wallMs + nextMs - state.nowMs);
-    yield* settle(copy, onGrant);
-    if (writes !== state.journal.writes) changedMs = nextMs;
+    yield* settle(copy, observer);
+    if (version !== state.version) changedMs = nextMs;
   }
 }
 
@@ -89,7 +87,6 @@ function boundsOf(state: State): Bounds {
   const partitions = ["", ...Array.from(state.labels.values(), ({ name }) => name)].map((label) =>
     state.partition(label)
   );
-  state.refreshEntitlements();
   const all: Bounds = new Map();
   for (const partition of partitions) {
     for (const queue of state.queues.values()) {

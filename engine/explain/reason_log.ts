@@ -1,9 +1,9 @@
 import type { Core } from "../core/core.ts";
 import { amend } from "../lifecycle/applications.ts";
 import { isConstrained } from "../placement/eligibility.ts";
-import type { Application } from "../state/entities/entities.ts";
 import { findBlocker } from "./blocker.ts";
-import { describeBlocker } from "./wording.ts";
+import { reasonFor } from "./wording.ts";
+import type { Application } from "../view/mod.ts";
 
 const REASONS_KEPT = 10;
 /** Up to this many applications are all looked at after every change; more are looked at in turns. */
@@ -12,30 +12,28 @@ const TURN = 256;
 /** An ask that is particular about its node is held against every node, so it counts as this many in a turn. */
 const CONSTRAINED_WORK = TURN / SMALL_POOL;
 const TURN_EVERY_MS = 250;
-/** These pass by themselves in a moment. */
-const FLEETING = ["next-turn", "locality"];
 
 /** Adds to an application's past reasons whenever it is found waiting for a different one. */
 export class ReasonLog {
   readonly #core: Core;
   #sweep: Iterator<Application> | undefined;
   #generation = -1;
-  /** The state's count of writes when the last sweep began. */
-  #writes = -1;
+  /** The state's version when the last sweep began. */
+  #version = -1;
   #turnAtMs = -Infinity;
 
   constructor(core: Core) {
     this.#core = core;
   }
 
-  /** Called when the scheduler has settled. */
+  /** Call it when a step has nothing more to do. */
   update(): void {
     const { state } = this.#core;
     const unfinished = state.queues.root.applications;
     if (unfinished === 0 || (unfinished > SMALL_POOL && state.nowMs < this.#turnAtMs)) return;
     if (this.#generation !== state.generation) this.#sweep = undefined;
-    if (!this.#sweep && this.#writes === state.journal.writes) return;
-    if (!this.#sweep) this.#writes = state.journal.writes;
+    if (!this.#sweep && this.#version === state.version) return;
+    if (!this.#sweep) this.#version = state.version;
     this.#sweep ??= state.unfinished.values();
     this.#generation = state.generation;
     this.#turnAtMs = state.nowMs + TURN_EVERY_MS;
@@ -58,8 +56,7 @@ export class ReasonLog {
 
   #newReason(app: Application): { app: Application; code: string; text: string }[] {
     const blocker = findBlocker(this.#core, app);
-    const code = blocker?.cause.code;
-    if (!code || FLEETING.includes(code) || code === app.record.pastReasons?.at(-1)?.code) return [];
-    return [{ app, code, text: describeBlocker(this.#core.state, blocker).text }];
+    if (!blocker || blocker.fleeting || blocker.code === app.record.pastReasons?.at(-1)?.code) return [];
+    return [{ app, code: blocker.code, text: reasonFor(blocker.code, blocker.describe()).text }];
   }
 }

@@ -1,8 +1,9 @@
 import type { ConfigSource } from "../config/model/types.ts";
-import type { Core, CoreOptions } from "../core/core.ts";
+import type { Core } from "../core/core.ts";
+import { InstantRunner } from "../core/instant_runner.ts";
 import type { Entry } from "../records/changes.ts";
-import type { Container } from "../state/entities/entities.ts";
 import type { ContainerRecord, HoldRecord } from "../records/records.ts";
+import type { Container } from "../view/mod.ts";
 
 /** Work that pauses now and then, so that a server can do other things meanwhile. It has its copy by the first pause. */
 export type Work<T> = Generator<void, T>;
@@ -16,8 +17,6 @@ export function finish<T>(work: Work<T>): T {
 
 const RECORDS_A_SLICE = 2000;
 const GRANTS_A_SLICE = 2000;
-/** Rounds of heartbeats without a grant before a copy counts as settled. */
-const QUIET_ROUNDS = 3;
 
 /** The pool at one moment, from which copies are made to try things on. In a copy nobody expires and stops take no time. */
 export class Sandbox {
@@ -38,8 +37,8 @@ export class Sandbox {
   }
 
   /** `source` stands in for the configuration, and must have the same queues. */
-  *open(options: CoreOptions = {}, source?: ConfigSource): Work<Core | undefined> {
-    const copy = this.#template.blank({ embedded: true, unheard: true, endedKept: 0, keepsReasons: false, ...options });
+  *open(source?: ConfigSource): Work<Core | undefined> {
+    const copy = this.#template.blank({ expiries: false });
     if (source && !copy.state.compile(source).config) return undefined;
     const adapt = (entry: Entry): Entry[] => {
       const [kind, key, record] = entry;
@@ -52,18 +51,21 @@ export class Sandbox {
       copy.apply(source ? slice.flatMap(adapt) : slice);
       yield;
     }
+    new InstantRunner(copy).carryOutStops();
     return copy;
   }
 }
 
+export interface Observer {
+  onGrant(container: Container): void;
+  onEnd?(container: Container): void;
+}
+
 /** Schedules until nothing more can be granted. */
-export function* settle(copy: Core, onGrant: (container: Container) => void): Work<void> {
-  const heartbeats = copy.state.config.mode.kind === "heartbeat";
-  for (let quiet = 0; quiet < (heartbeats ? QUIET_ROUNDS : 1);) {
-    if (heartbeats) { for (const { record } of copy.state.nodes.values()) copy.heartbeat(record.id); }
-    const { more, granted } = copy.step(GRANTS_A_SLICE);
+export function* settle(copy: Core, { onGrant, onEnd }: Observer): Work<void> {
+  for (const granted of new InstantRunner(copy, onEnd).settle(GRANTS_A_SLICE)) {
+    copy.discardChanges();
     granted.forEach(onGrant);
-    quiet = more || (heartbeats && granted.length > 0) ? 0 : quiet + 1;
     yield;
   }
 }

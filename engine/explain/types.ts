@@ -1,19 +1,8 @@
 import type { Problem } from "../config/model/types.ts";
+import type { Holder } from "../limits/limit.ts";
 import type { Size } from "../values/resources.ts";
 
-/** Someone who holds what an application waits for. */
-export interface Holder {
-  /** The application's id. */
-  readonly application: string;
-  /** Its name. */
-  readonly name: string;
-  /** Its user. */
-  readonly user: string;
-  /** Its queue. */
-  readonly queue: string;
-  /** How much it holds. */
-  readonly size: Size;
-}
+export type { Holder };
 
 /** The smallest change that would start an application, tried on a copy of the engine. */
 export interface Remedy {

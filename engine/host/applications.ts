@@ -24,8 +24,8 @@ import {
 } from "../reports/application_report.ts";
 import { type ApplicationUsage, usageOf } from "../reports/application_usage.ts";
 import { filesInUse, namesFile, storedBytesOf } from "../reports/launches.ts";
-import type { Application } from "../state/entities/entities.ts";
 import type { Submission } from "../values/inputs.ts";
+import type { Application } from "../view/mod.ts";
 
 /** The applications in memory. Except where it may return undefined, a query refuses an id that is not there. */
 export class Applications {

@@ -41,7 +41,7 @@ export class Configuration {
 
   /** What is misspelt, ignored or unwise in `source`, given this engine's plug-ins. */
   lint(source: ConfigSource): Problem[] {
-    return lintSource(source, this.#core.state.pluginNames);
+    return lintSource(source, this.#core.state.options.pluginNames);
   }
 
   /** What `source` would do. It reads the engine before it returns; the work touches only a copy. */

@@ -1,7 +1,8 @@
 import type { ClusterConfig, ConfigSource } from "../config/model/types.ts";
 import { Core } from "../core/core.ts";
+import { ReasonLog } from "../explain/reason_log.ts";
 import type { ChangeSet, Entry, RecordKey } from "../records/changes.ts";
-import type { Plugins } from "../scheduling/plugin.ts";
+import type { Plugins } from "../plugins/types.ts";
 import { Applications } from "./applications.ts";
 import { Configuration } from "./configuration.ts";
 import { Containers } from "./containers.ts";
@@ -27,10 +28,12 @@ export class HostedEngine {
   readonly pool: Pool;
   readonly configuration: Configuration;
   readonly #core: Core;
+  readonly #reasons: ReasonLog;
   readonly #tables: HostTables;
 
   constructor(plugins: Plugins = {}) {
-    const core = new Core({ ...plugins, hostForgetsEnded: true });
+    const core = new Core(plugins);
+    this.#reasons = new ReasonLog(core);
     this.#core = core;
     this.#tables = new HostTables(core.state);
     this.applications = new Applications(core);
@@ -82,7 +85,9 @@ export class HostedEngine {
 
   /** Fires the timers that are due and grants up to `budget` containers. Says whether another step would do more. */
   step(budget: number): boolean {
-    return this.#core.step(budget).more;
+    const { more } = this.#core.step(budget);
+    if (!more) this.#reasons.update();
+    return more;
   }
 
   /** The service time at which a step next has something to do. */

@@ -1,9 +1,9 @@
 /** An end stays in memory until its master has acknowledged it. This bounds what masters that never do can leave. */
-import type { Application, Container } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import { amend, completeFinishing, failAttempt } from "./applications.ts";
 import { amendContainer } from "./containers.ts";
 import { releaseHolds } from "../holds/updates.ts";
+import type { Application } from "../view/mod.ts";
 
 /** A master with this many unacknowledged ends gets no more containers. */
 const PAUSE_AT = 1000;
@@ -20,13 +20,8 @@ export function reviewPause(state: State, app: Application): void {
   const limit = state.unacknowledgedEnds.size < CROWDED_AT ? PAUSE_AT : PAUSE_WHEN_CROWDED_AT;
   const paused = app.unacknowledgedEnds >= limit;
   if (paused === (app.record.paused ?? false)) return;
-  if (paused) { for (const ask of app.asks.values()) releaseHolds(state, ask); }
+  for (const ask of paused ? app.asks.values() : []) releaseHolds(state, ask);
   amend(state, app, { paused });
-}
-
-export function awaitAcknowledgement(state: State, container: Container): void {
-  amendContainer(state, container, { endedMs: state.nowMs });
-  reviewPause(state, container.app);
 }
 
 /** News that no master will come for would keep its containers for ever. */

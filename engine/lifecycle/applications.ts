@@ -1,4 +1,5 @@
-import { type Application, type Attempt, attemptKey, type Container } from "../state/entities/entities.ts";
+import type { Application, Attempt, Container } from "../view/mod.ts";
+import { attemptKey } from "../records/records.ts";
 import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { dropNews } from "./acknowledgements.ts";
@@ -34,7 +35,8 @@ export function afterEvents(
   const transitions = record.transitions.slice();
   for (const event of events) {
     const next = advance(APPLICATION, state, event);
-    if (next !== state) transitions.push([state = next, at]);
+    if (next !== state) transitions.push([next, at]);
+    state = next;
   }
   if (transitions.length > TRANSITIONS_KEPT) transitions.splice(TRANSITIONS_KEPT / 2, 2);
   // The copy has no spare room.
@@ -173,7 +175,7 @@ export function unregister(state: State, app: Application, finalStatus: FinalSta
     releaseHolds(state, ask);
     if (ask.pending > 0) state.asks.update(ask.record.id, ask, { ...ask.record, count: ask.tally.granted });
   }
-  if (state.embedded || app.record.kind === "unmanaged") return completeFinishing(state, app);
+  if (app.record.kind === "unmanaged") return completeFinishing(state, app);
   for (const container of app.containers.slice()) {
     if (!container.ask.record.master) stop(state, container, "killed", "Its application has finished");
   }

@@ -1,14 +1,20 @@
-import type { Ask, Container, Node } from "../state/entities/entities.ts";
-import type { ContainerEnd, ContainerRecord, EndCause, RerunRecord } from "../records/records.ts";
+import { isSuspect } from "../records/failures.ts";
+import {
+  type ContainerEnd,
+  type ContainerRecord,
+  type EndCause,
+  hasMaster,
+  type RerunRecord,
+} from "../records/records.ts";
 import type { State } from "../state/state.ts";
-import { awaitAcknowledgement } from "./acknowledgements.ts";
+import { reviewPause } from "./acknowledgements.ts";
 import { advanceApplication, advanceAttempt, masterEnded } from "./applications.ts";
-import { forgetOldest } from "./forgetting.ts";
-import { givingUp, isolationMs, isSuspect } from "./node_losses.ts";
+import { givingUp, isolationMs } from "./node_losses.ts";
 import { finishDraining } from "./nodes.ts";
 import { tidyQueue } from "./queues.ts";
 import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "../records/states.ts";
-import { putTally, settleTask, tallyEnd } from "./tasks.ts";
+import { settleTask, tallyEnd } from "./tasks.ts";
+import type { Ask, Container, Node } from "../view/mod.ts";
 
 /** How each cause ends a container, and Hadoop's exit status for when no process gave one. */
 const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: number }>> = {
@@ -37,7 +43,7 @@ export function grant(state: State, ask: Ask, node: Node, again: RerunRecord | u
     label: node.record.label,
     index: again === undefined ? tally.granted : again.index,
     failures: again === undefined ? 0 : again.failures,
-    state: state.embedded ? "RUNNING" : "ALLOCATED",
+    state: "ALLOCATED",
     grantedMs: state.nowMs,
     grantedAt: state.wallMs,
     revision: 1,
@@ -51,7 +57,7 @@ export function grant(state: State, ask: Ask, node: Node, again: RerunRecord | u
   if (again === undefined) {
     const counted = { ...tally };
     counted.granted++;
-    putTally(state, ask, counted);
+    state.tallies.put(ask.record.id, counted);
   } else {
     state.reruns.delete(again.id);
   }
@@ -60,15 +66,20 @@ export function grant(state: State, ask: Ask, node: Node, again: RerunRecord | u
   return container;
 }
 
+/** For the changes that every container goes through. Each caller copies the record itself, which V8 does far faster. */
+export function replaceContainer(state: State, container: Container, record: ContainerRecord): void {
+  state.containers.update(record.id, container, record);
+}
+
 export function amendContainer(state: State, container: Container, changes: Partial<ContainerRecord>): void {
-  state.containers.update(container.record.id, container, { ...container.record, ...changes });
+  replaceContainer(state, container, { ...container.record, ...changes });
 }
 
 /** A container that may have a process keeps its space until its node says that the process is gone. */
 export function stop(state: State, container: Container, cause: EndCause, diagnostics: string): void {
   const { record } = container;
   if (!container.live || record.state === "STOPPING") return;
-  if (state.embedded || !container.launch || !isPresent(container.node.record.state)) {
+  if (!container.launch || !isPresent(container.node.record.state)) {
     return abort(state, container, cause, diagnostics);
   }
   amendContainer(state, container, { state: advance(CONTAINER, record.state, "stop"), stop: { cause, diagnostics } });
@@ -84,31 +95,32 @@ export function end(state: State, container: Container, reported: ContainerEnd):
   const final = givingUp(state, container, reported);
   if (final) amendContainer(state, container, { nodeLoss: "fatal" });
   const outcome = final ?? reported;
-  const { record, ask, app, node } = container;
-  state.options.onContainerEnd?.(container, outcome);
-  if (state.options.endedKept === 0) {
-    state.containers.delete(record.id);
-  } else {
-    const revision = record.revision + 1;
-    const unheard = app.over || (record.attempt !== app.record.attempt && !app.record.keepContainers);
-    amendContainer(state, container, {
-      state: advance(CONTAINER, record.state, ENDINGS[outcome.cause].event),
-      end: outcome,
-      endedAt: state.wallMs,
-      revision,
-      seen: unheard ? revision : record.seen,
-    });
-    if (state.unacknowledgedEnds.has(container)) awaitAcknowledgement(state, container);
-    forgetOldest(state);
-  }
+  const { ask, app, node } = container;
+  recordEnd(state, container, outcome);
   if (app.record.kind === "masterless" && !app.over) {
     settleTask(state, container, outcome);
   } else {
-    putTally(state, ask, tallyEnd(state, container, outcome));
+    state.tallies.put(ask.record.id, tallyEnd(state, container, outcome));
     if (app.over) tidyQueue(state, app.queue);
     else if (ask.record.master && isCurrentMaster(container)) masterEnded(state, container, outcome);
   }
   if (node.record.state === "DECOMMISSIONING") finishDraining(state, node);
+}
+
+function recordEnd(state: State, container: Container, outcome: ContainerEnd): void {
+  const { record, ask, app } = container;
+  const revision = record.revision + 1;
+  const unheard = app.over || (record.attempt !== app.record.attempt && !app.record.keepContainers);
+  const awaitsMaster = !unheard && hasMaster(app.record, ask.record);
+  const ended = { ...record };
+  ended.state = advance(CONTAINER, record.state, ENDINGS[outcome.cause].event);
+  ended.revision = revision;
+  if (unheard) ended.seen = revision;
+  ended.end = outcome;
+  ended.endedAt = state.wallMs;
+  if (awaitsMaster) ended.endedMs = state.nowMs;
+  replaceContainer(state, container, ended);
+  if (awaitsMaster) reviewPause(state, app);
 }
 
 export function isCurrentMaster({ app, record }: Container): boolean {

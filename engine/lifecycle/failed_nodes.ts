@@ -1,13 +1,11 @@
-/** Remembers where tasks and masters have failed. `scheduling/placement/avoidance.ts` keeps them away from there. */
-import type { Application, Container } from "../state/entities/entities.ts";
-import type { FailedNodes, NodeFailures, RunHistory } from "../records/records.ts";
+/** Remembers where tasks and masters have failed. `placement/avoidance.ts` keeps them away from there. */
+import type { NodeFailures, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { amend } from "./applications.ts";
-import { isSuspect, lossesAfter } from "./node_losses.ts";
+import { isSuspect } from "../records/failures.ts";
+import { lossesAfter } from "./node_losses.ts";
+import type { Application, Container } from "../view/mod.ts";
 
-/** Failures in a row after which a job avoids a node. Where some fail and some succeed, three happen by chance. */
-const AVOID_AT = 3;
-const AVOID_AFTER_RECOVERY_AT = 10;
 const NODES_KEPT_BY_TASK = 8;
 const NODES_KEPT_BY_JOB = 64;
 /**
@@ -18,12 +16,6 @@ const IDLE_PATIENCE_MS = 3_600_000;
 const RUNNING_PATIENCE_MS = 12 * 3_600_000;
 /** Spares writing the application at each end. */
 const RENEW_AFTER_MS = 60_000;
-
-/** The nodes that keep failing the job, if any. */
-export function failingNodesOf({ nodes }: FailedNodes): ReadonlySet<string> | undefined {
-  const failing = nodes.filter(({ inARow, recovered }) => inARow >= (recovered ? AVOID_AFTER_RECOVERY_AT : AVOID_AT));
-  return failing.length > 0 ? new Set(failing.map(({ node }) => node)) : undefined;
-}
 
 function remember(state: State, app: Application, nodes: readonly NodeFailures[]): void {
   amend(state, app, { failedNodes: { nodes, lastEndMs: state.nowMs, reviewAtMs: state.nowMs + IDLE_PATIENCE_MS } });

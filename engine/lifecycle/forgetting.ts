@@ -1,27 +1,8 @@
 /** Keeps the ended containers in memory within bounds. Those whose master has yet to hear of the end are not touched. */
-import type { Application, Container } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
-
-const KEPT_BY_APPLICATION = 1000;
-const KEPT_IN_ALL = 20_000;
-/** Ended containers are forgotten in batches, once this fraction of the number to keep can go. */
-const SLACK = 0.1;
-
-const keptByApplication = (state: State): number => state.options.endedKept ?? KEPT_BY_APPLICATION;
-
-/** How many of `ended` containers to forget now. */
-function surplus(ended: number, unacknowledged: number, kept: number): number {
-  const count = ended - Math.max(kept, unacknowledged);
-  return count > kept * SLACK ? count : 0;
-}
-
-export function surplusOf(state: State, app: Application): number {
-  return surplus(app.ended.size, app.unacknowledgedEnds, keptByApplication(state));
-}
-
-function surplusOfPool(state: State): number {
-  return surplus(state.ended.size, state.unacknowledgedEnds.size, KEPT_IN_ALL);
-}
+import type { Container } from "../view/mod.ts";
+import { hasNews } from "../state/container_index.ts";
+import { surplusOf, surplusOfPool } from "../state/ended_surplus.ts";
 
 const hasSurplus = (state: State): boolean => state.withSurplusEnded.size > 0 || surplusOfPool(state) > 0;
 
@@ -29,10 +10,10 @@ const hasSurplus = (state: State): boolean => state.withSurplusEnded.size > 0 ||
 export function endedToForget(state: State): Container[] {
   if (!hasSurplus(state)) return [];
   const chosen = new Set<Container>();
-  const chooseUpTo = (size: number, ended: ReadonlySet<Container>): void => {
+  const chooseUpTo = (size: number, ended: Iterable<Container>): void => {
     for (const container of ended) {
       if (chosen.size >= size) return;
-      if (!state.unacknowledgedEnds.has(container)) chosen.add(container);
+      if (!hasNews(container)) chosen.add(container);
     }
   };
   for (const app of state.withSurplusEnded) chooseUpTo(chosen.size + surplusOf(state, app), app.ended);
@@ -44,11 +25,6 @@ export function endedToForget(state: State): Container[] {
 export function forgetEnded(state: State, ids: Iterable<number>): void {
   for (const id of ids) {
     const container = state.containers.get(id);
-    if (container && !container.live && !state.unacknowledgedEnds.has(container)) state.containers.delete(id);
+    if (container && !container.live && !hasNews(container)) state.containers.delete(id);
   }
-}
-
-export function forgetOldest(state: State): void {
-  if (state.options.hostForgetsEnded || !hasSurplus(state)) return;
-  for (const { record } of endedToForget(state)) state.containers.delete(record.id);
 }

@@ -3,20 +3,17 @@
  * against all that were there. After two, a task is a suspect and runs apart from other suspects: if `a` kills the node
  * that it shares with `b`, both reach two losses, but only `a` reaches four.
  */
-import type { Container } from "../state/entities/entities.ts";
 import type { ContainerEnd, RunHistory } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { ranToCompletion } from "../records/causes.ts";
 import { amendContainer } from "./containers.ts";
+import type { Container } from "../view/mod.ts";
 
-const SUSPECT_AT = 2;
 /** A task may lose this many nodes, or as many as it has retries. */
 const LOSSES_ALLOWED = 3;
 const LONGEST_ISOLATION_MS = 6 * 3_600_000;
 /** A service that runs for months outlives any number of nodes. */
 const LONGEST_SUSPICIOUS_RUN_MS = 24 * 3_600_000;
-
-export const isSuspect = (history: RunHistory | undefined): boolean => (history?.lostNodes ?? 0) >= SUSPECT_AT;
 
 /** A run that lasts longer than this has not repeated what the earlier ones did. */
 function harmlessAfterMs(state: State, { longestLostRunMs }: RunHistory): number {

@@ -1,9 +1,9 @@
-import type { Node } from "../state/entities/entities.ts";
 import type { NodeRecord } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { abort, amendContainer, stop } from "./containers.ts";
 import { abandonHoldsOn } from "../holds/updates.ts";
 import { advance, NODE, type NodeEvent } from "../records/states.ts";
+import type { Node } from "../view/mod.ts";
 
 export function amendNode(state: State, node: Node, changes: Partial<NodeRecord>): void {
   const record = { ...node.record, ...changes };

@@ -1,5 +1,5 @@
-import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
+import type { Queue } from "../view/mod.ts";
 
 const isEmpty = (queue: Queue): boolean =>
   queue.applications === 0 && queue.containers === 0 && queue.children.length === 0;

@@ -1,9 +1,7 @@
 /** The record of each preemption: who was stopped, for whom, and whether the space was used. */
-import { getOrCreate } from "../values/lists.ts";
-import { addTimes, toVector, type Vector, zeros } from "../values/resources.ts";
-import type { Ask, Container, Node } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
-import { isReservation } from "../preemption/ledger.ts";
+import { awaitsPreemption, isReservation } from "../holds/holds.ts";
+import type { Ask, Container, Node } from "../view/mod.ts";
 
 const VICTIMS_KEPT = 1000;
 
@@ -42,21 +40,12 @@ export function logUse(state: State, ask: Ask, node: Node): void {
   }
 }
 
-/** What has been preempted for each queue, by path, in the last `ms`. */
-export function takenFor(state: State, ms: number): Map<string, Vector> {
-  const sums = new Map<string, Vector>();
-  for (const { forQueue, size, killedAt } of state.victims.values()) {
-    if (killedAt < state.wallMs - ms) continue;
-    const amount = toVector(size, state.config.resourceTypes);
-    addTimes(getOrCreate(sums, forQueue, () => zeros(amount.length)), amount, 1);
-  }
-  return sums;
-}
-
 /** Closes the records whose ask has gone, or has lost its hold. */
 export function logWaste(state: State): void {
   for (const victim of state.victims.values()) {
-    if (victim.outcome !== "pending" || state.asks.get(victim.forAsk)?.holds.every(isReservation) === false) continue;
+    if (victim.outcome !== "pending") continue;
+    const ask = state.asks.get(victim.forAsk);
+    if (ask && awaitsPreemption(ask)) continue;
     state.victims.put(victim.container, { ...victim, outcome: "unused" });
   }
 }

@@ -1,16 +1,17 @@
 /** The share of a leaf that its application masters may take together, and that one user's may. */
 import { fits, MEMORY, type ReadonlyVector } from "../values/resources.ts";
-import type { Application } from "../state/entities/entities.ts";
-import { userUsageOf } from "../state/charges.ts";
-import type { QueueUsage, UserUsage } from "../state/entities/queues.ts";
-import type { State } from "../state/state.ts";
 import { compareShares, roundDown, roundUp } from "../values/calculator.ts";
-import { type Reason, shortage } from "./reasons.ts";
+import { holdersIn } from "./holders.ts";
+import type { AdmissionLimit, Description } from "./limit.ts";
+import { type Shortage, shortage } from "./shortage.ts";
+import { numeric, userFactorTunables } from "./tunables.ts";
+import { amountText, numbersOf } from "./wording.ts";
+import type { Application, QueueUsage, StateView, UserUsage } from "../view/mod.ts";
 
 const { fround } = Math;
 
 /** Hadoop's two calculators round this product differently. */
-function fractionOf(state: State, amount: ReadonlyVector, fraction: number): ReadonlyVector {
+function fractionOf(state: StateView, amount: ReadonlyVector, fraction: number): ReadonlyVector {
   const { dominant, minimumAllocation } = state.config;
   return amount.map((value, type) =>
     roundUp(
@@ -24,7 +25,7 @@ const percentOf = ({ queue, partition }: QueueUsage): number =>
   fround(queue.config.partition(partition.label).maximumAmPercent.value);
 
 /** What the queue could grow to now: its maximum, less what its ancestors have given to others. */
-function reachable(state: State, queueUsage: QueueUsage): ReadonlyVector {
+function reachable(state: StateView, queueUsage: QueueUsage): ReadonlyVector {
   const { parent, entitlement: { maximum }, used } = queueUsage;
   if (!parent) return maximum;
   const step = state.config.minimumAllocation;
@@ -34,13 +35,13 @@ function reachable(state: State, queueUsage: QueueUsage): ReadonlyVector {
 }
 
 /** The share is of the guarantee or, among the unlabelled nodes, of what the queue could grow to if that is more. */
-export function queueMasterLimit(state: State, leaf: QueueUsage): ReadonlyVector {
+export function queueMasterLimit(state: StateView, leaf: QueueUsage): ReadonlyVector {
   const { guaranteed } = leaf.entitlement;
   const most = leaf.partition.label === "" ? reachable(state, leaf) : guaranteed;
   return fractionOf(state, fits(guaranteed, most, state.counted) ? most : guaranteed, percentOf(leaf));
 }
 
-export function userMasterLimit(state: State, leaf: QueueUsage, weight: number): ReadonlyVector {
+export function userMasterLimit(state: StateView, leaf: QueueUsage, weight: number): ReadonlyVector {
   const { config, activeUsers } = leaf.queue;
   const factor = config.userLimitFactor.value;
   const even = Math.max(fround(config.minimumUserLimitPercent.value / 100), fround(1 / Math.max(activeUsers, 1)));
@@ -52,9 +53,9 @@ export function userMasterLimit(state: State, leaf: QueueUsage, weight: number):
 }
 
 /** Whether all the leaf's masters would fit in the least that the two limits can be, which spares working them out. */
-function isClearlyWithin(state: State, { queueUsage, user }: UserUsage, size: ReadonlyVector): boolean {
+function isClearlyWithin(state: StateView, { queueUsage, queueUser }: UserUsage, size: ReadonlyVector): boolean {
   const { userLimitFactor: { value: factor }, minimumUserLimitPercent: { value: percent } } = queueUsage.queue.config;
-  const part = factor === -1 ? 1 : Math.min(1, Math.min(1, percent / 100 * user.weight) * factor);
+  const part = factor === -1 ? 1 : Math.min(1, Math.min(1, percent / 100 * queueUser.weight) * factor);
   for (let type = 0; type < state.counted; type++) {
     const least = queueUsage.entitlement.guaranteed[type] * percentOf(queueUsage) * part;
     if (size[type] > 0 && queueUsage.masterUsed[type] + size[type] + 1 > least) return false;
@@ -62,18 +63,63 @@ function isClearlyWithin(state: State, { queueUsage, user }: UserUsage, size: Re
   return true;
 }
 
-export function masterShareLimit(state: State, app: Application): Reason | undefined {
-  const { master } = app.record;
-  if (!master) return undefined;
-  const userUsage = userUsageOf(state, app, master.label);
-  const { queueUsage } = userUsage;
-  state.refreshEntitlements();
-  if (state.clusterTotal[MEMORY] === 0) return { code: "no-usable-node", label: master.label };
-  // A queue's first master always starts.
-  if (queueUsage.masterUsed[MEMORY] === 0 || isClearlyWithin(state, userUsage, app.masterSize!)) return undefined;
-  const inQueue = shortage(queueUsage.masterUsed, app.masterSize!, queueMasterLimit(state, queueUsage), state.counted);
-  if (inQueue) return { code: "master-share", queueUsage, ...inQueue };
-  const limit = userMasterLimit(state, queueUsage, userUsage.user.weight);
-  const ofUser = shortage(userUsage.masterUsed, app.masterSize!, limit, state.counted);
-  return ofUser && { code: "user-master-share", userUsage, ...ofUser };
+const usageOfMaster = (state: StateView, app: Application): UserUsage =>
+  state.userUsageOf(app, app.record.master!.label);
+
+/** Undefined where neither limit needs working out. A queue's first master always starts. */
+function usageToCheck(state: StateView, app: Application): UserUsage | undefined {
+  if (!app.record.master) return undefined;
+  const userUsage = usageOfMaster(state, app);
+  const isFirst = userUsage.queueUsage.masterUsed[MEMORY] === 0;
+  return isFirst || isClearlyWithin(state, userUsage, app.masterSize!) ? undefined : userUsage;
+}
+
+export const queueMasterShare: AdmissionLimit<Shortage> = {
+  name: "master-share",
+  wholeLeaf: true,
+  check(state: StateView, app: Application): Shortage | undefined {
+    // Until a node joins, not even the first master starts.
+    if (app.masterSize && state.clusterTotal[MEMORY] === 0) {
+      return { type: MEMORY, limit: 0, used: 0, needed: app.masterSize[MEMORY] };
+    }
+    const leaf = usageToCheck(state, app)?.queueUsage;
+    return leaf && shortage(leaf.masterUsed, app.masterSize!, queueMasterLimit(state, leaf), state.counted);
+  },
+  describe: (state: StateView, app: Application, short: Shortage): Description =>
+    describeMasterShare(state, usageOfMaster(state, app).queueUsage, undefined, short),
+};
+
+export const userMasterShare: AdmissionLimit<Shortage> = {
+  name: "user-master-share",
+  check(state: StateView, app: Application): Shortage | undefined {
+    const userUsage = usageToCheck(state, app);
+    if (!userUsage) return undefined;
+    const limit = userMasterLimit(state, userUsage.queueUsage, userUsage.queueUser.weight);
+    return shortage(userUsage.masterUsed, app.masterSize!, limit, state.counted);
+  },
+  describe: (state: StateView, app: Application, short: Shortage): Description =>
+    describeMasterShare(state, usageOfMaster(state, app).queueUsage, app.record.user, short),
+};
+
+/** Without `user`, the share is the whole leaf's. */
+export function describeMasterShare(
+  state: StateView,
+  { queue, partition: { label } }: QueueUsage,
+  user: string | undefined,
+  short: Shortage,
+): Description {
+  const { type, limit, used, needed } = short;
+  const masters = `The application masters${user ? ` of ${user}` : ""} in ${queue.path}`;
+  const most = amountText(state, type, limit);
+  const percent = numeric(queue.config.partition(label).maximumAmPercent, 100, 1);
+  return {
+    text: `${masters} may take ${most} together; ${used} is taken, and its master needs ${needed}.`,
+    queue: queue.path,
+    ...numbersOf(state, short),
+    holders: holdersIn(state, { queue, label, user, type, mastersOnly: true }),
+    // The Capacity scheduler starts a queue's first master whatever its size; Fair does not.
+    waitingHelps: used > 0 || !queue.config.fair || state.queues.root.containers > 0,
+    tunables: user ? [percent, ...userFactorTunables(queue)] : [percent],
+    nodesHelp: true,
+  };
 }

@@ -1,147 +1,141 @@
-import { dominantShare, type ReadonlyVector, scaled, sum, type Vector, zeros } from "../values/resources.ts";
-import type { Ask } from "../state/entities/entities.ts";
-import type { QueueUsage, UserUsage } from "../state/entities/queues.ts";
-import type { State } from "../state/state.ts";
-import { compareShares, roundDown, roundUp } from "../values/calculator.ts";
-import type { Reason } from "./reasons.ts";
+import { compareShares } from "../values/calculator.ts";
+import { getOrCreate } from "../values/lists.ts";
+import { MEMORY, type ReadonlyVector, scaled, sum } from "../values/resources.ts";
+import type { Changes, Queue, QueueUsage, StateView, UserUsage } from "../view/mod.ts";
+import { holdersIn } from "./holders.ts";
+import type { Description, EngineLimit, LimitRequest, Refused, Tunable, Waker } from "./limit.ts";
+import type { Shortage } from "./shortage.ts";
+import { maximumTunable, numeric, userFactorTunables } from "./tunables.ts";
+import { UserLimitCalculator } from "./user_limit_calculator.ts";
+import { amountText, numbersOf } from "./wording.ts";
 
-/** Absorbs the error of summing ratios, which would otherwise round a whole number of containers up by one. */
-const EPSILON = 1e-6;
+interface OverUserLimit extends Refused, Shortage {
+  /** Whether `user-limit-factor` sets the limit, rather than the sharing among users. */
+  readonly byFactor: boolean;
+  /** Whether it would be over the limit even if the user ran nothing else. */
+  readonly hopeless: boolean;
+}
 
-/**
- * How much of a leaf one user may take: an even share among the users with demand, but at least
- * `minimum-user-limit-percent` of the queue as it has grown, and at most `user-limit-factor` times its guarantee.
- * Worked out when asked for, in vectors that are used again: a result is good until the next call.
- */
-export class UserLimits {
-  readonly #state: State;
-  readonly #even: Vector;
-  readonly #floor: Vector;
-  readonly #ceiling: Vector;
-  readonly #result: Vector;
-  readonly #weighted: Vector;
-  #byFactor = false;
-  /** What `result` was last worked out for, since a leaf's users are often checked one after another. */
-  #resultFor: QueueUsage | undefined = undefined;
-  #resultAtWrites = -1;
+/** A leaf's limit as it was when last looked at, and those who wait for it to rise. */
+interface Watch {
+  readonly leaf: QueueUsage;
+  readonly borrowing: boolean;
+  level: number;
+  /** Refused a single container. Each is woken once within the limit. */
+  readonly users: Set<UserUsage>;
+  /** Gangs wait for the watch itself, and are woken by any move. */
+  hasGangs: boolean;
+}
 
-  constructor(state: State) {
-    const types = state.config.resourceTypes.length;
+/** How much of a leaf one user may take. As in Hadoop, a user at the limit still gets a container; one above it does not. */
+export class UserLimit implements EngineLimit<OverUserLimit> {
+  readonly name = "user-limit";
+  readonly liftedByPreemption = true;
+  readonly calculator: UserLimitCalculator;
+  readonly #state: StateView;
+  readonly #watches = new WeakMap<Queue, Watch[]>();
+
+  constructor(state: StateView) {
     this.#state = state;
-    this.#even = zeros(types);
-    this.#floor = zeros(types);
-    this.#ceiling = zeros(types);
-    this.#result = zeros(types);
-    this.#weighted = zeros(types);
+    this.calculator = new UserLimitCalculator(state);
   }
 
-  /** As in Hadoop, a user at the limit still gets a container, and only one above it does not. */
-  check(ask: Ask, userUsage: UserUsage): Reason | undefined {
+  check({ state, ask, count, userUsage, borrowing }: LimitRequest): OverUserLimit | undefined {
+    if (count === 1 && this.calculator.isClearlyWithin(userUsage)) return undefined;
+    const { counted, clusterTotal } = state;
     // A gang is within the limit if its last member would be.
-    if (ask.record.gang && ask.pending > 1) {
-      return this.#checkExactly(ask, userUsage, scaled(ask.size, ask.pending - 1));
-    }
-    return userUsage.usageRatio === 0 || this.#isClearlyWithin(userUsage)
-      ? undefined
-      : this.#checkExactly(ask, userUsage, undefined);
-  }
-
-  #checkExactly(ask: Ask, userUsage: UserUsage, others: ReadonlyVector | undefined): Reason | undefined {
-    const { counted, clusterTotal } = this.#state;
-    const borrowing = userUsage.queueUsage.partition.label !== ask.record.label;
+    const others = count > 1 ? scaled(ask.size, count - 1) : undefined;
     const used = others ? sum(userUsage.used, others) : userUsage.used;
-    const limit = this.limitOf(userUsage, borrowing, others);
+    const limit = this.calculator.limitOf(userUsage, borrowing, others);
     if (compareShares(used, limit, clusterTotal, counted) <= 0) return undefined;
-    let type = 0;
-    for (let each = 1; each < counted; each++) {
-      if ((used[each] - limit[each]) / clusterTotal[each] > (used[type] - limit[type]) / clusterTotal[type]) {
-        type = each;
-      }
-    }
-    const byFactor = this.#byFactor;
+    const { byFactor } = this.calculator;
     const hopeless = others !== undefined && byFactor && compareShares(others, limit, clusterTotal, counted) > 0;
-    const needed = ask.size[type] + (others?.[type] ?? 0);
+    const type = mostExceededType(state, used, limit);
     return {
-      code: "user-limit",
-      userUsage,
+      owner: userUsage,
+      anySize: count === 1,
+      line: hopeless ? undefined : "user",
+      risesWithGrants: !byFactor,
       byFactor,
       hopeless,
       type,
       limit: limit[type],
       used: userUsage.used[type],
-      needed,
+      needed: ask.size[type] * count,
     };
   }
 
-  /** A bound from below in dominant shares, which spares most grants the exact calculation and its rounding. */
-  #isClearlyWithin({ queueUsage, user, usageRatio }: UserUsage): boolean {
-    const { counted, partitions } = this.#state;
-    if (user.weight < 1 || (counted > 1 && partitions.size > 1)) return false;
-    const { partition, entitlement, guaranteedShare: owed, queue: { config, activeWeight } } = queueUsage;
-    const factor = config.userLimitFactor.value;
-    const use = usageRatio + partition.smallest;
-    const byMaximum = factor === -1 || owed <= partition.smallest;
-    if (use > (byMaximum ? dominantShare(entitlement.maximum, partition.total, counted) : Infinity)) return false;
-    if (factor !== -1 && use > owed * factor) return false;
-    return use * 100 <= Math.max(owed, queueUsage.usageRatio) * config.minimumUserLimitPercent.value ||
-      usageRatio * activeWeight < dominantShare(queueUsage.activeUsed, partition.total, counted);
+  wakesOn({ userUsage, leaf, borrowing, count }: LimitRequest): Waker[] {
+    const watch = this.#watchOf(leaf, borrowing);
+    if (count > 1) watch.hasGangs = true;
+    else watch.users.add(userUsage);
+    watch.level = this.calculator.levelOf(leaf, borrowing);
+    return count > 1 ? [userUsage, watch] : [userUsage];
   }
 
-  stamp(leaf: QueueUsage, borrowing: boolean): number {
-    const limit = this.#unweighted(leaf, borrowing, undefined);
-    let stamp = 0;
-    for (let type = 0; type < this.#state.counted; type++) stamp += limit[type];
-    return stamp;
+  /** A user's demand in one partition changes how many users share the others, so all of a leaf's are looked at. */
+  update({ userUsages }: Changes, wake: (waker: object) => void): void {
+    for (let index = 0; index < userUsages.length; index++) {
+      const watches = this.#watches.get(userUsages[index].queueUsage.queue);
+      if (watches === undefined) continue;
+      for (let at = 0; at < watches.length; at++) this.#review(watches[at], wake);
+    }
   }
 
-  /** `added` is use that the limit should count as granted already. */
-  limitOf(userUsage: UserUsage, borrowing: boolean, added?: ReadonlyVector): ReadonlyVector {
-    const limit = this.#unweighted(userUsage.queueUsage, borrowing, added);
-    const { weight } = userUsage.user;
-    if (weight === 1) return limit;
-    const step = this.#state.config.minimumAllocation;
-    for (let type = 0; type < limit.length; type++) {
-      this.#weighted[type] = roundDown(Math.floor(limit[type] * weight), step[type]);
-    }
-    return this.#weighted;
+  #watchOf(leaf: QueueUsage, borrowing: boolean): Watch {
+    const watches = getOrCreate(this.#watches, leaf.queue, () => []);
+    const known = watches.find((watch) => watch.leaf === leaf && watch.borrowing === borrowing);
+    if (known) return known;
+    const watch: Watch = { leaf, borrowing, level: NaN, users: new Set(), hasGangs: false };
+    watches.push(watch);
+    return watch;
   }
 
-  #unweighted(leaf: QueueUsage, borrowing: boolean, added: ReadonlyVector | undefined): ReadonlyVector {
-    const usual = !borrowing && added === undefined;
-    if (usual && leaf === this.#resultFor && this.#resultAtWrites === this.#state.journal.writes) return this.#result;
-    this.#resultFor = usual ? leaf : undefined;
-    this.#resultAtWrites = this.#state.journal.writes;
-    const { counted, config: { minimumAllocation: step } } = this.#state;
-    const even = this.#even;
-    const floor = this.#floor;
-    const ceiling = this.#ceiling;
-    const result = this.#result;
-    const { partition: { total }, entitlement: { guaranteed, maximum }, queue: { config, activeWeight } } = leaf;
-    const factor = config.userLimitFactor.value;
-    const owed = compareShares(guaranteed, step, total, counted) >= 0 ? guaranteed : step;
-    const ratio = leaf.usageRatio + (added ? dominantShare(added, total, counted) : 0);
-    let unguaranteed = true;
-    for (let type = 0; type < counted; type++) {
-      floor[type] = roundUp(
-        Math.max(0, Math.ceil(total[type] * ratio - EPSILON * (1 + total[type] * 1e-6))),
-        step[type],
-      );
-      if (guaranteed[type] > 0) unguaranteed = false;
+  #review(watch: Watch, wake: (waker: object) => void): void {
+    const { leaf, borrowing, users, hasGangs } = watch;
+    if (users.size === 0 && !hasGangs) return;
+    const level = this.calculator.levelOf(leaf, borrowing);
+    if (level === watch.level) return;
+    watch.level = level;
+    const { counted, clusterTotal } = this.#state;
+    for (const userUsage of users) {
+      const limit = this.calculator.limitOf(userUsage, borrowing);
+      if (compareShares(userUsage.used, limit, clusterTotal, counted) > 0) continue;
+      users.delete(userUsage);
+      wake(userUsage);
     }
-    const grown = compareShares(floor, owed, total, counted) >= 0;
-    for (let type = 0; type < counted; type++) {
-      const current = grown ? floor[type] + step[type] : owed[type];
-      floor[type] = Math.ceil(Math.floor(current * config.minimumUserLimitPercent.value) / 100);
-      const shared = leaf.activeUsed[type] + (added?.[type] ?? 0) + step[type];
-      even[type] = activeWeight > 0 ? Math.ceil(Math.fround(shared / activeWeight)) : 0;
-      if (borrowing) ceiling[type] = total[type];
-      else if (factor === -1 || unguaranteed) ceiling[type] = roundDown(maximum[type], step[type]);
-      else ceiling[type] = Math.floor(owed[type] * Math.fround(factor));
-    }
-    const fair = compareShares(even, floor, total, counted) >= 0 ? even : floor;
-    this.#byFactor = compareShares(fair, ceiling, total, counted) >= 0;
-    const limit = this.#byFactor ? ceiling : fair;
-    for (let type = 0; type < counted; type++) result[type] = roundUp(limit[type], step[type]);
-    return result;
+    watch.hasGangs = false;
+    if (hasGangs) wake(watch);
   }
+
+  describe(request: LimitRequest, refused: OverUserLimit): Description {
+    const { state, user, count, leaf: { queue, partition: { label } } } = request;
+    const { type, limit, used, needed, byFactor, hopeless } = refused;
+    const most = amountText(state, type, limit);
+    const why = byFactor ? "" : `, while ${queue.activeUsers} users share the queue`;
+    const gang = count > 1 ? `, and its gang needs ${needed} more` : "";
+    return {
+      text: `The user ${user.name} may take ${most} in ${queue.path}${why}, and holds ${used}${gang}.`,
+      queue: queue.path,
+      ...numbersOf(state, refused),
+      holders: holdersIn(state, { queue, label, type, user: user.name }),
+      waitingHelps: !hopeless,
+      tunables: tunablesFor(request, byFactor),
+      nodesHelp: true,
+    };
+  }
+}
+
+function mostExceededType({ counted, clusterTotal }: StateView, used: ReadonlyVector, limit: ReadonlyVector): number {
+  const excess = (type: number): number => (used[type] - limit[type]) / clusterTotal[type];
+  let most = 0;
+  for (let type = 1; type < counted; type++) if (excess(type) > excess(most)) most = type;
+  return most;
+}
+
+function tunablesFor({ state, ask, leaf }: LimitRequest, byFactor: boolean): Tunable[] {
+  if (!byFactor) return [numeric(leaf.queue.config.minimumUserLimitPercent, 1, 100)];
+  const factor = userFactorTunables(leaf.queue);
+  const factorBinds = factor.length > 0 && leaf.entitlement.guaranteed[MEMORY] > 0;
+  return factorBinds ? factor : [maximumTunable(state, leaf, ask.size)];
 }

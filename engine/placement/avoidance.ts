@@ -1,9 +1,8 @@
 /** Keeps tasks off the nodes that have failed them or their job, as long as other nodes could take them, busy or not. */
-import type { Ask, Node, Rerun } from "../state/entities/entities.ts";
-import { timesFitting } from "../state/entities/partition.ts";
+import { timesFitting } from "../values/resources.ts";
 import type { RunHistory } from "../records/records.ts";
-import type { State } from "../state/state.ts";
 import { passesRules } from "./rules.ts";
+import type { Ask, Node, PlacementView, Rerun } from "../view/mod.ts";
 
 /** A job that fails on more than two nodes and more than a third of them, as in Hadoop, is itself at fault. */
 const FEW_NODES = 2;
@@ -12,8 +11,8 @@ const FEW_NODES_FRACTION = 1 / 3;
 export const mayAvoidNodes = (ask: Ask): boolean => ask.histories > 0 || ask.app.failingNodes !== undefined;
 
 /** Whether the nodes that are left would take a container, or the whole gang, once they were empty. */
-function fitsWithout(state: State, ask: Ask, excluded: (id: string) => boolean): boolean {
-  let needed = ask.record.gang ? ask.record.count : 1;
+function fitsWithout(state: PlacementView, ask: Ask, excluded: (id: string) => boolean): boolean {
+  let needed = ask.grantCount;
   for (const node of state.partition(ask.record.label).tree.nodes()) {
     if (excluded(node.record.id) || !passesRules(state, ask, node)) continue;
     const slots = timesFitting(ask.size, node.capacity, state.counted);
@@ -25,7 +24,7 @@ function fitsWithout(state: State, ask: Ask, excluded: (id: string) => boolean):
 }
 
 /** The nodes that the whole job stays off. */
-function avoidedByJob(state: State, ask: Ask): ReadonlySet<string> | undefined {
+function avoidedByJob(state: PlacementView, ask: Ask): ReadonlySet<string> | undefined {
   const { failingNodes } = ask.app;
   const few = Math.max(FEW_NODES, state.partition(ask.record.label).tree.size * FEW_NODES_FRACTION);
   if (failingNodes === undefined || failingNodes.size > few) return undefined;
@@ -33,7 +32,7 @@ function avoidedByJob(state: State, ask: Ask): ReadonlySet<string> | undefined {
 }
 
 /** A task that has failed everywhere goes back to where it failed longest ago. */
-function isAvoidedByTask(state: State, ask: Ask, node: Node, history: RunHistory | undefined): boolean {
+function isAvoidedByTask(state: PlacementView, ask: Ask, node: Node, history: RunHistory | undefined): boolean {
   const position = history?.failedOn.indexOf(node.record.id) ?? -1;
   if (position < 0 || ask.app.record.failedNodes === undefined) return false;
   const since = history!.failedOn.slice(position);
@@ -42,9 +41,9 @@ function isAvoidedByTask(state: State, ask: Ask, node: Node, history: RunHistory
 }
 
 /** The task to run again on the node: the one with the lowest index if it will go there, or else any that will. */
-export function rerunFor(state: State, ask: Ask, node: Node): Rerun | undefined {
-  if (ask.histories === 0 || ask.record.gang) return ask.reruns?.top()?.item;
-  return ask.reruns?.places.find(({ item }) => !isAvoidedByTask(state, ask, node, item.record.history))?.item;
+export function rerunFor(state: PlacementView, ask: Ask, node: Node): Rerun | undefined {
+  if (ask.histories === 0 || ask.record.gang) return ask.reruns?.top();
+  return ask.reruns?.find(({ record }) => !isAvoidedByTask(state, ask, node, record.history));
 }
 
 /** The ask's other tasks wait too, or an array of tasks that all kill nodes would keep joining an innocent suspect. */
@@ -56,12 +55,12 @@ function wouldMeetSuspect(ask: Ask, node: Node): boolean {
 }
 
 /** Why none of the ask's waiting tasks will go to the node, if none will. */
-export function whyAvoided(state: State, ask: Ask, node: Node): "job" | "task" | "suspect" | undefined {
+export function whyAvoided(state: PlacementView, ask: Ask, node: Node): "job" | "task" | "suspect" | undefined {
   if (ask.app.failingNodes?.has(node.record.id) && avoidedByJob(state, ask)) return "job";
   if (ask.histories === 0) return undefined;
   const { master, gang, count, history } = ask.record;
   const failedHere = master || gang
-    ? isAvoidedByTask(state, ask, node, history ?? ask.reruns?.top()?.item.record.history)
+    ? isAvoidedByTask(state, ask, node, history ?? ask.reruns?.top()?.record.history)
     : ask.tally.granted >= count && rerunFor(state, ask, node) === undefined;
   return failedHere ? "task" : wouldMeetSuspect(ask, node) ? "suspect" : undefined;
 }

@@ -1,8 +1,6 @@
 /** The hard rules that an ask, its application and the labels set on where a container may go. */
-import type { Application, Ask, Node } from "../state/entities/entities.ts";
-import type { State } from "../state/state.ts";
-import { tagKey } from "../state/entities/tag_index.ts";
-import type { Constraint, TagTarget } from "../values/constraints.ts";
+import { type Constraint, tagKey, tagKeysOf, type TagTarget } from "../values/constraints.ts";
+import type { Application, Ask, Node, PlacementView, StateView } from "../view/mod.ts";
 
 /** Whether the ask or its application names nodes to prefer, keep to or stay off. */
 export function hasRules({ record, constraint, app }: Ask): boolean {
@@ -10,7 +8,7 @@ export function hasRules({ record, constraint, app }: Ask): boolean {
     app.blacklist !== undefined;
 }
 
-export function passesRules(state: State, ask: Ask, node: Node): boolean {
+export function passesRules(state: PlacementView, ask: Ask, node: Node): boolean {
   if (isBlacklisted(ask.app, node)) return false;
   if (ask.record.strict && !isNamed(ask, node) && !ask.record.racks?.includes(node.record.rack)) return false;
   return ask.constraint === undefined || satisfies(state, ask, ask.constraint, node);
@@ -26,11 +24,11 @@ export function isBlacklisted({ blacklist }: Application, { record }: Node): boo
 }
 
 /** Idle nodes of a shared label also take the tasks that name no label, but never a master. */
-export function mayBorrow(state: State, { record }: Ask, label: string): boolean {
+export function mayBorrow(state: StateView, { record }: Ask, label: string): boolean {
   return record.label === "" && !record.master && state.labels.get(label)?.exclusive === false;
 }
 
-export function satisfies(state: State, ask: Ask, constraint: Constraint, node: Node): boolean {
+function satisfies(state: PlacementView, ask: Ask, constraint: Constraint, node: Node): boolean {
   switch (constraint.kind) {
     case "and":
       return constraint.parts.every((part) => satisfies(state, ask, part, node));
@@ -56,7 +54,15 @@ export function satisfies(state: State, ask: Ask, constraint: Constraint, node: 
 }
 
 /** Containers that want to be near each other could never start if the first needed another. */
-function isFirstOfItsKind(state: State, { record }: Ask, { tag, key, except }: TagTarget): boolean {
+function isFirstOfItsKind(state: PlacementView, { record }: Ask, { tag, key, except }: TagTarget): boolean {
   const counts = key === tagKey(tag, record.app) || (key === tagKey(tag) && !except);
-  return counts && !!record.tags?.includes(tag) && !state.tags.counts.has(key);
+  return counts && !!record.tags?.includes(tag) && state.tags.total(key) === 0;
+}
+
+/** Equal for two asks that the same nodes are large enough for and pass the rules of. */
+export function rulesKeyOf({ record, constraint, app, size }: Ask): string {
+  const tagKeys = constraint ? tagKeysOf(constraint) : [];
+  const places = record.strict && [record.nodes, record.racks];
+  const ownRules = app.blacklist !== undefined || (tagKeys.length > 0 && record.tags !== undefined);
+  return JSON.stringify([size, record.constraint, tagKeys, places, ownRules && [record.app, record.tags]]);
 }

@@ -1,23 +1,21 @@
-import type { State } from "../state/state.ts";
-import { notePluginFault } from "./faults.ts";
-import type { Planner, Proposal, Scheduler } from "../scheduling/plugin.ts";
-import { poolOf } from "../scheduling/pool.ts";
+import type { Changes } from "../view/mod.ts";
+import type { Planner, Pool, Proposal, Scheduler } from "../view/planner.ts";
+import type { PluginFaults } from "./faults.ts";
+import { readOnly } from "./read_only.ts";
 
 const MAX_PREEMPTIONS_A_ROUND = 10_000;
 
 /** A user's planner, whose exceptions and malformed answers become faults in the log instead of stopping the engine. */
-export function guardedPlanner(state: State, scheduler: Scheduler): Required<Planner> {
-  const guard = <T>(fallback: T, call: () => T): T => {
-    try {
-      return call();
-    } catch (error) {
-      notePluginFault(state, scheduler.name, error);
-      return fallback;
-    }
+export function guardedPlanner(scheduler: Scheduler, pool: Pool, faults: PluginFaults): Required<Planner> {
+  const guard = <T>(fallback: T, call: () => T): T => faults.guard(scheduler.name, fallback, call);
+  // A start that throws is tried again at each call.
+  let started = guard(undefined, () => scheduler.start(pool));
+  const planner = (): Planner => {
+    started ??= scheduler.start(pool);
+    return started;
   };
-  let started: Planner | undefined;
-  const planner = (): Planner => started ??= scheduler.start(poolOf(state));
   return {
+    update: (changes: Changes): void => guard(undefined, () => void started?.update?.(readOnly(changes))),
     next: (node?: string): Proposal | undefined =>
       guard(undefined, () => {
         const proposal = planner().next(node);
@@ -38,7 +36,7 @@ export function guardedPlanner(state: State, scheduler: Scheduler): Required<Pla
     },
     wakeAtMs: (): number => {
       const atMs = guard(Infinity, () => Number(planner().wakeAtMs?.()));
-      return atMs > state.nowMs ? atMs : Infinity;
+      return atMs > pool.nowMs ? atMs : Infinity;
     },
   };
 }

@@ -2,9 +2,7 @@
 import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import { roundDown } from "../values/calculator.ts";
 import { divideByWeight } from "../values/weighted_division.ts";
-import type { Partition } from "../state/entities/partition.ts";
-import type { QueueUsage } from "../state/entities/queues.ts";
-import type { State } from "../state/state.ts";
+import type { Partition, QueueUsage, StateView } from "../view/mod.ts";
 
 /** A queue that runs or wants something in the partition. */
 export class IdealShare {
@@ -19,7 +17,7 @@ export class IdealShare {
   readonly pending: Vector;
   /** Of its use above the guarantee: what can be taken back, and what `disable_preemption` protects. */
   readonly lent: Vector;
-  readonly protected: Vector;
+  readonly exempt: Vector;
   ideal: Vector;
 
   constructor(queueUsage: QueueUsage, parent: IdealShare | undefined) {
@@ -32,7 +30,10 @@ export class IdealShare {
       amount || Math.min(1, Math.ceil(total[type] * absoluteCapacity))
     );
     this.running = used.map((amount, type) => amount - held[type]);
-    [this.pending, this.lent, this.protected, this.ideal] = [0, 1, 2, 3].map(() => zeros(total.length));
+    this.pending = zeros(total.length);
+    this.lent = zeros(total.length);
+    this.exempt = zeros(total.length);
+    this.ideal = zeros(total.length);
   }
 
   get leaf(): boolean {
@@ -40,9 +41,9 @@ export class IdealShare {
   }
 }
 
-/** The accounts of a partition, the root's first and parents before their children. */
+/** The ideal shares in a partition, the root's first and parents before their children. */
 export function idealShares(
-  state: State,
+  state: StateView,
   partition: Partition,
   pendingIn: (leaf: QueueUsage) => ReadonlyVector,
 ): Map<QueueUsage, IdealShare> {
@@ -61,7 +62,8 @@ export function idealShares(
     splitExcess(idealShare);
     return idealShare;
   };
-  open(partition.usageOf(state.queues.root), undefined).ideal = partition.total.slice();
+  const root = open(partition.usageOf(state.queues.root), undefined);
+  root.ideal = partition.total.slice();
   for (const idealShare of ideals.values()) {
     for (let type = 0; type < state.counted && idealShare.children.length > 0; type++) divide(state, idealShare, type);
   }
@@ -74,7 +76,7 @@ function splitExcess(idealShare: IdealShare): void {
     const excess = Math.max(0, running[type] - guaranteed[type]);
     const reclaimable = !idealShare.leaf ? lent[type] : queueUsage.queue.config.preemptionDisabled ? 0 : excess;
     lent[type] = Math.min(excess, reclaimable);
-    idealShare.protected[type] = excess - lent[type];
+    idealShare.exempt[type] = excess - lent[type];
   }
 }
 
@@ -82,13 +84,13 @@ function splitExcess(idealShare: IdealShare): void {
  * Each child keeps what it uses within its guarantee. The rest fills guarantees, then goes beyond them, then to the
  * queues that have none; each time by priority, and within a priority in proportion to the guarantees.
  */
-function divide(state: State, { ideal, children }: IdealShare, type: number): void {
+function divide(state: StateView, { ideal, children }: IdealShare, type: number): void {
   let left = ideal[type];
   for (const child of children) {
-    child.ideal[type] = Math.min(child.running[type], child.guaranteed[type]) + child.protected[type];
+    child.ideal[type] = Math.min(child.running[type], child.guaranteed[type]) + child.exempt[type];
     left -= child.ideal[type];
   }
-  const pour = (takers: readonly IdealShare[], cap: (taker: IdealShare) => number): void => {
+  const distribute = (takers: readonly IdealShare[], cap: (taker: IdealShare) => number): void => {
     if (left <= 0) return;
     const demands = takers.map((taker) => ({
       weight: taker.guaranteed[type] || 1,
@@ -103,13 +105,17 @@ function divide(state: State, { ideal, children }: IdealShare, type: number): vo
   const guaranteed = children.filter((child) => child.guaranteed[type] > 0);
   const tiers = [...new Set(guaranteed.map(({ priority }) => priority))].sort((a, b) => b - a)
     .map((priority) => guaranteed.filter((child) => child.priority === priority));
-  if (tiers.length > 1) { for (const tier of tiers) pour(tier, (taker) => taker.guaranteed[type]); }
-  for (const tier of tiers) pour(tier, () => Infinity);
-  pour(children.filter((child) => child.guaranteed[type] === 0), () => Infinity);
+  for (const tier of tiers.length > 1 ? tiers : []) distribute(tier, (taker) => taker.guaranteed[type]);
+  for (const tier of tiers) distribute(tier, () => Infinity);
+  distribute(children.filter((child) => child.guaranteed[type] === 0), () => Infinity);
 }
 
 /** As in Hadoop, a leaf is not given more than its guarantee or what it has, though a parent is. */
-function mostOf(state: State, { queueUsage, running, pending, guaranteed, leaf }: IdealShare, type: number): number {
+function mostOf(
+  state: StateView,
+  { queueUsage, running, pending, guaranteed, leaf }: IdealShare,
+  type: number,
+): number {
   const maximum = roundDown(queueUsage.entitlement.maximum[type], state.config.minimumAllocation[type]);
   const most = Math.min(running[type] + pending[type], maximum);
   return leaf ? Math.min(most, Math.max(running[type], guaranteed[type])) : most;

@@ -1,12 +1,9 @@
 /** Which queue may take from which. */
-import { Place, precedes } from "../values/heap.ts";
+import { compareApplications, rankOf } from "../scheduling/tree/policy.ts";
 import { MEMORY, type ReadonlyVector } from "../values/resources.ts";
-import { needOf } from "../limits/hard.ts";
-import type { Policy } from "../scheduling/tree/policy.ts";
-import type { Application, Ask, Container, Hold } from "../state/entities/entities.ts";
-import type { QueueUsage } from "../state/entities/queues.ts";
 import { mayOvershoot, type Round, type VictimPolicy } from "./round.ts";
 import type { IdealShare } from "./ideal_shares.ts";
+import type { Application, Ask, Container, Hold, QueueUsage } from "../view/mod.ts";
 
 /** Sorts the borrowers of a shared label before every other victim. */
 const BORROWED = -(2 ** 52);
@@ -27,7 +24,6 @@ export function isBeyondDeadZone({ state }: Round, { queue, used, held, entitlem
  */
 export class OverCapacityQueues implements VictimPolicy {
   readonly #round: Round;
-  readonly #policy: Policy;
   readonly #ideals: ReadonlyMap<QueueUsage, IdealShare>;
   /** Whether a queue without a claim may take what another's claim has put up, as it would get it if it came free. */
   #rebalancing: boolean;
@@ -39,13 +35,11 @@ export class OverCapacityQueues implements VictimPolicy {
 
   constructor(
     round: Round,
-    policy: Policy,
     ideals: ReadonlyMap<QueueUsage, IdealShare>,
     pace: number,
     rebalancing: boolean,
   ) {
     this.#round = round;
-    this.#policy = policy;
     this.#ideals = ideals;
     this.#rebalancing = rebalancing;
     for (const [queueUsage, { leaf, running, ideal }] of ideals) {
@@ -61,13 +55,13 @@ export class OverCapacityQueues implements VictimPolicy {
 
   /** Takes in an accepted preemption from or for a leaf. */
   settle(leaf: QueueUsage): void {
-    const { state, ledger } = this.#round;
+    const { state, forecast } = this.#round;
     for (let idealShare = this.#ideals.get(leaf); idealShare; idealShare = idealShare.parent) {
       const { queueUsage, ideal } = idealShare;
-      this.#excess.set(idealShare, ledger.useOf(queueUsage).map((amount, type) => amount - ideal[type]));
+      this.#excess.set(idealShare, forecast.useOf(queueUsage).map((amount, type) => amount - ideal[type]));
     }
     const excess = this.#excess.get(this.#ideals.get(leaf)!);
-    const taken = ledger.preemptedIn(leaf);
+    const taken = forecast.preemptedIn(leaf);
     const open = (budget: number, type: number): boolean =>
       type < state.counted && excess![type] > 0 && taken[type] < budget;
     if (this.#budgets.get(leaf)?.some(open) === false) this.#budgets.delete(leaf);
@@ -92,7 +86,7 @@ export class OverCapacityQueues implements VictimPolicy {
     const [taker, giver] = sides;
     const victimLeaf = this.#ideals.get(victim.userUsage!.queueUsage)!;
     if (!this.#isOver(victimLeaf, loss)) return false;
-    const need = needOf(ask);
+    const need = ask.need;
     const load = this.load(taker, need, 1);
     const evensOut = taker.priority >= giver.priority && load < Infinity && load <= this.load(giver, loss, -1);
     if (!this.#hasClaim(taker, need, 0) || !this.#isOverUpTo(victimLeaf, giver, loss)) {
@@ -101,27 +95,28 @@ export class OverCapacityQueues implements VictimPolicy {
     if (this.#staysWithinClaim(taker, need)) return true;
     if ((evensOut || !this.#hasClaim(giver, loss, -1)) && mayOvershoot(ask)) return true;
     // What is left of this claim is less than a container. It will stand for ever, and must not feed others.
-    return this.#rebalancing = false;
+    this.#rebalancing = false;
+    return false;
   }
 
   /** A hold counts as use here: one that would carry its queue past its share gives way to a claim. */
   outranks(ask: Ask, hold: Hold): boolean {
     const sides = this.#sides(ask.userUsage!.queueUsage, hold.userUsage.queueUsage);
     if (sides === undefined || !this.#hasClaim(sides[0], ask.size, 0)) return false;
-    return !this.#staysWithinClaim(sides[1], needOf(hold.ask));
+    return !this.#staysWithinClaim(sides[1], hold.ask.need);
   }
 
   /** Borrowers first, then the applications that their leaf would serve last. */
   rank({ app, ask, userUsage }: Container): number {
     const rank = app.queue.config.ordering === "fair"
-      ? -this.#round.ledger.useOfApplication(app, userUsage!.queueUsage.partition)[MEMORY]
+      ? -this.#round.forecast.useOfApplication(app, userUsage!.queueUsage.partition)[MEMORY]
       : this.#ranks.get(app) ?? this.#rankLeaf(app);
     return ask.record.label === userUsage!.queueUsage.partition.label ? rank : BORROWED + rank;
   }
 
   /** Use against the guarantee, with `amount` added `times`. */
   load({ queueUsage, guaranteed }: IdealShare, amount: ReadonlyVector, times: number): number {
-    const use = this.#round.ledger.useOf(queueUsage);
+    const use = this.#round.forecast.useOf(queueUsage);
     let load = 0;
     for (let type = 0; type < this.#round.state.counted; type++) {
       const after = use[type] + amount[type] * times;
@@ -131,19 +126,16 @@ export class OverCapacityQueues implements VictimPolicy {
   }
 
   #rankLeaf(app: Application): number {
-    const places = Array.from(app.queue.apps, (each) => {
-      const place = new Place(each);
-      place.third = each.record.id;
-      this.#policy.rankApplication(each, place);
-      return place;
-    });
-    places.sort((a, b) => precedes(a, b) ? 1 : -1).forEach(({ item }, rank) => this.#ranks.set(item, rank));
+    const ranked = Array.from(app.queue.apps, (each) => ({ each, rank: rankOf(this.#round.policy, each) }));
+    ranked.sort((a, b) => compareApplications(b.rank, a.rank));
+    for (const [position, { each }] of ranked.entries()) this.#ranks.set(each, position);
     return this.#ranks.get(app) ?? 0;
   }
 
   /** The two siblings that the leaves are under. */
   #sides(asking: QueueUsage, giving: QueueUsage): [taker: IdealShare, giver: IdealShare] | undefined {
-    let [taker, giver] = [this.#ideals.get(asking), this.#ideals.get(giving)];
+    let taker = this.#ideals.get(asking);
+    let giver = this.#ideals.get(giving);
     if (taker === undefined || giver === undefined || taker === giver) return undefined;
     while (taker.parent !== giver.parent) {
       if (taker.depth >= giver.depth) taker = taker.parent!;
@@ -155,7 +147,7 @@ export class OverCapacityQueues implements VictimPolicy {
   /** Clearing one node may take a queue below its ideal share, but only while it is above its guarantee. */
   #isOver(idealShare: IdealShare, loss: ReadonlyVector): boolean {
     const excess = this.#excess.get(idealShare)!;
-    return this.#round.ledger.useOf(idealShare.queueUsage).some((use, type) =>
+    return this.#round.forecast.useOf(idealShare.queueUsage).some((use, type) =>
       type < this.#round.state.counted && loss[type] > 0 && excess[type] > 0 && use > idealShare.guaranteed[type]
     );
   }
@@ -178,7 +170,7 @@ export class OverCapacityQueues implements VictimPolicy {
     size: ReadonlyVector,
     holds: (use: number, claim: number, amount: number) => boolean,
   ): boolean {
-    return this.#round.ledger.useOf(queueUsage).every((use, type) =>
+    return this.#round.forecast.useOf(queueUsage).every((use, type) =>
       type >= this.#round.state.counted || size[type] === 0 ||
       holds(use, leaf ? Math.min(ideal[type], guaranteed[type]) : ideal[type], size[type])
     );

@@ -1,16 +1,15 @@
 /** Turns an ask's claim into a proposal: the places that it will start in, and the victims that it takes. */
 import { countInto } from "../values/lists.ts";
 import { dominantShare } from "../values/resources.ts";
-import { impossibility } from "../limits/hard.ts";
-import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/tree/policy.ts";
-import type { Ask, Container, Node } from "../state/entities/entities.ts";
-import type { Partition } from "../state/entities/partition.ts";
+import { requestFor } from "../limits/limit.ts";
+import { Overlay } from "../view/overlay.ts";
+import type { Proposal } from "../view/planner.ts";
 import { exceededLimit, isUnder } from "./exceeded_limits.ts";
 import type { Round, VictimPolicy } from "./round.ts";
-import { isReservation } from "./ledger.ts";
+import { gangInTheWay, isReservation, mayHoldNow } from "../holds/holds.ts";
 import { NodeSelector } from "./node_selector.ts";
 import { inBatches, VictimSelector } from "./victim_selector.ts";
+import type { Ask, Container, Hold, Node, Partition } from "../view/mod.ts";
 
 interface Plan {
   readonly nodes: Node[];
@@ -19,17 +18,15 @@ interface Plan {
 
 export class Preemptor {
   readonly #round: Round;
-  readonly #policy: Policy;
   readonly #partition: Partition;
   readonly #victimPolicy: VictimPolicy;
   readonly #victimSelector: VictimSelector;
-  /** The donors' containers, and their nodes; neither is listed until an ask has a claim. */
+  /** The containers that may be taken, and their nodes; neither is listed until an ask has a claim. */
   #batches: Container[][] | undefined;
   #nodeSelector: NodeSelector | undefined;
 
-  constructor(round: Round, policy: Policy, partition: Partition, victimPolicy: VictimPolicy) {
+  constructor(round: Round, partition: Partition, victimPolicy: VictimPolicy) {
     this.#round = round;
-    this.#policy = policy;
     this.#partition = partition;
     this.#victimPolicy = victimPolicy;
     this.#victimSelector = new VictimSelector(round, partition, victimPolicy);
@@ -37,19 +34,17 @@ export class Preemptor {
 
   /** Proposes room for the ask's next container, or its gang. Returns the victims if that was accepted. */
   *preemptFor(ask: Ask): Generator<Proposal, readonly Container[] | undefined> {
-    const { state, ledger } = this.#round;
+    const { state, forecast } = this.#round;
     if (this.#round.over || !this.#hasCandidate(ask) || !this.#mayStart(ask)) return undefined;
     const plan = this.#plan(ask);
     if (plan === undefined) return undefined;
     const { nodes, victims } = plan;
-    const unprovided = ledger.unprovided(ask);
-    const holders = new Set([
-      ask,
-      ...nodes.flatMap(({ holds }) => holds.filter(isReservation).map((hold) => hold.ask)),
-    ]);
-    if (ask.record.gang && this.#partition.gangHolder) holders.add(this.#partition.gangHolder);
-    const reserving = [...holders].filter((holder) => ledger.hasReservation(holder));
-    for (const { holds } of reserving) for (const hold of holds) ledger.countHold(hold, -1);
+    const unprovided = forecast.unprovided(ask);
+    const onNodes = nodes.flatMap(({ holds }) => holds.filter(isReservation).map((hold) => hold.ask));
+    const holders = new Set([ask, ...onNodes, gangInTheWay(ask, this.#partition) ?? ask]);
+    // The commit may displace these reservations.
+    const reserving = [...holders].filter((holder) => forecast.hasReservation(holder));
+    for (const { holds } of reserving) for (const hold of holds) forecast.countHold(hold, -1);
     yield {
       type: "preempt",
       ask: ask.record.id,
@@ -57,16 +52,17 @@ export class Preemptor {
       containers: victims.map(({ record }) => record.id),
       waitMs: state.config.preemption.waitBeforeKillMs,
     };
-    for (const { holds } of reserving) for (const hold of holds) ledger.countHold(hold, 1);
-    if (ledger.unprovided(ask) === unprovided) return void this.#undo(plan);
-    ledger.notePromise(ask, nodes.length);
+    for (const { holds } of reserving) for (const hold of holds) forecast.countHold(hold, 1);
+    if (forecast.unprovided(ask) === unprovided) return void this.#undo(plan);
+    forecast.notePromise(ask, nodes.length);
     this.#round.foundAny = true;
     return victims;
   }
 
   /** Cheap next to searching the nodes. The batch that yields goes first, since it is likely to yield again. */
   #hasCandidate(ask: Ask): boolean {
-    const batches = this.#batches ??= this.#listBatches();
+    this.#batches ??= this.#listBatches();
+    const batches = this.#batches;
     const index = batches.findIndex((batch) => {
       while (batch.length > 1 && batch.at(-1)!.record.preemption) batch.pop();
       return this.#victimSelector.yieldsAny(batch, ask);
@@ -83,26 +79,22 @@ export class Preemptor {
   }
 
   #mayStart(ask: Ask): boolean {
-    const { state, ledger } = this.#round;
-    const userUsage = ask.userUsage!;
-    if (ask.mayHoldFromMs > state.nowMs || impossibility(state, ask, userUsage.queueUsage)) return false;
-    const rival = ask.record.gang ? this.#partition.gangHolder : undefined;
-    if (
-      rival && rival !== ask &&
-      !rival.holds.every((hold) => isReservation(hold) && this.#victimPolicy.outranks(ask, hold))
-    ) {
-      return false;
-    }
-    // A user limit is a ceiling, which the user's own victims may bring the ask under.
-    const reason = ledger.hasReservation(ask) ? undefined : this.#policy.limit(ask, userUsage);
-    return reason === undefined || reason.code === "user-limit";
+    const { state, forecast, limits } = this.#round;
+    if (!mayHoldNow(state, ask)) return false;
+    const rival = gangInTheWay(ask, this.#partition);
+    const givesWay = (hold: Hold): boolean => isReservation(hold) && this.#victimPolicy.outranks(ask, hold);
+    if (rival && rival !== ask && !rival.holds.every(givesWay)) return false;
+    // An ask that has reserved space has passed the limits, and its reservation counts against them.
+    const passed = forecast.hasReservation(ask);
+    const request = requestFor(state, ask, ask.userUsage!);
+    return limits.every((limit) => limit.liftedByPreemption || (passed && !limit.standing) || !limit.check(request));
   }
 
-  /** On success the ledger has the victims. */
+  /** On success the forecast has the victims. */
   #plan(ask: Ask): Plan | undefined {
     const round = this.#round;
-    const { state, ledger } = round;
-    const leavingShare = (): number => dominantShare(ledger.preemptedInAll, state.clusterTotal, state.counted);
+    const { state, forecast } = round;
+    const leavingShare = (): number => dominantShare(forecast.preemptedInAll, state.clusterTotal, state.counted);
     const before = leavingShare();
     const plan: Plan = { nodes: [], victims: [] };
     const found = this.#findPlaces(ask, plan) && this.#makeHeadroom(ask, plan);
@@ -113,44 +105,33 @@ export class Preemptor {
   }
 
   #findPlaces(ask: Ask, plan: Plan): boolean {
-    const { state, ledger } = this.#round;
-    const nodeSelector = this.#nodeSelector ??= this.#makeNodeSelector();
-    const count = ask.record.gang ? ask.demand : 1;
-    // A constraint must see the containers that the ask has been promised.
-    const tagged = ask.constraint !== undefined && ask.record.tags !== undefined;
-    const tag = (node: Node, delta: number): void => state.tags.add(ask, node, node.record.rack, delta);
-    const promised = tagged ? ask.holds.filter((hold) => !isReservation(hold)) : [];
-    for (const { node, record } of promised) tag(node, record.count);
-    while (plan.nodes.length < count) {
-      const choice = nodeSelector.find(ask, exceededLimit(state, ledger, ask, plan.nodes.length + 1));
-      if (choice === undefined) break;
+    const { state, forecast } = this.#round;
+    this.#nodeSelector ??= this.#makeNodeSelector();
+    const chosen = { tagged: new Overlay(state), byNode: new Map<Node, number>() };
+    for (const hold of ask.holds) if (!isReservation(hold)) chosen.tagged.tags.add(ask, hold.node, hold.record.count);
+    while (plan.nodes.length < ask.grantCount) {
+      const choice = this.#nodeSelector.find(ask, chosen, exceededLimit(state, forecast, ask, plan.nodes.length + 1));
+      if (choice === undefined) return false;
       this.#take(plan, choice.victims);
       plan.nodes.push(choice.node);
-      countInto(nodeSelector.planned, choice.node, 1);
-      if (tagged) tag(choice.node, 1);
+      countInto(chosen.byNode, choice.node, 1);
+      chosen.tagged.tags.add(ask, choice.node, 1);
     }
-    nodeSelector.planned.clear();
-    for (const { node, record } of promised) tag(node, -record.count);
-    if (tagged) { for (const node of plan.nodes) tag(node, -1); }
-    return plan.nodes.length === count;
+    return true;
   }
 
   /** Takes more victims, on any node, until the ask is within its user limit and every maximum. */
   #makeHeadroom(ask: Ask, plan: Plan): boolean {
-    const { state, ledger } = this.#round;
-    for (let exceeded; (exceeded = exceededLimit(state, ledger, ask, plan.nodes.length));) {
-      const { owner, excess } = exceeded;
-      const counts = (container: Container): boolean => isUnder(container, owner);
-      const victims = this.#victimSelector.cover(
-        this.#batches!.filter(([first]) => counts(first)),
-        excess,
-        counts,
-        ask,
-      );
+    const { state, forecast } = this.#round;
+    for (;;) {
+      const exceeded = exceededLimit(state, forecast, ask, plan.nodes.length);
+      if (exceeded === undefined) return true;
+      const counts = (container: Container): boolean => isUnder(container, exceeded.owner);
+      const batches = this.#batches!.filter(([container]) => counts(container));
+      const victims = this.#victimSelector.cover(batches, exceeded.excess, counts, ask);
       if (victims === undefined || victims.length === 0) return false;
       this.#take(plan, victims);
     }
-    return true;
   }
 
   #makeNodeSelector(): NodeSelector {
@@ -161,20 +142,20 @@ export class Preemptor {
     for (const { batch } of ranked.sort((a, b) => a.rank - b.rank)) {
       for (let index = batch.length - 1; index >= 0; index--) nodes.add(batch[index].node);
     }
-    for (const node of partition.tree.nodes()) if (round.ledger.clears(node)) nodes.add(node);
+    for (const node of partition.tree.nodes()) if (round.forecast.touches(node)) nodes.add(node);
     return new NodeSelector(round, partition, this.#victimPolicy, this.#victimSelector, [...nodes]);
   }
 
   #take(plan: Plan, victims: readonly Container[]): void {
     for (const victim of victims) {
-      this.#round.ledger.take(victim);
+      this.#round.forecast.take(victim);
       plan.victims.push(victim);
       this.#nodeSelector!.reprice(victim.node);
     }
   }
 
   #undo({ nodes, victims }: Plan): void {
-    for (const victim of victims) this.#round.ledger.spare(victim);
+    for (const victim of victims) this.#round.forecast.spare(victim);
     for (const node of nodes) this.#nodeSelector!.reprice(node);
   }
 }

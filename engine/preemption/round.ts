@@ -1,7 +1,8 @@
+import type { EngineLimit } from "../limits/limit.ts";
+import type { Policy } from "../scheduling/tree/policy.ts";
 import type { ReadonlyVector } from "../values/resources.ts";
-import type { Application, Ask, Container, Hold } from "../state/entities/entities.ts";
-import type { State } from "../state/state.ts";
-import { Ledger } from "./ledger.ts";
+import { Forecast } from "./forecast.ts";
+import type { Application, Ask, Container, Hold, StateView } from "../view/mod.ts";
 
 /** Who may lose containers to whom, in one partition: what sets the kinds of preemption apart. */
 export interface VictimPolicy {
@@ -9,7 +10,7 @@ export interface VictimPolicy {
   applications(): Iterable<Application>;
   /** Whether the container may be taken for anyone at all. Once false, it stays false for the round. */
   offers(victim: Container): boolean;
-  /** Whether it may be taken for this ask, given that `loss` goes with it and that the ledger has the other victims. */
+  /** Whether it may be taken for this ask, given that `loss` goes with it and that the forecast has the other victims. */
   yields(ask: Ask, victim: Container, loss: ReadonlyVector): boolean;
   /** Whether the ask may take over a node that another's reservation or gang is waiting for. */
   outranks(ask: Ask, hold: Hold): boolean;
@@ -28,23 +29,35 @@ const EFFORT_A_ROUND = 300_000;
 /** How many more it may look at while it has found nothing, so that hopeless asks cannot use up every round. */
 const EFFORT_WHILE_NOTHING_FOUND = 2_000_000;
 
+/** The scheduler that preemption works for. */
+export interface Scheduling {
+  readonly state: StateView;
+  readonly policy: Policy;
+  readonly limits: readonly EngineLimit[];
+}
+
 /** What the kinds of preemption share in one round. */
 export class Round {
-  readonly state: State;
+  readonly state: StateView;
+  readonly policy: Policy;
+  readonly limits: readonly EngineLimit[];
   /** The fraction of the pool that may be on its way out at once. */
   readonly allowance: number;
   effort = EFFORT_A_ROUND;
   foundAny = false;
-  #made: Ledger | undefined;
+  #forecast: Forecast | undefined;
 
-  constructor(state: State, allowance: number) {
+  constructor({ state, policy, limits }: Scheduling, allowance: number) {
     this.state = state;
+    this.policy = policy;
+    this.limits = limits;
     this.allowance = allowance;
   }
 
   /** Not made until somebody turns out to be starved. */
-  get ledger(): Ledger {
-    return this.#made ??= new Ledger(this.state);
+  get forecast(): Forecast {
+    this.#forecast ??= new Forecast(this.state);
+    return this.#forecast;
   }
 
   get over(): boolean {

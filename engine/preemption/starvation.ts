@@ -2,17 +2,12 @@
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { applicationParts, fairShareOf, measure } from "../scheduling/fair/shares.ts";
-import { needOf } from "../limits/hard.ts";
-import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/tree/policy.ts";
-import type { Application, Ask, Container, Hold } from "../state/entities/entities.ts";
-import type { Partition } from "../state/entities/partition.ts";
-import type { QueueUsage } from "../state/entities/queues.ts";
-import type { State } from "../state/state.ts";
+import type { Proposal } from "../view/planner.ts";
 import { asksIn } from "./waiting_asks.ts";
 import { Preemptor } from "./preemptor.ts";
-import { Round, type VictimPolicy } from "./round.ts";
-import { runningIn } from "./ledger.ts";
+import { Round, type Scheduling, type VictimPolicy } from "./round.ts";
+import { runningIn } from "./forecast.ts";
+import type { Application, Ask, Changes, Container, Hold, Partition, QueueUsage, StateView } from "../view/mod.ts";
 
 /** Absorbs the error of dividing a share. */
 const EPSILON = 1e-9;
@@ -21,30 +16,27 @@ const EPSILON = 1e-9;
 type Clocks = Map<QueueUsage | Application, number>;
 
 export class Starvation {
-  readonly #state: State;
-  readonly #policy: Policy;
+  readonly #scheduling: Scheduling;
   /** Soft state: after a restart or a change of configuration the timeouts start again. */
   #clocks = new Map<Partition, Clocks>();
 
-  constructor(state: State, policy: Policy) {
-    this.#state = state;
-    this.#policy = policy;
+  constructor(scheduling: Scheduling) {
+    this.#scheduling = scheduling;
   }
 
   /** No round is run while nothing is asked for, so being served must stop a clock by itself. */
-  takeIn(): void {
+  update({ applications, userUsages }: Changes): void {
     if (this.#clocks.size === 0) return;
-    const { apps, userUsages } = this.#state.changed;
     for (const clocks of this.#clocks.values()) {
-      for (const app of apps) if (app.pending === 0) clocks.delete(app);
+      for (const app of applications) if (app.pending === 0) clocks.delete(app);
       for (const { queueUsage } of userUsages) if (queueUsage.pending[MEMORY] === 0) clocks.delete(queueUsage);
     }
   }
 
   *preempt(): Iterable<Proposal> {
-    const state = this.#state;
+    const { state } = this.#scheduling;
     const before = this.#clocks;
-    const round = new Round(state, Infinity);
+    const round = new Round(this.#scheduling, Infinity);
     this.#clocks = new Map();
     for (const partition of [...state.partitions.values()]) {
       const { used, held, pending } = partition.usageOf(state.queues.root);
@@ -67,17 +59,15 @@ export class Starvation {
     hasTimedOut: (starved: QueueUsage | Application, timeoutMs: number) => boolean,
   ): Iterable<Proposal> {
     const overShare = new OverFairShare(round, partition);
-    const preemptor = new Preemptor(round, this.#policy, partition, overShare);
-    const leaves = [...partition.queueUsages.values()].filter(({ queue, pending }) =>
-      queue.config.leaf && pending[MEMORY] > 0
-    );
+    const preemptor = new Preemptor(round, partition, overShare);
+    const leaves = busyLeaves(round.state, partition).filter(({ pending }) => pending[MEMORY] > 0);
     for (const leaf of leaves) {
       const timeoutMs = leaf.queue.config.fair!.minSharePreemptionTimeoutMs;
       const least = measure(leaf, leaf.entitlement.guaranteed);
       const running = measure(leaf, leaf.used.map((amount, type) => amount - leaf.held[type]));
       if (timeoutMs === Infinity || running >= least || !hasTimedOut(leaf, timeoutMs)) continue;
       overShare.spared = leaf;
-      yield* serve(round, preemptor, leaf, [...leaf.queue.apps], () => round.ledger.useOf(leaf), () => least);
+      yield* serve(round, preemptor, leaf, [...leaf.queue.apps], () => round.forecast.useOf(leaf), () => least);
     }
     overShare.spared = undefined;
     for (const leaf of leaves) {
@@ -86,11 +76,15 @@ export class Starvation {
       const target = (app: Application): number => overShare.shareOf(leaf, app) * fairSharePreemptionThreshold;
       const starved = [...leaf.queue.apps].filter((app) =>
         app.pending > 0 && app.record.stage === "admitted" &&
-        measure(leaf, runningIn(this.#state, app, partition)) < target(app) && hasTimedOut(app, timeoutMs)
+        measure(leaf, runningIn(round.state, app, partition)) < target(app) && hasTimedOut(app, timeoutMs)
       );
-      yield* serve(round, preemptor, leaf, starved, (app) => round.ledger.useOfApplication(app, partition), target);
+      yield* serve(round, preemptor, leaf, starved, (app) => round.forecast.useOfApplication(app, partition), target);
     }
   }
+}
+
+function busyLeaves({ queues }: StateView, partition: Partition): QueueUsage[] {
+  return [...queues.values()].filter(({ apps }) => apps.size > 0).map((queue) => partition.usageOf(queue));
 }
 
 /** Serves the applications' asks for as long as `useOf` stays within `target`, the least served first. */
@@ -105,8 +99,8 @@ function* serve(
   const served = ({ used }: Application): number => leaf.queue.config.ordering === "fifo" ? 0 : measure(leaf, used);
   const isOwed = (ask: Ask): boolean => {
     const use = useOf(ask.app).slice();
-    addTimes(use, needOf(ask), 1);
-    return round.ledger.unprovided(ask) > 0 && measure(leaf, use) <= target(ask.app) + EPSILON;
+    addTimes(use, ask.need, 1);
+    return round.forecast.unprovided(ask) > 0 && measure(leaf, use) <= target(ask.app) + EPSILON;
   };
   let asks = apps.sort((a, b) => served(a) - served(b) || a.record.id - b.record.id).flatMap((app) =>
     asksIn(app, leaf)
@@ -142,13 +136,13 @@ class OverFairShare implements VictimPolicy {
   /** In the leaf's measure; without `app`, the whole leaf's. */
   shareOf(leaf: QueueUsage, app?: Application): number {
     const { state } = this.#round;
-    const whole = getOrCreate(this.#fairShares, leaf, () => measure(leaf, fairShareOf(state, leaf)));
+    const whole = getOrCreate(this.#fairShares, leaf, () => measure(leaf, fairShareOf(leaf)));
     return app ? whole * getOrCreate(this.#parts, leaf, () => applicationParts(state, leaf.queue))(app) : whole;
   }
 
   applications(): Application[] {
-    const partition = this.#partition;
-    return [...partition.queueUsages.values()].filter(({ queue }) => !queue.config.preemptionDisabled).flatMap((leaf) =>
+    const leaves = busyLeaves(this.#round.state, this.#partition);
+    return leaves.filter(({ queue }) => !queue.config.preemptionDisabled).flatMap((leaf) =>
       [...leaf.queue.apps].filter((app) => measure(leaf, app.used) > this.shareOf(leaf, app))
     );
   }
@@ -165,7 +159,7 @@ class OverFairShare implements VictimPolicy {
   }
 
   outranks(_: Ask, { ask, userUsage }: Hold): boolean {
-    return this.#surplus(userUsage.queueUsage, ask.app, needOf(ask), 1) > 2 * EPSILON;
+    return this.#surplus(userUsage.queueUsage, ask.app, ask.need, 1) > 2 * EPSILON;
   }
 
   /** The furthest above its share first. */
@@ -176,8 +170,8 @@ class OverFairShare implements VictimPolicy {
 
   /** How far above its share the application, or the leaf, would be with `amount` added `times`. */
   #surplus(leaf: QueueUsage, app: Application | undefined, amount: ReadonlyVector, times: number): number {
-    const { ledger } = this.#round;
-    const use = app ? ledger.useOfApplication(app, this.#partition).slice() : ledger.useOf(leaf);
+    const { forecast } = this.#round;
+    const use = (app ? forecast.useOfApplication(app, this.#partition) : forecast.useOf(leaf)).slice();
     addTimes(use, amount, times);
     return measure(leaf, use) - this.shareOf(leaf, app) + EPSILON;
   }

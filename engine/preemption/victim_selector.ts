@@ -1,10 +1,9 @@
 /** Chooses the victims that make up for a shortfall at the least cost. */
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
-import type { Ask, Container } from "../state/entities/entities.ts";
-import type { Partition } from "../state/entities/partition.ts";
 import { stoppedWith } from "./consequences.ts";
 import type { Round, VictimPolicy } from "./round.ts";
+import type { Ask, Container, Partition } from "../view/mod.ts";
 
 /** Containers of one ask, and so alike; oldest first. */
 export type Batch = readonly Container[];
@@ -54,7 +53,7 @@ export class VictimSelector {
 
   /**
    * Victims that free `shortfall`, of which only the containers that `counts` accepts free anything; undefined if there
-   * are not enough. Without `ask`, for whoever may take the most. The ledger is left as it was.
+   * are not enough. Without `ask`, for whoever may take the most. The forecast is left as it was.
    */
   cover(
     batches: readonly Batch[],
@@ -62,7 +61,7 @@ export class VictimSelector {
     counts: (container: Container) => boolean,
     ask: Ask | undefined,
   ): Container[] | undefined {
-    const { ledger } = this.#round;
+    const { forecast } = this.#round;
     const left = shortfall.slice();
     const open = new Set(batches);
     const chosen: Option[] = [];
@@ -75,9 +74,9 @@ export class VictimSelector {
       }
       chosen.push(option);
       addTimes(left, option.gain, -1);
-      for (const container of option.stopped) ledger.take(container);
+      for (const container of option.stopped) forecast.take(container);
     }
-    for (const { stopped } of chosen) for (const container of stopped) ledger.spare(container);
+    for (const { stopped } of chosen) for (const container of stopped) forecast.spare(container);
     return this.weigh(left) > 0 ? undefined : this.#withoutNeedless(chosen, left);
   }
 
@@ -112,7 +111,7 @@ export class VictimSelector {
     return best;
   }
 
-  /** The least waste first, then the fewest victims, then the donors' own order, the least urgent and the newest. */
+  /** The least waste first, then the fewest victims, then the policy's own order, the least urgent and the newest. */
   #compare(a: Option, b: Option): number {
     if (Math.abs(a.yield - b.yield) > EPSILON) return b.yield - a.yield;
     if (Math.abs(a.use - b.use) > EPSILON) return b.use - a.use;
@@ -123,16 +122,16 @@ export class VictimSelector {
   #optionIn(batch: Batch, left: ReadonlyVector, counts: (container: Container) => boolean): Option | undefined {
     const round = this.#round;
     const partition = this.#partition;
-    const { ledger } = round;
+    const { forecast } = round;
     round.effort--;
-    const victim = batch.findLast((container) => !ledger.isLeaving(container));
+    const victim = batch.findLast((container) => !forecast.isLeaving(container));
     if (victim === undefined || !this.#victimPolicy.offers(victim)) return undefined;
     let stopped = stoppedWith(victim);
     let loss = victim.ask.size;
     let gain = loss;
     if (stopped.length > 1) {
       round.effort -= stopped.length >> 4;
-      stopped = stopped.filter((container) => !ledger.isLeaving(container));
+      stopped = stopped.filter((container) => !forecast.isLeaving(container));
       loss = sizeOf(stopped.filter(({ userUsage }) => userUsage!.queueUsage.partition === partition), loss.length);
       gain = sizeOf(stopped.filter(counts), loss.length);
     }

@@ -1,13 +1,14 @@
-import { Heap, Place } from "../values/heap.ts";
+import { Heap, HeapHandle } from "../values/heap.ts";
 import { getOrCreate } from "../values/lists.ts";
 import type { ReadonlyVector } from "../values/resources.ts";
+import { isGang } from "../holds/gangs.ts";
+import { mayHoldNow } from "../holds/holds.ts";
+import { compareApplications, type RankedApplication, rankOf } from "../scheduling/tree/policy.ts";
 import { isConstrained } from "../placement/eligibility.ts";
-import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/tree/policy.ts";
-import type { Application, Ask, Container } from "../state/entities/entities.ts";
-import type { QueueUsage, UserUsage } from "../state/entities/queues.ts";
+import type { Proposal } from "../view/planner.ts";
 import type { Preemptor } from "./preemptor.ts";
 import { mayOvershoot, type Round } from "./round.ts";
+import type { Application, Ask, Container, QueueUsage, UserUsage } from "../view/mod.ts";
 
 /** An application's asks in a leaf's partition that still have demand, the most urgent first. */
 export function asksIn(app: Application, leaf: QueueUsage): Ask[] {
@@ -27,50 +28,57 @@ export interface Served {
   readonly victims: readonly Container[];
 }
 
+class InLine {
+  readonly app: Application;
+  /** The most urgent last. */
+  readonly asks: Ask[];
+  readonly rank: RankedApplication;
+  readonly handle: HeapHandle<InLine> = new HeapHandle(this);
+
+  constructor(app: Application, asks: Ask[], rank: RankedApplication) {
+    this.app = app;
+    this.asks = asks;
+    this.rank = rank;
+  }
+}
+
 /** The asks of one leaf, in the order in which its scheduler would serve them. */
 export class WaitingAsks {
   readonly #round: Round;
-  readonly #policy: Policy;
   readonly #claims: Claims;
-  readonly #line = new Heap<{ app: Application; asks: Ask[] }>();
+  readonly #line = new Heap<InLine>((a, b) => compareApplications(a.rank, b.rank));
   readonly #refused = new Map<UserUsage | Application, Set<ReadonlyVector>>();
 
-  constructor(round: Round, policy: Policy, leaf: QueueUsage, claims: Claims) {
+  constructor(round: Round, leaf: QueueUsage, claims: Claims) {
     this.#round = round;
-    this.#policy = policy;
     this.#claims = claims;
     for (const app of leaf.queue.apps) {
       const asks = app.pending > 0 ? asksIn(app, leaf).reverse() : [];
-      if (asks.length === 0) continue;
-      const place = new Place({ app, asks });
-      place.third = app.record.id;
-      policy.rankApplication(app, place);
-      this.#line.set(place);
+      if (asks.length > 0) this.#line.set(new InLine(app, asks, rankOf(round.policy, app)).handle);
     }
   }
 
   /** Makes room for the first ask that it can. Returns nothing once no ask is left. */
   *serveNext(preemptor: Preemptor): Generator<Proposal, Served | undefined> {
-    for (let place; !this.#round.over && (place = this.#line.top());) {
-      const { app, asks } = place.item;
+    while (!this.#round.over && this.#line.size > 0) {
+      const { app, asks, rank, handle } = this.#line.top()!;
       const served = yield* this.#serve(asks.at(-1)!, preemptor);
       if (served) {
-        this.#policy.rankApplication(app, place);
-        this.#line.set(place);
+        this.#round.policy.rankApplication(app, rank);
+        this.#line.set(handle);
         return served;
       }
       asks.pop();
-      if (asks.length === 0) this.#line.remove(place);
+      if (asks.length === 0) this.#line.remove(handle);
     }
     return undefined;
   }
 
   *#serve(ask: Ask, preemptor: Preemptor): Generator<Proposal, Served | undefined> {
-    const { state, ledger } = this.#round;
-    if (ledger.unprovided(ask) <= 0 || !this.#claims.has(ask)) return undefined;
-    const { gang, master } = ask.record;
-    const plain = !gang && !master && !isConstrained(ask) && !ledger.hasReservation(ask) &&
-      ask.mayHoldFromMs <= state.nowMs;
+    const { state, forecast } = this.#round;
+    if (forecast.unprovided(ask) <= 0 || !this.#claims.has(ask)) return undefined;
+    const plain = !isGang(ask) && !ask.record.master && !isConstrained(ask) && !forecast.hasReservation(ask) &&
+      mayHoldNow(state, ask);
     const refused = getOrCreate(this.#refused, this.#claims.claimant(ask), () => new Set());
     if (plain && refused.has(ask.size)) return undefined;
     const victims = yield* preemptor.preemptFor(ask);

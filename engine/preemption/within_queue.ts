@@ -2,38 +2,36 @@
 import { getOrCreate } from "../values/lists.ts";
 import { dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { roundDown, roundUp } from "../values/calculator.ts";
-import { impossibility, needOf } from "../limits/hard.ts";
-import type { Proposal } from "../scheduling/plugin.ts";
-import type { Policy } from "../scheduling/tree/policy.ts";
-import type { Application, Ask, Container, Hold } from "../state/entities/entities.ts";
-import type { QueueUsage, QueueUser, UserUsage } from "../state/entities/queues.ts";
+import { isImpossible } from "../limits/standing.ts";
+import type { Proposal } from "../view/planner.ts";
 import { asksIn, WaitingAsks } from "./waiting_asks.ts";
-import { userCap } from "./exceeded_limits.ts";
+import { userCap } from "../limits/user_limit_calculator.ts";
 import { Preemptor } from "./preemptor.ts";
 import { mayOvershoot, type Round, type VictimPolicy } from "./round.ts";
+import type { Application, Ask, Container, Hold, QueueUsage, QueueUser, UserUsage } from "../view/mod.ts";
 
 /** Absorbs the error of scaling another type's share to memory. */
 const EPSILON = 1e-3;
 
-export function* preemptWithinQueue(round: Round, policy: Policy, leaf: QueueUsage): Iterable<Proposal> {
+export function* preemptWithinQueue(round: Round, leaf: QueueUsage): Iterable<Proposal> {
   const { queue, pending, partition } = leaf;
   if (queue.config.intraQueuePreemptionDisabled || queue.admitted < 2 || pending[MEMORY] === 0) return;
   const { order, minimumThreshold, maxAllowableLimit } = round.state.config.preemption.intraQueue;
   if (queue.users.size === 1 && (order === "userlimit_first" || hasOnePriority(leaf))) return;
   const applications = new LeafApplications(round, leaf);
   const guaranteed = applications.measure(leaf.entitlement.guaranteed);
-  if (applications.measure(round.ledger.useOf(leaf)) < guaranteed * minimumThreshold) return;
+  if (applications.measure(round.forecast.useOf(leaf)) < guaranteed * minimumThreshold) return;
   if (order === "userlimit_first" && !applications.hasUserOverLimit()) return;
-  const preemptor = new Preemptor(round, policy, partition, applications);
+  const preemptor = new Preemptor(round, partition, applications);
   applications.divide();
-  const waiting = new WaitingAsks(round, policy, leaf, {
+  const waiting = new WaitingAsks(round, leaf, {
     has: ({ app }: Ask): boolean => applications.isShort(app),
     claimant: ({ app }: Ask): Application => app,
   });
-  for (let moving = applications.measure(round.ledger.preemptedIn(leaf)); moving < guaranteed * maxAllowableLimit;) {
+  for (let moving = applications.measure(round.forecast.preemptedIn(leaf)); moving < guaranteed * maxAllowableLimit;) {
     const served = yield* waiting.serveNext(preemptor);
     if (served === undefined) return;
-    moving += applications.measure(needOf(served.ask));
+    moving += applications.measure(served.ask.need);
   }
 }
 
@@ -75,7 +73,7 @@ class LeafApplications implements VictimPolicy {
 
   /** Hands out what the leaf's tasks use again, in order, each user up to their limit. */
   divide(): void {
-    const { state, ledger } = this.#round;
+    const { state, forecast } = this.#round;
     const leaf = this.#leaf;
     const apps = this.#inOrder([...leaf.queue.apps].filter(({ record }) => record.stage === "admitted"));
     const masterOf = (app: Application): number =>
@@ -86,16 +84,16 @@ class LeafApplications implements VictimPolicy {
     const kept = apps.map((app) => Math.min(this.#useOf(app), masterOf(app)));
     apps.forEach((app, index) => {
       left += this.#useOf(app) - kept[index];
-      headrooms.set(app.countedIn!, headrooms.get(app.countedIn!)! - kept[index]);
+      headrooms.set(app.queueUser!, headrooms.get(app.queueUser!)! - kept[index]);
     });
     apps.forEach((app, index) => {
       let wanted = this.#useOf(app) - kept[index];
       for (const ask of app.pending > 0 ? asksIn(app, leaf) : []) {
-        if (!impossibility(state, ask, leaf)) wanted += this.measure(ask.size) * ledger.unprovided(ask);
+        if (!isImpossible(state, ask)) wanted += this.measure(ask.size) * forecast.unprovided(ask);
       }
-      const headroom = headrooms.get(app.countedIn!)!;
+      const headroom = headrooms.get(app.queueUser!)!;
       const part = Math.max(0, Math.min(wanted, headroom, left));
-      headrooms.set(app.countedIn!, headroom - part);
+      headrooms.set(app.queueUser!, headroom - part);
       left -= part;
       this.#parts.set(app, { ideal: kept[index] + part, rank: -index });
     });
@@ -116,7 +114,7 @@ class LeafApplications implements VictimPolicy {
   yields(ask: Ask, { app, userUsage }: Container, loss: ReadonlyVector): boolean {
     if (!this.#givesWay(app, userUsage!, ask, this.measure(loss))) return false;
     // If both crossed their ideals, they would take the space from each other for ever.
-    return this.#surplus(ask.app) + this.measure(needOf(ask)) <= EPSILON ||
+    return this.#surplus(ask.app) + this.measure(ask.need) <= EPSILON ||
       (this.#surplus(app) - this.measure(loss) >= -EPSILON && mayOvershoot(ask));
   }
 
@@ -133,11 +131,12 @@ class LeafApplications implements VictimPolicy {
   #givesWay(app: Application, userUsage: UserUsage, ask: Ask, loss: number): boolean {
     if (userUsage === ask.userUsage && app.record.priority >= ask.app.record.priority) return false;
     if (!this.#byUserLimit) return true;
-    return this.measure(this.#round.ledger.useOf(userUsage)) - loss > this.#limits.get(userUsage.user)! + EPSILON;
+    return this.measure(this.#round.forecast.useOf(userUsage)) - loss >
+      this.#limits.get(userUsage.queueUser)! + EPSILON;
   }
 
   #useOf(app: Application): number {
-    return this.measure(this.#round.ledger.useOfApplication(app, this.#leaf.partition));
+    return this.measure(this.#round.forecast.useOfApplication(app, this.#leaf.partition));
   }
 
   #surplus(app: Application): number {
@@ -150,9 +149,9 @@ class LeafApplications implements VictimPolicy {
       return apps.sort((a, b) => b.record.priority - a.record.priority || a.record.id - b.record.id);
     }
     const byUser = new Map<QueueUser, number>();
-    for (const app of apps) byUser.set(app.countedIn!, getOrCreate(byUser, app.countedIn!, () => 0) + this.#useOf(app));
+    for (const app of apps) byUser.set(app.queueUser!, getOrCreate(byUser, app.queueUser!, () => 0) + this.#useOf(app));
     return apps.sort((a, b) =>
-      byUser.get(a.countedIn!)! - byUser.get(b.countedIn!)! || this.#useOf(a) - this.#useOf(b) ||
+      byUser.get(a.queueUser!)! - byUser.get(b.queueUser!)! || this.#useOf(a) - this.#useOf(b) ||
       a.record.id - b.record.id
     );
   }
@@ -162,7 +161,7 @@ class LeafApplications implements VictimPolicy {
     const { queue: { config, users }, entitlement: { guaranteed } } = this.#leaf;
     const step = this.measure(this.#round.state.config.minimumAllocation);
     const owed = Math.max(this.measure(guaranteed), step);
-    const used = roundUp(this.measure(this.#round.ledger.useOf(this.#leaf)) - EPSILON, step);
+    const used = roundUp(this.measure(this.#round.forecast.useOf(this.#leaf)) - EPSILON, step);
     const current = used < owed ? owed : used + step;
     const weights = [...users.values()].reduce((sum, { weight }) => sum + weight, 0);
     const even = Math.max(current / weights, current * config.minimumUserLimitPercent.value / 100);

@@ -1,72 +1,21 @@
 /**
  * Everything durable. Records are immutable JSON values; an update spreads the old record, so that fields written by a
  * later release survive. Fields ending in `Ms` are on the service clock; those ending in `At` are wall time, for display.
+ * A type marked internal is not exported, although a plug-in reads it through the view.
  */
 import type { ConfigSource } from "../config/model/types.ts";
 import type { Launch } from "../values/inputs.ts";
 import type { Size } from "../values/resources.ts";
+import type {
+  ApplicationState,
+  AttemptState,
+  ContainerState,
+  EndCause,
+  FinalStatus,
+  NodeState,
+} from "./state_names.ts";
 
-/** Where an application is in its life. */
-export type ApplicationState =
-  | "NEW"
-  | "NEW_SAVING"
-  | "SUBMITTED"
-  | "ACCEPTED"
-  | "RUNNING"
-  | "FINAL_SAVING"
-  | "FINISHING"
-  | "FINISHED"
-  | "FAILED"
-  | "KILLING"
-  | "KILLED";
-/** How an application turned out; `UNDEFINED` until it ends. */
-export type FinalStatus = "UNDEFINED" | "SUCCEEDED" | "FAILED" | "KILLED";
-/** Where one run of an application's master is in its life. */
-export type AttemptState =
-  | "SCHEDULED"
-  | "ALLOCATED"
-  | "LAUNCHED"
-  | "RUNNING"
-  | "FINISHING"
-  | "FINISHED"
-  | "FAILED"
-  | "KILLED";
-/** Where a container is in its life. It holds its space up to and including `STOPPING`. */
-export type ContainerState =
-  | "ALLOCATED"
-  | "ACQUIRED"
-  | "RUNNING"
-  | "STOPPING"
-  | "COMPLETED"
-  | "EXPIRED"
-  | "RELEASED"
-  | "KILLED";
-/** Where a node is in its life. Only a `RUNNING` node gets new containers. */
-export type NodeState =
-  | "NEW"
-  | "RUNNING"
-  | "UNHEALTHY"
-  | "DECOMMISSIONING"
-  | "DECOMMISSIONED"
-  | "LOST"
-  | "REBOOTED"
-  | "SHUTDOWN";
-/**
- * Why a container ended. Only `exited`, `out-of-memory` and `launch-failed` count as the task's own failure.
- * `node-failed` is a failure that its node's fault explains. `output-lost` is a process that exited with 0, and whose
- * outputs could not all be stored: running it again would not help.
- */
-export type EndCause =
-  | "exited"
-  | "out-of-memory"
-  | "launch-failed"
-  | "output-lost"
-  | "node-failed"
-  | "released"
-  | "killed"
-  | "preempted"
-  | "node-lost"
-  | "expired";
+export type * from "./state_names.ts";
 
 /** Kind `cluster`, key 0. */
 export interface ClusterRecord {
@@ -108,13 +57,21 @@ export interface QueueRecord {
   readonly idleSinceMs?: number;
 }
 
-/** Kind `label`, keyed by name. */
+/**
+ * Kind `label`, keyed by name.
+ *
+ * @internal
+ */
 export interface LabelRecord {
   readonly name: string;
   readonly exclusive: boolean;
 }
 
-/** Kind `node`, keyed by id. */
+/**
+ * Kind `node`, keyed by id.
+ *
+ * @internal
+ */
 export interface NodeRecord {
   readonly id: string;
   readonly host: string;
@@ -172,7 +129,11 @@ export interface RunHistory {
   readonly longestLostRunMs: number;
 }
 
-/** Kind `application`, keyed by id. */
+/**
+ * Kind `application`, keyed by id.
+ *
+ * @internal
+ */
 export interface ApplicationRecord {
   readonly id: number;
   readonly name: string;
@@ -214,7 +175,11 @@ export interface ApplicationRecord {
   readonly pastReasons?: readonly PastReason[];
 }
 
-/** Kind `attempt`, keyed by `APPLICATION.NUMBER`. */
+/**
+ * Kind `attempt`, keyed by `APPLICATION.NUMBER`.
+ *
+ * @internal
+ */
 export interface AttemptRecord {
   readonly app: number;
   readonly number: number;
@@ -230,7 +195,13 @@ export interface AttemptRecord {
   readonly endedAt?: number;
 }
 
-/** Kind `ask`, keyed by id. Its containers share its size, tags and launch. */
+export const attemptKey = (app: number, attempt: number): string => `${app}.${attempt}`;
+
+/**
+ * Kind `ask`, keyed by id. Its containers share its size, tags and launch.
+ *
+ * @internal
+ */
 export interface AskRecord {
   readonly id: number;
   readonly app: number;
@@ -258,7 +229,14 @@ export interface AskRecord {
   readonly history?: RunHistory;
 }
 
-/** Kind `tally`, keyed by ask: what changes with each container, kept apart so that the launch is written once. */
+/** Whether the ask's containers are tasks that a master looks after, and must hear of. */
+export const hasMaster = (app: ApplicationRecord, ask: AskRecord): boolean => app.kind !== "masterless" && !ask.master;
+
+/**
+ * Kind `tally`, keyed by ask: what changes with each container, kept apart so that the launch is written once.
+ *
+ * @internal
+ */
 export interface TallyRecord {
   readonly ask: number;
   /** How many of the ask's indexes have had a container. */
@@ -278,7 +256,11 @@ export interface TallyRecord {
   readonly hosts?: readonly string[];
 }
 
-/** Kind `rerun`, keyed by id: a task to run again, in an application without a master. */
+/**
+ * Kind `rerun`, keyed by id: a task to run again, in an application without a master.
+ *
+ * @internal
+ */
 export interface RerunRecord {
   readonly id: number;
   readonly ask: number;
@@ -299,7 +281,11 @@ export interface ContainerEnd {
   readonly lostOutputs?: number;
 }
 
-/** Kind `container`, keyed by id. */
+/**
+ * Kind `container`, keyed by id.
+ *
+ * @internal
+ */
 export interface ContainerRecord {
   readonly id: number;
   readonly ask: number;
@@ -339,7 +325,11 @@ export interface ContainerRecord {
   readonly endedAt?: number;
 }
 
-/** Kind `hold`, keyed by id: space on a node that only one ask may take. */
+/**
+ * Kind `hold`, keyed by id: space on a node that only one ask may take.
+ *
+ * @internal
+ */
 export interface HoldRecord {
   readonly id: number;
   readonly ask: number;
@@ -352,7 +342,11 @@ export interface HoldRecord {
   readonly sinceMs: number;
 }
 
-/** Kind `victim`, keyed by container: one preemption and what came of it. The newest 1,000 are kept. */
+/**
+ * Kind `victim`, keyed by container: one preemption and what came of it. The newest 1,000 are kept.
+ *
+ * @internal
+ */
 export interface VictimRecord {
   readonly container: number;
   readonly app: number;

@@ -1,7 +1,7 @@
 import { MEMORY, VCORES } from "../values/resources.ts";
-import type { Application } from "../state/entities/entities.ts";
 import type { ApplicationRecord, ApplicationState } from "../records/records.ts";
 import type { State } from "../state/state.ts";
+import type { Application } from "../view/mod.ts";
 
 /** From 0 to 1: what its master reported or, without a master, the share of its tasks that have run. */
 export function progressOf(app: Application): number {

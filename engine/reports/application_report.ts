@@ -2,8 +2,15 @@
 import type { Core } from "../core/core.ts";
 import { waitReason } from "../explain/explain.ts";
 import type { WaitReason } from "../explain/types.ts";
-import type { ApplicationRecord, AskRecord, AttemptRecord, ContainerRecord, TallyRecord } from "../records/records.ts";
-import { type Application, attemptKey } from "../state/entities/entities.ts";
+import {
+  type ApplicationRecord,
+  type AskRecord,
+  attemptKey,
+  type AttemptRecord,
+  type ContainerRecord,
+  type TallyRecord,
+} from "../records/records.ts";
+import type { Application } from "../view/mod.ts";
 import type { State } from "../state/state.ts";
 import type { Size } from "../values/resources.ts";
 import { progressOf, resourceSeconds } from "./application_facts.ts";

@@ -2,11 +2,11 @@
 import type { Core } from "../core/core.ts";
 import { waitReason } from "../explain/explain.ts";
 import type { ApplicationRecord, AskRecord, AttemptRecord } from "../records/records.ts";
-import type { Application } from "../state/entities/entities.ts";
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import { progressOf, resourceSeconds } from "./application_facts.ts";
 import { type ApplicationReport, reportOf } from "./application_report.ts";
+import type { Application } from "../view/mod.ts";
 
 export interface Preempted {
   readonly masters: number;
@@ -72,10 +72,9 @@ export function preemptedOf({ asks, tallies, containers }: ApplicationReport): P
 
 function activityOf(core: Core, app: Application): Activity {
   const { state } = core;
-  const policy = core.dispatcher.tree?.policy;
+  const policy = core.dispatcher.scheduler.tree?.policy;
   const home = app.record.master?.label ?? app.allAsks[0]?.record.label ?? "";
   const { total } = state.partition(home);
-  state.refreshEntitlements();
   const queueUsage = state.partition(home).usageOf(app.queue);
   const uses = new Map<string, PartitionUse>();
   const unused = (label: string): PartitionUse => (
@@ -86,7 +85,7 @@ function activityOf(core: Core, app: Application): Activity {
     ...unused(home),
     masterUsed: app.masterChargedTo && app.masterSize,
     masterLimit: policy?.masterLimit?.(queueUsage)?.slice(),
-    userMasterLimit: policy?.userMasterLimit?.(queueUsage, app.countedIn?.weight ?? 1).slice(),
+    userMasterLimit: policy?.userMasterLimit?.(queueUsage, app.queueUser?.weight ?? 1).slice(),
   });
   for (const { record, ask } of app.containers) addTimes(useIn(record.label).used, ask.size, 1);
   const waiting = app.allAsks.filter(({ pending }) => pending > 0);

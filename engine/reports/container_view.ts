@@ -1,6 +1,6 @@
 import type { ApplicationRecord, AskRecord, ContainerRecord, NodeRecord } from "../records/records.ts";
-import type { Container } from "../state/entities/entities.ts";
 import type { Launch } from "../values/inputs.ts";
+import type { Container } from "../view/mod.ts";
 
 /** A container with the records that it refers to. */
 export interface ContainerView {

@@ -1,7 +1,7 @@
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, type Vector, zeros } from "../values/resources.ts";
-import type { Queue } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
+import type { Queue } from "../view/mod.ts";
 
 /** What a queue and those below it wait for, in all partitions. As in Hadoop, masters that may not start yet count. */
 export interface Demand {

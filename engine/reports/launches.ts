@@ -1,8 +1,8 @@
 /** What applications launch with: the files that they name, and the memory that their commands take. */
-import type { Application } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import type { Launch } from "../values/inputs.ts";
 import { addToGroup, getOrCreate } from "../values/lists.ts";
+import type { Application } from "../view/mod.ts";
 
 export function namesFile(app: Application, file: string): boolean {
   const names = ({ launch }: { readonly launch?: Launch }): boolean =>

@@ -1,6 +1,6 @@
 import type { NodeRecord } from "../records/records.ts";
-import type { Node } from "../state/entities/entities.ts";
 import type { ReadonlyVector } from "../values/resources.ts";
+import type { Node } from "../view/mod.ts";
 
 export interface NodeReport {
   readonly record: NodeRecord;

@@ -1,8 +1,8 @@
 /** An agent's orders. They are read from the container records, until its reports change those. */
 import type { ApplicationRecord, AskRecord, ContainerRecord } from "../records/records.ts";
-import type { Ask, Node } from "../state/entities/entities.ts";
 import type { Launch } from "../values/inputs.ts";
 import { getOrCreate } from "../values/lists.ts";
+import type { Ask, Node } from "../view/mod.ts";
 
 /** The containers that the agent is already at work on. */
 export interface InHand {

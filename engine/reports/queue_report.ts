@@ -1,8 +1,7 @@
 import { limitsOf } from "../commands/queue_entry.ts";
 import type { Core } from "../core/core.ts";
 import { dominantShare, type ReadonlyVector, type Size, zeros } from "../values/resources.ts";
-import type { Application } from "../state/entities/entities.ts";
-import type { Queue, QueueUsage, UserUsage } from "../state/entities/queues.ts";
+import type { Application, Queue, QueueUsage, UserUsage } from "../view/mod.ts";
 
 export interface UserReport {
   readonly name: string;
@@ -56,7 +55,6 @@ const less = (a: ReadonlyVector, b: ReadonlyVector): number[] => a.map((amount, 
 
 function shareOf({ state }: Core, queue: Queue, label: string): QueueUsage {
   const partition = state.partition(label);
-  state.refreshEntitlements();
   return partition.usageOf(queue);
 }
 
@@ -71,7 +69,7 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
   );
   const owed = dominantShare(guaranteed, queueUsage.partition.total, state.counted);
   const size = (vector: ReadonlyVector | undefined): Size | undefined => vector && state.toSize(vector);
-  const policy = queue.config.leaf ? core.dispatcher.tree?.policy : undefined;
+  const policy = queue.config.leaf ? core.dispatcher.scheduler.tree?.policy : undefined;
   const limits = queue.config.leaf ? limitsOf(state, queue) : undefined;
   const none = zeros(queueUsage.used.length);
   return {
@@ -116,7 +114,7 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
 export function headroom(core: Core, app: Application): Size {
   const { state } = core;
   const leaf = shareOf(core, app.queue, app.queue.config.defaultLabel);
-  const userUsage: UserUsage | undefined = app.countedIn?.userUsages.find(({ queueUsage }) => queueUsage === leaf);
+  const userUsage: UserUsage | undefined = app.queueUser?.userUsages.find(({ queueUsage }) => queueUsage === leaf);
   const room = leaf.partition.total.slice();
   const bound = (limit: ReadonlyVector, used: ReadonlyVector, types: number): void => {
     for (let type = 0; type < types; type++) room[type] = Math.max(0, Math.min(room[type], limit[type] - used[type]));
@@ -124,7 +122,7 @@ export function headroom(core: Core, app: Application): Size {
   for (let queueUsage: QueueUsage | undefined = leaf; queueUsage; queueUsage = queueUsage.parent) {
     bound(queueUsage.entitlement.maximum, queueUsage.used, room.length);
   }
-  const userLimit = userUsage && core.dispatcher.tree?.policy.userLimit?.(userUsage);
+  const userLimit = userUsage && core.dispatcher.scheduler.tree?.policy.userLimit?.(userUsage);
   if (userLimit) bound(userLimit, userUsage.used, state.counted);
   return state.toSize(room);
 }

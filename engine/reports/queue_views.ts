@@ -1,9 +1,9 @@
 /** The queue tree, without the shadow queues. */
 import type { QueueConfig } from "../config/model/types.ts";
 import type { Core } from "../core/core.ts";
-import type { Queue } from "../state/entities/queues.ts";
 import { type Demand, demandByQueue } from "./demand.ts";
 import { describeQueue, type QueueReport } from "./queue_report.ts";
+import type { Queue } from "../view/mod.ts";
 
 interface TreePosition {
   readonly config: QueueConfig;

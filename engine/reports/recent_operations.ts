@@ -1,7 +1,7 @@
 /** What the scheduler did last, as far as the containers and holds in memory show it. */
-import type { Container, Hold } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
+import type { Container, Hold } from "../view/mod.ts";
 
 export interface Operation {
   readonly node: string;

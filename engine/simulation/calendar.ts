@@ -1,4 +1,4 @@
-import { Heap, Place } from "../values/heap.ts";
+import { Heap, HeapHandle } from "../values/heap.ts";
 import type { Scenario, ScenarioApplication, ScenarioNodes } from "./scenario.ts";
 import type { ScriptedMaster } from "./scripted_master.ts";
 
@@ -12,6 +12,7 @@ export class Moment {
   readonly closing: ScriptedMaster[] = [];
   readonly submissions: ScenarioApplication[] = [];
   readonly speaking = new Set<ScriptedMaster>();
+  readonly handle: HeapHandle<Moment> = new HeapHandle(this);
   observed = false;
 
   constructor(at: number) {
@@ -22,27 +23,25 @@ export class Moment {
 /** The seconds in which something happens, so that a play costs nothing for the others. */
 export class Calendar {
   readonly #moments = new Map<number, Moment>();
-  readonly #order = new Heap<Moment>();
+  readonly #order = new Heap<Moment>((a, b) => a.at - b.at);
 
   get nextAt(): number {
-    return this.#order.top()?.first ?? Infinity;
+    return this.#order.top()?.at ?? Infinity;
   }
 
   on(at: number): Moment {
-    let moment = this.#moments.get(at);
-    if (moment === undefined) {
-      this.#moments.set(at, moment = new Moment(at));
-      const place = new Place(moment);
-      place.first = at;
-      this.#order.set(place);
-    }
+    const known = this.#moments.get(at);
+    if (known) return known;
+    const moment = new Moment(at);
+    this.#moments.set(at, moment);
+    this.#order.set(moment.handle);
     return moment;
   }
 
   /** Forgets the earliest moment. */
   pass(): void {
     const top = this.#order.top()!;
-    this.#order.remove(top);
-    this.#moments.delete(top.item.at);
+    this.#order.remove(top.handle);
+    this.#moments.delete(top.at);
   }
 }

@@ -3,9 +3,9 @@ import { finishMaster, registerMaster, updateAsks } from "../commands/masters.ts
 import { Refusal } from "../values/errors.ts";
 import type { AskInput } from "../values/inputs.ts";
 import { MEMORY, VCORES } from "../values/resources.ts";
-import type { Application } from "../state/entities/entities.ts";
 import type { State } from "../state/state.ts";
 import type { ObservedApplication, ScenarioApplication, ScenarioAsk, ScenarioSize } from "./scenario.ts";
+import type { Application } from "../view/mod.ts";
 
 const SESSION = "scripted";
 

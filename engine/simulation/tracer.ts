@@ -1,9 +1,9 @@
 import { getOrCreate } from "../values/lists.ts";
 import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
-import type { Queue, QueueUsage } from "../state/entities/queues.ts";
 import type { State } from "../state/state.ts";
 import type { ApplicationTimes, QueueSample, Trace } from "./scenario.ts";
 import type { ScriptedMaster } from "./scripted_master.ts";
+import type { Queue, QueueUsage } from "../view/mod.ts";
 
 type Times = { -readonly [Field in keyof ApplicationTimes]: ApplicationTimes[Field] };
 
@@ -22,12 +22,13 @@ export class Tracer {
   follow(master: ScriptedMaster, at: number): void {
     if (!master.app) return;
     const { name, queue, user } = master.app.record;
-    this.#open.set(master, this.#applications[this.#applications.push({ name, queue, user, submittedAt: at }) - 1]);
+    const times = { name, queue, user, submittedAt: at };
+    this.#applications.push(times);
+    this.#open.set(master, times);
   }
 
   sample(at: number): void {
     const state = this.#state;
-    state.refreshEntitlements();
     appendIfChanged(this.#totals, { at, total: state.toSize(state.clusterTotal) });
     for (const queue of state.queues.values()) {
       if (queue.config.leaf && !queue.config.shadow) this.#sampleQueue(queue, at);

@@ -1,58 +1,33 @@
+import * as z from "zod/mini";
 import { Refusal } from "../values/errors.ts";
 import type { Scenario } from "./scenario.ts";
 
 const MAX_NODES = 100_000;
 const MAX_SECOND = 366 * 86_400;
 
-/** Returns what is wrong, from the value down, such as `.count must be …`. Paths are built only on failure. */
-type Check = (value: unknown) => string | undefined;
+function whole(least: number, most: number): z.ZodMiniType {
+  const words = `must be a whole number from ${least} to ${most}`;
+  return z.number(words).check(z.refine((value) => Number.isInteger(value) && value >= least && value <= most, words));
+}
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-const kind = (test: (value: unknown) => boolean, words: string): Check => (value) =>
-  test(value) ? undefined : ` must be ${words}`;
-const whole = (least: number, most: number): Check =>
-  kind(
-    (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
-    `a whole number from ${least} to ${most}`,
-  );
-
-const text = kind((value) => typeof value === "string", "text");
-const flag = kind((value) => typeof value === "boolean", "true or false");
-const setting = kind((value) => typeof value !== "object", "text");
-const anything: Check = () => undefined;
+const text = z.string({ error: ({ input }) => input === undefined ? "is missing" : "must be text" });
+const flag = z.boolean("must be true or false");
+const setting = z.custom((value) => value === null || typeof value !== "object", "must be text");
 const second = whole(0, MAX_SECOND);
 const integer = whole(-(2 ** 31), 2 ** 31);
 // A negative size is the engine's to refuse, as a failed application.
-const amount = kind(Number.isSafeInteger, "a whole number");
+const amount = z.int("must be a whole number");
 
-const list = (check: Check): Check => (value) => {
-  if (!Array.isArray(value)) return " must be a list";
-  for (let index = 0; index < value.length; index++) {
-    const problem = check(value[index]);
-    if (problem) return `[${index}]${problem}`;
-  }
-};
+const list = (item: z.ZodMiniType): z.ZodMiniType => z.array(item, "must be a list");
+const map = (value: z.ZodMiniType): z.ZodMiniType => z.record(z.string(), value, "must be an object");
 
-const entries = (checkOf: (key: string) => Check): Check => (value) => {
-  if (!isObject(value)) return " must be an object";
-  for (const key in value) {
-    const problem = checkOf(key)(value[key]);
-    if (problem) return `.${key}${problem}`;
-  }
-};
+type Fields = Record<string, z.ZodMiniType>;
 
-const map = (check: Check): Check => entries(() => check);
-
-const orNull = (check: Check): Check => (value) => value === null || value === undefined ? undefined : check(value);
-
-function object(fields: Record<string, Check>, required?: string): Check {
-  const known = new Map(Object.entries(fields).map(([key, check]) => [key, orNull(check)]));
-  const unknown: Check = () => ` is not known; use ${[...known.keys()].join(", ")}`;
-  const each = entries((key) => known.get(key) ?? unknown);
-  return (value) =>
-    each(value) ??
-      (required && isObject(value) && (value[required] ?? null) === null ? `.${required} is missing` : undefined);
+function object(optional: Fields, required: Fields = {}): z.ZodMiniType {
+  const nullish = Object.entries(optional).map(([key, field]) => [key, z.nullish(field)] as const);
+  const shape = { ...required, ...Object.fromEntries(nullish) };
+  const unknown = `is not known; use ${Object.keys(shape).join(", ")}`;
+  return z.strictObject(shape, { error: ({ code }) => code === "unrecognized_keys" ? unknown : "must be an object" });
 }
 
 const size = { memoryMb: amount, vcores: amount, resources: map(amount), label: text };
@@ -65,51 +40,49 @@ const ask = object({
   seconds: second,
   gang: flag,
 });
-const application = object({
-  name: text,
-  user: text,
-  queue: text,
-  priority: integer,
-  at: second,
-  killAt: second,
-  master: object(size),
-  asks: list(ask),
-}, "name");
+const application = object(
+  { user: text, queue: text, priority: integer, at: second, killAt: second, master: object(size), asks: list(ask) },
+  { name: text },
+);
 
 const scenario = object({
   configFiles: list(text),
-  config: map(orNull(setting)),
+  config: map(setting),
   fairScheduler: text,
   labels: map(object({ exclusive: flag })),
   groups: map(list(text)),
   nodes: list(object({ ...size, count: whole(0, MAX_NODES), at: second, rack: text, attributes: map(text) })),
   apps: list(application),
-  changes: list(object({ at: second, config: map(orNull(setting)) })),
+  changes: list(object({ at: second, config: map(setting) })),
   observe: list(second),
-  about: anything,
-  expect: anything,
-  compare: anything,
+  about: z.unknown(),
+  expect: z.unknown(),
+  compare: z.unknown(),
 });
+
+let compiled: z.ZodMiniType | undefined;
 
 /** Scenarios come from JSON, so their types prove nothing. A null field counts as one that is left out. */
 export function checkedScenario(value: unknown): Scenario {
-  const problem = scenario(value) ?? crossCheck(value as Scenario);
-  if (problem) {
-    throw new Refusal(
-      "invalid-request",
-      `Cannot play the scenario: ${problem.replace(/^\./, "").replace(/^ /, "it ")}`,
-    );
-  }
+  compiled ??= z.compile(scenario);
+  const issue = z.safeParse(compiled, value).error?.issues[0];
+  const problem = issue ? describe(issue) : crossCheck(value as Scenario);
+  if (problem) throw new Refusal("invalid-request", `Cannot play the scenario: ${problem}`);
   return value as Scenario;
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]] : issue.path;
+  return `${z.core.toDotPath(path) || "it"} ${issue.message}`;
 }
 
 function crossCheck({ nodes, apps }: Scenario): string | undefined {
   if ((nodes ?? []).reduce((sum, { count }) => sum + (count ?? 1), 0) > MAX_NODES) {
-    return ` has more than ${MAX_NODES} nodes`;
+    return `it has more than ${MAX_NODES} nodes`;
   }
   const names = new Set<string>();
   for (const { name } of apps ?? []) {
-    if (names.has(name)) return ` has two applications named "${name}"`;
+    if (names.has(name)) return `it has two applications named "${name}"`;
     names.add(name);
   }
 }

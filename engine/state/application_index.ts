@@ -1,14 +1,13 @@
-import { countInto } from "../values/lists.ts";
-import { expiresAtMs } from "../lifecycle/expiries.ts";
-import { failingNodesOf } from "../lifecycle/failed_nodes.ts";
+import { expiresAtMs } from "./expiries.ts";
+import { failingNodesOf } from "../records/failures.ts";
 import { isAttemptOver, isOver } from "../records/states.ts";
 import { addTimes } from "../values/resources.ts";
-import { Application, Attempt, attemptKey } from "./entities/entities.ts";
+import { Application, Attempt } from "./entities/entities.ts";
 import type { Queue, QueueUsage } from "./entities/queues.ts";
-import type { ApplicationRecord, AttemptRecord } from "../records/records.ts";
+import { type ApplicationRecord, attemptKey, type AttemptRecord } from "../records/records.ts";
 import type { State } from "./state.ts";
 import type { Indexer } from "./tables/table.ts";
-import { chargeHold } from "./ask_index.ts";
+import { chargeHold } from "./hold_index.ts";
 import { forgetIfIdle, queueUserOf, recountAsk, setPending, userUsageOf } from "./charges.ts";
 import { chargeContainer } from "./container_index.ts";
 
@@ -34,7 +33,7 @@ export function applicationIndexer(state: State): Indexer<ApplicationRecord, App
         !haveSameMembers(failingNodes, app.failingNodes);
       if (avoidsOthers) app.allAsks.forEach((ask) => state.changed.ask(ask));
       if (before.priority !== record.priority) {
-        state.changed.app(app);
+        state.changed.application(app);
         state.changed.restaged.add(app);
       }
       if (before.attempt !== record.attempt) switchAttempt(state, app);
@@ -78,7 +77,7 @@ export function attemptIndexer(state: State): Indexer<AttemptRecord, Attempt> {
 }
 
 function attemptDeadlineMs(state: State, { record, app }: Attempt): number {
-  if (state.embedded || app.record.kind === "masterless" || isAttemptOver(record.state)) return Infinity;
+  if (app.record.kind === "masterless" || isAttemptOver(record.state)) return Infinity;
   if (record.state === "FINISHING") return record.lastSeenMs + FINISHING_MS;
   if (app.record.plainMaster && record.session === undefined) return Infinity;
   // Until the master is launched, its container's own deadline applies.
@@ -97,7 +96,7 @@ function derive(state: State, app: Application): void {
 }
 
 function haveSameMembers(a: ReadonlySet<string> | undefined, b: ReadonlySet<string> | undefined): boolean {
-  return a && b ? a.size === b.size && [...a].every((userUsage) => b.has(userUsage)) : a === b;
+  return a && b ? a.size === b.size && [...a].every((member) => b.has(member)) : a === b;
 }
 
 function switchAttempt(state: State, app: Application): void {
@@ -119,30 +118,30 @@ function chargeAll(state: State, app: Application, sign: 1 | -1): void {
 /** Counts the application in its queue at the stage of `record`, or takes it out again. */
 function count(state: State, app: Application, record: ApplicationRecord, sign: 1 | -1): void {
   state.changed.restaged.add(app);
-  const user = sign < 0 ? app.countedIn : app.over ? undefined : queueUserOf(state, app);
-  if (user === undefined) return;
-  app.countedIn = sign > 0 ? user : undefined;
+  if (sign > 0 ? app.over : app.queueUser === undefined) return;
+  const queueUser = app.queueUser ?? queueUserOf(state, app);
+  app.queueUser = sign > 0 ? queueUser : undefined;
   const runnable = record.stage === "queued" ? 0 : sign;
   const admitted = record.stage === "admitted" ? sign : 0;
-  user.applications += sign;
-  user.runnable += runnable;
-  user.admitted += admitted;
-  for (let queue: Queue | undefined = user.queue; queue; queue = queue.parent) {
+  queueUser.applications += sign;
+  queueUser.runnable += runnable;
+  queueUser.user.runnable += runnable;
+  queueUser.admitted += admitted;
+  for (let queue: Queue | undefined = queueUser.queue; queue; queue = queue.parent) {
     queue.applications += sign;
-    queue.runnable += runnable;
+    if (runnable !== 0) queue.addRunnable(runnable);
     queue.admitted += admitted;
   }
   if (sign > 0) {
-    user.queue.apps.add(app);
+    queueUser.queue.apps.add(app);
     state.unfinished.add(app);
   } else if (app.over || record.queue !== app.record.queue) {
-    user.queue.apps.delete(app);
+    queueUser.queue.apps.delete(app);
     state.unfinished.delete(app);
   }
-  if (runnable !== 0) countInto(state.runnableByUser, user.name, runnable);
   if (admitted !== 0 && record.master) chargeMaster(state, app, record.master.label, sign);
-  state.changed.admissions.add(user.queue);
-  forgetIfIdle(user);
+  state.changed.admissions.add(queueUser.queue);
+  forgetIfIdle(state, queueUser);
 }
 
 function chargeMaster(state: State, app: Application, label: string, sign: 1 | -1): void {

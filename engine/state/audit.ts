@@ -1,6 +1,7 @@
 import { isPresent } from "../records/states.ts";
 import { addTimes, type ReadonlyVector, zeros } from "../values/resources.ts";
-import type { Container, Timed } from "./entities/entities.ts";
+import type { Container } from "../view/mod.ts";
+import type { Timed } from "./entities/timers.ts";
 import type { State } from "./state.ts";
 
 /** Compares the indexes that were kept by deltas with those `rebuilt` from the records, and checks the invariants. */
@@ -15,22 +16,23 @@ export function audit(state: State, rebuilt: State): string[] {
 
 const ids = (containers: Iterable<Container>): number[] =>
   Array.from(containers, ({ record }) => record.id).sort((a, b) => a - b);
-const due = ({ timer }: Timed): number | undefined => timer?.first;
+const due = ({ timer }: Timed): number | undefined => timer?.dueMs;
 const rounded = (value: number): number => Math.round(value * 1e6 + 0.123);
 const isZero = (...vectors: ReadonlyVector[]): boolean => vectors.every((vector) => vector.every((value) => !value));
 
 function describeIndexes(state: State): Map<string, string> {
-  state.refreshEntitlements();
   const facts = new Map<string, string>();
   const note = (name: string, ...values: unknown[]): void => void facts.set(name, JSON.stringify(values));
-  note("the pool", state.clusterTotal, ids(state.ended), ids(state.warned), [...state.runnableByUser].sort());
+  note("the pool", state.clusterTotal, ids(state.ended), ids(state.warned), ids(state.stopping));
+  for (const { name, used, runnable } of state.users.values()) note(`user ${name}`, used, runnable);
   note("the ends", ids(state.unacknowledgedEnds), [...state.withSurplusEnded].map(({ record }) => record.id).sort());
   for (const node of state.nodes.values()) {
     const { record, used, free, usable, partition, containers, orders, holds } = node;
     const held = holds.map((hold) => hold.record.id);
     note(`node ${record.id}`, used, free, usable, partition.label, ids(containers), ids(orders), held, due(node));
-    for (const [key, counts] of state.tags.counts) {
-      if (counts.has(node)) note(`tag ${key} on ${record.id}`, counts.get(node), counts.get(record.rack));
+    for (const key of state.tags.keys()) {
+      const counts = [state.tags.count(key, node), state.tags.count(key, record.rack), state.tags.total(key)];
+      if (counts[0] > 0) note(`tag ${key} on ${record.id}`, counts);
     }
   }
   for (const app of state.applications.values()) {
@@ -54,7 +56,8 @@ function describeIndexes(state: State): Map<string, string> {
   for (const queue of state.queues.values()) {
     const { path, applications, runnable, admitted, containers, activeUsers, activeWeight, apps, draining } = queue;
     const counts = [applications, runnable, admitted, containers, activeUsers, rounded(activeWeight), apps.size];
-    note(`queue ${path}`, counts, draining, due(queue));
+    const active = [...queue.activeChildren.values()].flatMap((group) => [...group].map(({ path }) => path)).sort();
+    note(`queue ${path}`, counts, active, draining, due(queue));
     for (const { name, userUsages, applications, runnable, admitted, demand, charges } of queue.users.values()) {
       note(`user ${name} in ${path}`, applications, runnable, admitted, demand, charges);
       for (const { queueUsage, used, masterUsed } of userUsages) {
@@ -81,7 +84,9 @@ function describeIndexes(state: State): Map<string, string> {
 /** Reads the records alone, so that a fault in the indexers cannot hide here too. */
 function brokenInvariants(state: State): string[] {
   const broken: string[] = [];
-  const expect = (holds: boolean, what: string): void => void (holds || broken.push(what));
+  const expect = (holds: boolean, what: string): void => {
+    if (!holds) broken.push(what);
+  };
   const usedByNode = new Map(Array.from(state.nodes.values(), ({ record }) => [record.id, zeros(state.counted)]));
   const tasks = new Set<string>();
   for (const { record, ask, app } of state.containers.values()) {

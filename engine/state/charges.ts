@@ -1,42 +1,53 @@
 /** Use and demand, kept by deltas for each user, each queue up to the root, and each node. */
-import { addTimes, dominantShare, type ReadonlyVector } from "../values/resources.ts";
+import { addTimes, type ReadonlyVector } from "../values/resources.ts";
+import { tagKeysOfAsk } from "../view/tags.ts";
 import type { Application, Ask, Node } from "./entities/entities.ts";
-import { type Queue, type QueueUsage, QueueUser, UserUsage } from "./entities/queues.ts";
+import type { Partition } from "./entities/partition.ts";
+import { type Queue, type QueueUsage, QueueUser, User, UserUsage } from "./entities/queues.ts";
 import type { State } from "./state.ts";
 
 export function queueUserOf(state: State, app: Application): QueueUser {
   if (app.queue.detached) app.queue = state.queues.home(app.record.queue);
-  let user = app.queue.users.get(app.record.user);
-  if (user === undefined) app.queue.users.set(app.record.user, user = new QueueUser(app.record.user, app.queue));
-  return user;
+  return app.queue.users.get(app.record.user) ?? addQueueUser(state, app.queue, app.record.user);
+}
+
+function addQueueUser(state: State, queue: Queue, name: string): QueueUser {
+  const user = state.users.get(name) ?? new User(name, state.config.resourceTypes.length);
+  state.users.set(name, user);
+  user.queues++;
+  const queueUser = new QueueUser(user, queue);
+  queue.users.set(name, queueUser);
+  return queueUser;
+}
+
+export function forgetIfIdle(state: State, queueUser: QueueUser): void {
+  const { name, user, queue, applications, charges, demand } = queueUser;
+  if (applications > 0 || charges > 0 || demand > 0) return;
+  queue.users.delete(name);
+  user.queues--;
+  if (user.queues === 0) state.users.delete(name);
 }
 
 export function userUsageOf(state: State, app: Application, label: string): UserUsage {
-  const user = queueUserOf(state, app);
-  for (const userUsage of user.userUsages) if (userUsage.queueUsage.partition.label === label) return userUsage;
-  const userUsage = new UserUsage(user, state.partition(label).usageOf(user.queue));
-  user.userUsages.push(userUsage);
+  const queueUser = queueUserOf(state, app);
+  for (const userUsage of queueUser.userUsages) if (userUsage.queueUsage.partition.label === label) return userUsage;
+  const userUsage = new UserUsage(queueUser, state.partition(label).usageOf(queueUser.queue));
+  queueUser.userUsages.push(userUsage);
   return userUsage;
-}
-
-export function forgetIfIdle(user: QueueUser): void {
-  if (user.applications === 0 && user.charges === 0 && user.demand === 0) user.queue.users.delete(user.name);
 }
 
 /** Charges `times` containers of `size`, or refunds them when it is negative. */
 export function chargeUse(state: State, userUsage: UserUsage, size: ReadonlyVector, times: number): void {
-  const leaf = userUsage.queueUsage;
-  addTimes(userUsage.used, size, times);
-  if (userUsage.user.demand > 0) addTimes(leaf.activeUsed, size, times);
-  for (let queueUsage: QueueUsage | undefined = leaf; queueUsage; queueUsage = queueUsage.parent) {
-    addTimes(queueUsage.used, size, times);
-  }
-  const ratio = dominantShare(userUsage.used, leaf.partition.total, state.counted);
-  leaf.usageRatio += ratio - userUsage.usageRatio;
-  userUsage.usageRatio = ratio;
-  userUsage.user.charges += times;
-  state.changed.userUsage(userUsage, times < 0);
-  if (times < 0) forgetIfIdle(userUsage.user);
+  const { queueUser, queueUsage: leaf } = userUsage;
+  leaf.chargeUser(userUsage, size, times);
+  addTimes(queueUser.user.used, size, times);
+  if (queueUser.demand > 0) addTimes(leaf.activeUsed, size, times);
+  for (let usage: QueueUsage | undefined = leaf; usage; usage = usage.parent) addTimes(usage.used, size, times);
+  queueUser.charges += times;
+  state.changed.userUsage(userUsage);
+  if (times > 0) return;
+  state.changed.release(userUsage);
+  forgetIfIdle(state, queueUser);
 }
 
 export function countContainers(leaf: Queue, delta: number): void {
@@ -45,9 +56,20 @@ export function countContainers(leaf: Queue, delta: number): void {
 
 export function takeSpace(state: State, node: Node, size: ReadonlyVector, times: number): void {
   addTimes(node.free, size, -times);
-  if (node.treeSlot < 0) return;
+  if (!node.usable) return;
   node.partition.tree.refresh(node);
   if (times < 0) state.changed.node(node);
+}
+
+export function resizePartition(state: State, partition: Partition, amount: ReadonlyVector, sign: number): void {
+  partition.resize(amount, sign);
+  state.changed.noteCapacity();
+}
+
+export function countTags(state: State, ask: Ask, node: Node, rack: string, sign: number): void {
+  if (ask.record.tags === undefined) return;
+  state.tags.add(ask, node, sign, rack);
+  for (const key of tagKeysOfAsk(ask)) state.changed.tags.add(key);
 }
 
 /** Brings the ask's pending count and its queue's demand up to date with its records. */
@@ -70,29 +92,35 @@ export function setPending(state: State, ask: Ask, pending: number): void {
   const served = app.record.stage === "admitted" && (!app.record.paused || ask.record.master);
   const demand = served ? pending : 0;
   if (demand === ask.demand) return;
-  chargeDemand(state, ask.userUsage ??= userUsageOf(state, app, ask.record.label), ask.size, demand - ask.demand);
+  ask.userUsage ??= userUsageOf(state, app, ask.record.label);
+  chargeDemand(state, ask.userUsage, ask.size, demand - ask.demand);
   ask.demand = demand;
   if (demand === 0) ask.userUsage = undefined;
   state.changed.ask(ask);
-  state.changed.app(app);
+  state.changed.application(app);
 }
 
 function chargeDemand(state: State, userUsage: UserUsage, size: ReadonlyVector, times: number): void {
-  const { user } = userUsage;
-  for (let queueUsage: QueueUsage | undefined = userUsage.queueUsage; queueUsage; queueUsage = queueUsage.parent) {
-    addTimes(queueUsage.pending, size, times);
+  const { queueUser } = userUsage;
+  for (let usage: QueueUsage | undefined = userUsage.queueUsage; usage; usage = usage.parent) {
+    addTimes(usage.pending, size, times);
   }
-  const before = user.demand;
-  user.demand += times;
-  state.changed.userUsage(userUsage, false);
-  if (before > 0 && user.demand > 0) return;
-  const sign = before === 0 ? 1 : -1;
-  user.queue.activeUsers += sign;
-  user.queue.activeWeight = user.queue.activeUsers === 0 ? 0 : user.queue.activeWeight + sign * user.weight;
-  for (const each of user.userUsages) {
-    addTimes(each.queueUsage.activeUsed, each.used, sign);
-    state.changed.userUsage(each, false);
+  const wasActive = queueUser.demand > 0;
+  queueUser.demand += times;
+  state.changed.userUsage(userUsage);
+  if (!wasActive) countActive(state, queueUser, 1);
+  else if (queueUser.demand === 0) countActive(state, queueUser, -1);
+}
+
+/** A user is active in a leaf while they have demand there. */
+function countActive(state: State, queueUser: QueueUser, sign: 1 | -1): void {
+  const { queue } = queueUser;
+  queue.activeUsers += sign;
+  queue.activeWeight = queue.activeUsers === 0 ? 0 : queue.activeWeight + sign * queueUser.weight;
+  for (const userUsage of queueUser.userUsages) {
+    addTimes(userUsage.queueUsage.activeUsed, userUsage.used, sign);
+    state.changed.userUsage(userUsage);
   }
-  if (sign < 0 && user.queue.runnable > user.queue.admitted) state.changed.admissions.add(user.queue);
-  forgetIfIdle(user);
+  if (sign < 0 && queue.runnable > queue.admitted) state.changed.admissions.add(queue);
+  forgetIfIdle(state, queueUser);
 }

@@ -1,12 +1,21 @@
-import { expiresAtMs } from "../lifecycle/expiries.ts";
-import { surplusOf } from "../lifecycle/forgetting.ts";
+import { expiresAtMs } from "./expiries.ts";
+import { surplusOf } from "./ended_surplus.ts";
 import { isLive } from "../records/states.ts";
 import { addTimes } from "../values/resources.ts";
+import type * as view from "../view/mod.ts";
 import { Container, Node } from "./entities/entities.ts";
-import type { ContainerRecord } from "../records/records.ts";
+import { type ContainerRecord, hasMaster } from "../records/records.ts";
 import type { State } from "./state.ts";
 import type { Indexer } from "./tables/table.ts";
-import { chargeUse, countContainers, recountAsk, takeSpace, userUsageOf } from "./charges.ts";
+import {
+  chargeUse,
+  countContainers,
+  countTags,
+  recountAsk,
+  resizePartition,
+  takeSpace,
+  userUsageOf,
+} from "./charges.ts";
 
 export function containerIndexer(state: State): Indexer<ContainerRecord, Container> {
   return {
@@ -23,7 +32,8 @@ export function containerIndexer(state: State): Indexer<ContainerRecord, Contain
       const live = isLive(record.state);
       if (live !== container.live) {
         if (live) container.node = nodeOf(state, record);
-        (live ? enter : leave)(state, container);
+        if (live) enter(state, container);
+        else leave(state, container);
         markEnded(state, container, !live);
       } else if (!live) {
         markEnded(state, container, true);
@@ -40,10 +50,10 @@ export function containerIndexer(state: State): Indexer<ContainerRecord, Contain
       if (container.live) leave(state, container);
       else markEnded(state, container, false);
       if (container.timer !== undefined) state.timers.set(container, Infinity);
-      if (state.warned.size > 0) state.warned.delete(container);
-      if (state.embedded) return;
-      container.node.orders.delete(container);
-      container.app.news.delete(container);
+      include(state.warned, container, false);
+      include(state.stopping, container, false);
+      container.inOrders = container.node.orders.include(container, container.inOrders, false);
+      container.inNews = container.app.news.include(container, container.inNews, false);
     },
   };
 }
@@ -59,16 +69,23 @@ function nodeOf(state: State, { node: id, label }: ContainerRecord): Node {
 }
 
 function enter(state: State, container: Container): void {
-  container.nodeSlot = container.node.containers.push(container) - 1;
-  container.appSlot = container.app.containers.push(container) - 1;
+  const { node, app } = container;
+  container.nodeSlot = node.containers.length;
+  node.containers.push(container);
+  container.appSlot = app.containers.length;
+  app.containers.push(container);
   occupy(state, container, 1);
 }
 
+/** In each list, the last container moves into the gap. */
 function leave(state: State, container: Container): void {
-  const onNode = container.node.containers.pop()!;
-  if (onNode !== container) container.node.containers[onNode.nodeSlot = container.nodeSlot] = onNode;
-  const inApp = container.app.containers.pop()!;
-  if (inApp !== container) container.app.containers[inApp.appSlot = container.appSlot] = inApp;
+  const { node, app, nodeSlot, appSlot } = container;
+  const lastOnNode = node.containers.pop()!;
+  if (lastOnNode !== container) node.containers[nodeSlot] = lastOnNode;
+  lastOnNode.nodeSlot = nodeSlot;
+  const lastInApp = app.containers.pop()!;
+  if (lastInApp !== container) app.containers[appSlot] = lastInApp;
+  lastInApp.appSlot = appSlot;
   occupy(state, container, -1);
 }
 
@@ -78,26 +95,17 @@ function occupy(state: State, container: Container, sign: 1 | -1): void {
   addTimes(app.used, ask.size, sign);
   addTimes(node.used, ask.size, sign);
   takeSpace(state, node, ask.size, sign);
-  if (node.treeSlot < 0) {
-    addTimes(node.partition.total, ask.size, sign);
-    state.reshape(node.partition);
-  }
+  if (!node.usable) resizePartition(state, node.partition, ask.size, sign);
   chargeContainer(state, container, sign);
-  state.changed.app(app);
-  if (ask.record.tags) {
-    state.tags.add(ask, node, node.record.rack, sign);
-    state.tags.noteChange(ask);
-  }
-  if (ask.record.gang) recountAsk(state, ask);
+  state.changed.application(app);
+  countTags(state, ask, node, node.record.rack, sign);
+  if (ask.reruns !== undefined) recountAsk(state, ask);
 }
 
 export function chargeContainer(state: State, container: Container, sign: 1 | -1): void {
   const { ask, record } = container;
-  const userUsage = sign < 0
-    ? container.userUsage!
-    : ask.userUsage !== undefined && ask.record.label === record.label
-    ? ask.userUsage
-    : userUsageOf(state, container.app, record.label);
+  const asked = ask.record.label === record.label ? ask.userUsage : undefined;
+  const userUsage = sign < 0 ? container.userUsage! : asked ?? userUsageOf(state, container.app, record.label);
   container.userUsage = sign > 0 ? userUsage : undefined;
   countContainers(userUsage.queueUsage.queue, sign);
   chargeUse(state, userUsage, ask.size, sign);
@@ -105,31 +113,34 @@ export function chargeContainer(state: State, container: Container, sign: 1 | -1
 
 function markEnded(state: State, container: Container, ended: boolean): void {
   const { app } = container;
-  include(app.ended, container, ended);
-  include(state.ended, container, ended);
+  container.inAppEnded = app.ended.include(container, container.inAppEnded, ended);
+  container.inEnded = state.ended.include(container, container.inEnded, ended);
   const before = state.unacknowledgedEnds.size;
-  include(state.unacknowledgedEnds, container, ended && hasNews(state, container));
+  const unacknowledged = ended && hasNews(container);
+  container.inUnacknowledged = state.unacknowledgedEnds.include(container, container.inUnacknowledged, unacknowledged);
   app.unacknowledgedEnds += state.unacknowledgedEnds.size - before;
   include(state.withSurplusEnded, app, surplusOf(state, app) > 0);
 }
 
-function hasNews(state: State, { record, app, ask }: Container): boolean {
-  return !state.embedded && app.record.kind !== "masterless" && !ask.record.master && record.revision > record.seen;
+/** Whether its master has yet to acknowledge something about it. */
+export function hasNews({ record, app, ask }: view.Container): boolean {
+  return record.revision > record.seen && hasMaster(app.record, ask.record);
 }
 
 /** Works out who must hear of the container, and its deadline. */
 function track(state: State, container: Container): void {
   const { record, app } = container;
-  const warned = record.preemption !== undefined && container.live && record.state !== "STOPPING";
-  if (warned || state.warned.size > 0) include(state.warned, container, warned);
+  const stopping = record.state === "STOPPING";
+  const unstarted = record.state === "ALLOCATED" || record.state === "ACQUIRED";
+  const warned = record.preemption !== undefined && container.live && !stopping;
+  include(state.warned, container, warned);
+  include(state.stopping, container, stopping);
+  const ordered = stopping || (unstarted && container.launch !== undefined);
+  container.inOrders = container.node.orders.include(container, container.inOrders, ordered);
+  container.inNews = app.news.include(container, container.inNews, hasNews(container));
   let dueMs = warned ? record.preemption!.killAtMs : Infinity;
   if (record.isolatedUntilMs !== undefined && container.live) dueMs = Math.min(dueMs, record.isolatedUntilMs);
-  if (!state.embedded) {
-    const unstarted = record.state === "ALLOCATED" || record.state === "ACQUIRED";
-    if (unstarted) dueMs = Math.min(dueMs, expiresAtMs(state, "launchExpiryMs", record.orderedMs ?? record.grantedMs));
-    include(container.node.orders, container, record.state === "STOPPING" || (unstarted && !!container.launch));
-    if (app.record.kind !== "masterless") include(app.news, container, hasNews(state, container));
-  }
+  if (unstarted) dueMs = Math.min(dueMs, expiresAtMs(state, "launchExpiryMs", record.orderedMs ?? record.grantedMs));
   if (dueMs !== Infinity || container.timer !== undefined) state.timers.set(container, dueMs);
 }
 

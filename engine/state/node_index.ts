@@ -1,7 +1,8 @@
 import { addToGroup, countInto, removeFromGroup } from "../values/lists.ts";
-import { expiresAtMs } from "../lifecycle/expiries.ts";
+import { expiresAtMs } from "./expiries.ts";
 import { isPresent } from "../records/states.ts";
 import { addTimes } from "../values/resources.ts";
+import { countTags, resizePartition } from "./charges.ts";
 import { Node } from "./entities/entities.ts";
 import type { NodeRecord } from "../records/records.ts";
 import type { State } from "./state.ts";
@@ -60,13 +61,13 @@ function leave(state: State, node: Node, record: NodeRecord): void {
 }
 
 function contribute(state: State, node: Node, record: NodeRecord, sign: number): void {
-  addTimes(node.partition.total, node.usable ? node.capacity : node.used, sign);
-  for (const { ask } of node.containers) if (ask.record.tags) state.tags.add(ask, node, record.rack, sign);
-  state.reshape(node.partition);
+  resizePartition(state, node.partition, node.usable ? node.capacity : node.used, sign);
+  for (const { ask } of node.containers) countTags(state, ask, node, record.rack, sign);
+  state.changed.alteredNodes.push(node);
 }
 
 function schedule(state: State, node: Node): void {
   const { record } = node;
-  const silentAtMs = state.embedded ? Infinity : expiresAtMs(state, "nodeExpiryMs", record.lastSeenMs);
+  const silentAtMs = expiresAtMs(state, "nodeExpiryMs", record.lastSeenMs);
   state.timers.set(node, isPresent(record.state) ? Math.min(silentAtMs, record.drainByMs ?? Infinity) : Infinity);
 }

@@ -1,12 +1,12 @@
 /** Putting records that were decided elsewhere or earlier: catching up, recovery and undo. */
 import type { Entry } from "../records/changes.ts";
+import { getOrCreate } from "../values/lists.ts";
 import type { State } from "./state.ts";
-import { PlainTable, type RawTable } from "./tables/table.ts";
+import type { RawTable } from "./tables/journal.ts";
+import { PlainTable } from "./tables/table.ts";
 
 export function tableOf(state: State, kind: string): RawTable {
-  let table = state.tables.get(kind);
-  if (table === undefined) state.tables.set(kind, table = new PlainTable(kind, state.journal));
-  return table;
+  return getOrCreate(state.tables, kind, () => new PlainTable(kind, state.journal));
 }
 
 /** Puts records before those that refer to them, and deletes them after. */

@@ -1,58 +1,48 @@
-import { IdMap } from "../values/id_map.ts";
-import { compileConfig } from "../config/compile.ts";
-import { resolveEntitlements } from "../config/entitlements.ts";
+import { compileConfig, type CompileOptions } from "../config/compile.ts";
 import type { ClusterConfig, ConfigSource, Problem } from "../config/model/types.ts";
-import {
-  addTimes,
-  dominantShare,
-  fits,
-  MEMORY,
-  type ReadonlyVector,
-  type Size,
-  toSize,
-  toVector,
-  zeros,
-} from "../values/resources.ts";
-import { nodeScore } from "../plugins/node_order.ts";
-import type { Plugins } from "../scheduling/plugin.ts";
+import type * as R from "../records/records.ts";
+import { IdMap } from "../values/id_map.ts";
+import { LinkedList } from "../values/linked_list.ts";
+import { MEMORY, type ReadonlyVector, type Size, toSize, toVector } from "../values/resources.ts";
+import type * as view from "../view/mod.ts";
+import { TagCounter } from "../view/tags.ts";
+import { applicationIndexer, attemptIndexer } from "./application_index.ts";
+import { askIndexer, rerunIndexer, tallyIndexer } from "./ask_index.ts";
+import { userUsageOf } from "./charges.ts";
+import { containerIndexer } from "./container_index.ts";
 import { ChangedEntities } from "./entities/changed.ts";
 import type { Application, Ask, Attempt, Container, Hold, Node, Rerun, Tally } from "./entities/entities.ts";
-import { applicationIndexer, attemptIndexer } from "./application_index.ts";
-import { askIndexer, holdIndexer, rerunIndexer, tallyIndexer } from "./ask_index.ts";
-import { containerIndexer } from "./container_index.ts";
-import { nodeIndexer } from "./node_index.ts";
-import { Journal } from "./tables/journal.ts";
-import { NodeTree } from "./entities/node_tree.ts";
-import { Partition } from "./entities/partition.ts";
+import { type NodeScore, NodeTree } from "./entities/node_tree.ts";
+import { Partition, PoolCapacity } from "./entities/partition.ts";
 import { QueueTree } from "./entities/queue_tree.ts";
-import type * as R from "../records/records.ts";
-import { PlainTable, type RawTable, Table } from "./tables/table.ts";
-import { TagIndex } from "./entities/tag_index.ts";
+import type { User } from "./entities/queues.ts";
 import { Timers } from "./entities/timers.ts";
+import { holdIndexer } from "./hold_index.ts";
+import { nodeIndexer } from "./node_index.ts";
+import { indexQueue } from "./queue_index.ts";
+import { Journal, type RawTable } from "./tables/journal.ts";
+import { PlainTable, Table } from "./tables/table.ts";
 
-export interface StateOptions extends Plugins {
-  /** The host runs the containers itself: they are running once granted, end once stopped, and nobody expires. */
-  readonly embedded?: boolean;
+export interface StateOptions {
+  /** The plug-ins that a configuration may name. */
+  readonly pluginNames: CompileOptions;
+  /** The node order that the configuration in force asks for. */
+  readonly nodeScore: (state: view.StateView) => NodeScore;
+  /** Whether silent nodes and masters, and containers that are not launched, expire. */
+  readonly expiries: boolean;
   /** How many ended containers each application keeps. */
   readonly endedKept?: number;
-  /** The host stores ended containers before they leave memory, with `endedToForget` and `forgetEnded`. */
-  readonly hostForgetsEnded?: boolean;
-  /** Tells an embedded host of each end, before what follows from it. */
-  readonly onContainerEnd?: (container: Container, outcome: R.ContainerEnd) => void;
 }
 
 /** Distinct sizes beyond this are forgotten, which costs only some sharing. */
 const INTERNED_SIZES = 100_000;
 
 /** All records, and the indexes derived from them. */
-export class State {
+export class State implements view.StateView {
   readonly options: StateOptions;
-  readonly embedded: boolean;
   readonly journal = new Journal();
   nowMs = 0;
   wallMs = 0;
-  /** Notes raised by plug-ins, for the host to log. */
-  readonly pluginFaults = new Set<string>();
 
   readonly clusters = new PlainTable<R.ClusterRecord>("cluster", this.journal, (_, after) => {
     this.#nextId = after?.nextId ?? 1;
@@ -60,10 +50,11 @@ export class State {
   readonly configs = new PlainTable<R.ConfigRecord>("config", this.journal, () => this.reindex());
   readonly configVersions = new PlainTable<R.ConfigVersionRecord>("configVersion", this.journal);
   readonly labels = new PlainTable<R.LabelRecord>("label", this.journal, (_, after) => {
-    this.reshape(this.partition(after?.name ?? ""));
+    if (after) this.partition(after.name);
+    this.changed.labels = true;
   });
   readonly queueRecords = new PlainTable<R.QueueRecord>("queue", this.journal, (before, after) => {
-    this.#indexQueue(before, after);
+    indexQueue(this, before, after);
   });
   readonly nodes: Table<string, R.NodeRecord, Node> = new Table("node", this.journal, nodeIndexer(this), new Map());
   readonly applications: Table<number, R.ApplicationRecord, Application> = new Table(
@@ -119,40 +110,35 @@ export class State {
   );
 
   config!: ClusterConfig;
-  /** How many resource types limit a grant. */
   counted = 1;
   queues!: QueueTree;
-  /** All partitions together. Current only after `refreshEntitlements()`. */
-  clusterTotal: ReadonlyVector = [];
+  capacity!: PoolCapacity;
   partitions = new Map<string, Partition>();
-  /** Usable nodes by rack, and by host where that is not their name. */
+  users = new Map<string, User>();
   racks = new Map<string, Set<Node>>();
   hosts = new Map<string, Set<Node>>();
-  tags = new TagIndex();
+  tags = new TagCounter();
   timers = new Timers();
-  runnableByUser = new Map<string, number>();
   /** Applications that have not ended. */
   unfinished = new Set<Application>();
   /** Ended containers, oldest first. */
-  ended = new Set<Container>();
+  ended = new LinkedList<Container>();
   /** Those of `ended` that a master has yet to acknowledge. */
-  unacknowledgedEnds = new Set<Container>();
+  unacknowledgedEnds = new LinkedList<Container>();
   /** Applications with ended containers to forget. */
   withSurplusEnded = new Set<Application>();
-  /** Containers that have been warned of preemption. */
-  warned = new Set<Container>();
+  warned = new Set<view.Container>();
+  stopping = new Set<view.Container>();
   changed = new ChangedEntities();
   /** Rises whenever the entities are made anew. */
   generation = 0;
 
   #nextId = 1;
   #sizes = new Map<string, ReadonlyVector>();
-  #entitlementsStale = false;
   #compiled: { source: ConfigSource; config: ClusterConfig } | undefined;
 
   constructor(options: StateOptions) {
     this.options = options;
-    this.embedded = options.embedded ?? false;
   }
 
   get clusterId(): number {
@@ -163,12 +149,23 @@ export class State {
     return this.configs.get(0)!;
   }
 
-  get pluginNames(): { schedulers?: string[]; nodeOrders?: string[] } {
-    const { schedulers, nodeOrders } = this.options;
-    return { schedulers: schedulers?.map(({ name }) => name), nodeOrders: nodeOrders?.map(({ name }) => name) };
+  get version(): number {
+    return this.journal.writes;
   }
 
-  /** Whether any admitted application waits for a container. */
+  get capacityVersion(): number {
+    return this.capacity.version;
+  }
+
+  get clusterTotal(): ReadonlyVector {
+    return this.capacity.total;
+  }
+
+  /** The id that the next ask, container or hold will get. */
+  get nextId(): number {
+    return this.#nextId;
+  }
+
   get hasDemand(): boolean {
     for (const partition of this.partitions.values()) {
       if (partition.usageOf(this.queues.root).pending[MEMORY] > 0) return true;
@@ -188,26 +185,18 @@ export class State {
 
   /** Runs `work`; if it throws, puts back whatever it changed. */
   atomically<T>(work: () => T): T {
-    const { journal } = this;
-    this.saveCounter();
-    const { length, muted } = journal;
-    journal.muted = 0;
+    const nextId = this.#nextId;
     try {
-      const result = work();
-      if (muted > 0) journal.discard();
-      return result;
+      return this.journal.atomically(work);
     } catch (error) {
-      this.saveCounter();
-      journal.rollBack(length);
+      this.#nextId = nextId;
       throw error;
-    } finally {
-      journal.muted = muted;
     }
   }
 
   /** Validates a configuration, and remembers the result for the record that may follow. */
   compile(source: ConfigSource): { config?: ClusterConfig; problems: Problem[] } {
-    const result = compileConfig(source, this.pluginNames);
+    const result = compileConfig(source, this.options.pluginNames);
     if (result.config) this.#compiled = { source, config: result.config };
     return result;
   }
@@ -232,70 +221,32 @@ export class State {
   }
 
   partition(label: string): Partition {
-    let partition = this.partitions.get(label);
-    if (partition === undefined) {
-      const tree = new NodeTree(this.counted, this.config.minimumAllocation, nodeScore(this));
-      this.partitions.set(label, partition = new Partition(label, this.config.resourceTypes.length, tree));
-      this.#entitlementsStale = true;
-    }
+    const known = this.partitions.get(label);
+    if (known) return known;
+    const tree = new NodeTree(this.counted, this.config.minimumAllocation, this.options.nodeScore(this));
+    const partition = new Partition(label, this.capacity, tree);
+    this.partitions.set(label, partition);
     return partition;
   }
 
-  reshape(partition: Partition): void {
-    partition.stale = this.#entitlementsStale = this.changed.reshaped = true;
+  userUsageOf(app: view.Application, label: string): view.UserUsage {
+    return userUsageOf(this, this.applications.get(app.record.id)!, label);
   }
 
-  /** Put off until it is needed, so that a thousand nodes that join together cost one calculation. */
-  refreshEntitlements(): void {
-    if (!this.#entitlementsStale) return;
-    this.#entitlementsStale = false;
-    const total = zeros(this.config.resourceTypes.length);
-    for (const partition of this.partitions.values()) {
-      if (partition.stale) this.#entitle(partition);
-      addTimes(total, partition.total, 1);
-    }
-    this.clusterTotal = total;
+  searchIn({ tree }: view.Partition): view.NodeSearch {
+    return tree;
   }
 
-  #entitle(partition: Partition): void {
-    partition.stale = false;
-    partition.smallest = dominantShare(this.config.minimumAllocation, partition.total, this.counted);
-    const entitlements = resolveEntitlements(this.config, this.queues.root, partition.label, partition.total);
-    for (const queue of this.queues.values()) {
-      const queueUsage = partition.usageOf(queue);
-      queueUsage.entitlement = entitlements.get(queue)!;
-      queueUsage.capped = !fits(partition.total, queueUsage.entitlement.maximum, this.counted);
-      queueUsage.guaranteedShare = Math.max(
-        dominantShare(queueUsage.entitlement.guaranteed, partition.total, this.counted),
-        partition.smallest,
-      );
-      queueUsage.usageRatio = 0;
-      for (const user of queue.users.values()) {
-        const userUsage = user.userUsages.find((each) => each.queueUsage === queueUsage);
-        if (userUsage) {
-          queueUsage.usageRatio += userUsage.usageRatio = dominantShare(userUsage.used, partition.total, this.counted);
-        }
-      }
-      if (queue.config.leaf && queue.runnable > queue.admitted) this.changed.admissions.add(queue);
-    }
+  freeOn({ free }: view.Node): ReadonlyVector {
+    return free;
   }
 
-  #indexQueue(before: R.QueueRecord | undefined, after: R.QueueRecord | undefined): void {
-    const existing = this.queues.get((before ?? after)!.path);
-    // A record may stand for a moment beside a configuration that lists the same queue.
-    if (existing?.parent?.config.children.includes(existing.config)) return;
-    // One change set may remove a queue and make it again.
-    const remade = after?.origin !== before?.origin || after?.rank !== before?.rank || after?.leaf !== before?.leaf;
-    if (existing && after && remade) return this.reindex();
-    const queue = existing ?? (after && this.queues.add(after));
-    if (!queue) return;
-    this.timers.set(queue, (after?.idleSinceMs ?? Infinity) + queue.config.idleExpiryMs);
-    if (existing && after) return;
-    if (!after) this.queues.remove(queue);
-    for (const partition of this.partitions.values()) {
-      if (!after) partition.queueUsages.delete(queue);
-      this.reshape(partition);
-    }
+  usedOn({ used }: view.Node): ReadonlyVector {
+    return used;
+  }
+
+  useOf({ used }: view.QueueUsage | view.UserUsage): ReadonlyVector {
+    return used;
   }
 
   /** Makes every entity and index anew from the records, as a new configuration requires. */
@@ -309,17 +260,19 @@ export class State {
     this.config = this.#configFor(source);
     this.counted = this.config.dominant ? this.config.resourceTypes.length : 1;
     this.queues = new QueueTree(this.config);
+    this.capacity = new PoolCapacity(this.config, this.counted);
     this.partitions = new Map();
     this.racks = new Map();
     this.hosts = new Map();
-    this.tags = new TagIndex();
+    this.tags = new TagCounter();
     this.timers = new Timers();
-    this.runnableByUser = new Map();
+    this.users = new Map();
     this.unfinished = new Set();
-    this.ended = new Set();
-    this.unacknowledgedEnds = new Set();
+    this.ended = new LinkedList();
+    this.unacknowledgedEnds = new LinkedList();
     this.withSurplusEnded = new Set();
     this.warned = new Set();
+    this.stopping = new Set();
     this.changed = new ChangedEntities();
     this.#sizes = new Map();
     this.partition("");

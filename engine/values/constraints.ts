@@ -1,7 +1,9 @@
 /** Placement constraints in the syntax of Hadoop's distributed shell. */
 import { Refusal } from "./errors.ts";
 import { parseApplicationId } from "./ids.ts";
-import { tagKey } from "../state/entities/tag_index.ts";
+
+/** Names a tag within one application, or across all of them. */
+export const tagKey = (tag: string, app?: number): string => `${app ?? "*"}/${tag}`;
 
 /**
  * The containers that carry a tag: those counted under `key`, less those under `except`. For `not-self/db`, `key`
@@ -13,6 +15,7 @@ export interface TagTarget {
   readonly except?: string;
 }
 
+/** @internal */
 export type Constraint =
   | { readonly kind: "and" | "or"; readonly parts: readonly Constraint[] }
   | { readonly kind: "attribute"; readonly name: string; readonly values: readonly string[]; readonly equal: boolean }

@@ -1,82 +1,97 @@
-/**
- * An item's place in a heap, with its sort keys; lower comes first. The keys are plain numbers on one class, so that
- * every heap in the engine shares one inlined comparison.
- */
-export class Place<T> {
+/** An item's membership of a heap. Keep it to move or remove the item later. */
+export class HeapHandle<T> {
+  /** Its index in the heap, or -1 while it is in none. */
   slot = -1;
-  first = 0;
-  second = 0;
-  third = 0;
-  fourth = 0;
-  fifth = 0;
   readonly item: T;
 
   constructor(item: T) {
     this.item = item;
   }
 
-  copyKeys(from: Place<unknown>): void {
-    this.first = from.first;
-    this.second = from.second;
-    this.third = from.third;
-    this.fourth = from.fourth;
-    this.fifth = from.fifth;
+  get inHeap(): boolean {
+    return this.slot >= 0;
   }
 }
 
-export function precedes(a: Place<unknown>, b: Place<unknown>): boolean {
-  if (a.first !== b.first) return a.first < b.first;
-  if (a.second !== b.second) return a.second < b.second;
-  if (a.third !== b.third) return a.third < b.third;
-  if (a.fourth !== b.fourth) return a.fourth < b.fourth;
-  return a.fifth < b.fifth;
-}
+/** Negative if `a` comes before `b`, as for `Array.sort`. */
+export type Comparator<T> = (a: T, b: T) => number;
 
-/** A binary heap whose items know their slots, so that any of them moves or leaves in logarithmic time. */
+/** A binary heap in which any item moves or leaves in logarithmic time. */
 export class Heap<T> {
-  readonly places: Place<T>[] = [];
+  readonly #handles: HeapHandle<T>[] = [];
+  readonly #compare: Comparator<T>;
+
+  constructor(compare: Comparator<T>) {
+    this.#compare = compare;
+  }
 
   get size(): number {
-    return this.places.length;
+    return this.#handles.length;
   }
 
-  top(): Place<T> | undefined {
-    return this.places.length === 0 ? undefined : this.places[0];
+  top(): T | undefined {
+    return this.#handles.length === 0 ? undefined : this.#handles[0].item;
   }
 
-  /** Adds the place, or moves it after its keys have changed. */
-  set(place: Place<T>): void {
-    if (place.slot < 0) place.slot = this.places.push(place) - 1;
-    this.#settle(place);
+  /** The top first, and the others in no useful order. */
+  items(): T[] {
+    return this.#handles.map(({ item }) => item);
   }
 
-  remove(place: Place<T>): void {
-    if (place.slot < 0) return;
-    const last = this.places.pop()!;
-    if (last !== place) {
-      last.slot = place.slot;
-      this.#settle(last);
+  /** Tries the top first. */
+  find(accepts: (item: T) => boolean): T | undefined {
+    return this.#handles.find(({ item }) => accepts(item))?.item;
+  }
+
+  /** Adds the item, or moves it after its keys have changed. */
+  set(handle: HeapHandle<T>): void {
+    if (handle.slot < 0) {
+      handle.slot = this.#handles.length;
+      this.#handles.push(handle);
     }
-    place.slot = -1;
+    if (this.#handles.length > 1) this.#restoreOrder(handle);
   }
 
-  #settle(place: Place<T>): void {
-    const { places } = this;
-    let slot = place.slot;
+  remove(handle: HeapHandle<T>): void {
+    if (handle.slot < 0) return;
+    const last = this.#handles.pop()!;
+    if (last !== handle) {
+      last.slot = handle.slot;
+      this.#restoreOrder(last);
+    }
+    handle.slot = -1;
+  }
+
+  #restoreOrder(handle: HeapHandle<T>): void {
+    const raised = this.#siftUp(handle);
+    this.#put(handle, raised < handle.slot ? raised : this.#siftDown(handle));
+  }
+
+  /** Moves later parents down, and returns the slot that this leaves for the item. */
+  #siftUp({ item, slot }: HeapHandle<T>): number {
     while (slot > 0) {
-      const above = (slot - 1) >> 1;
-      if (!precedes(place, places[above])) break;
-      (places[slot] = places[above]).slot = slot;
-      slot = above;
+      const parent = (slot - 1) >> 1;
+      if (!(this.#compare(item, this.#handles[parent].item) < 0)) break;
+      this.#put(this.#handles[parent], slot);
+      slot = parent;
     }
-    if (slot === place.slot) {
-      for (let below = 2 * slot + 1; below < places.length; below = 2 * slot + 1) {
-        if (below + 1 < places.length && precedes(places[below + 1], places[below])) below++;
-        if (!precedes(places[below], place)) break;
-        (places[slot] = places[below]).slot = slot;
-        slot = below;
-      }
+    return slot;
+  }
+
+  /** Moves earlier children up, and returns the slot that this leaves for the item. */
+  #siftDown({ item, slot }: HeapHandle<T>): number {
+    const handles = this.#handles;
+    for (let child = 2 * slot + 1; child < handles.length; child = 2 * slot + 1) {
+      if (child + 1 < handles.length && this.#compare(handles[child + 1].item, handles[child].item) < 0) child++;
+      if (!(this.#compare(handles[child].item, item) < 0)) break;
+      this.#put(handles[child], slot);
+      slot = child;
     }
-    (places[slot] = place).slot = slot;
+    return slot;
+  }
+
+  #put(handle: HeapHandle<T>, slot: number): void {
+    this.#handles[slot] = handle;
+    handle.slot = slot;
   }
 }

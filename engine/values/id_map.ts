@@ -30,8 +30,7 @@ export class IdMap<V> implements KeyedStore<number, V> {
   }
 
   set(id: number, value: V): void {
-    let page = this.#pageOf(id);
-    if (page === undefined) this.#pages.set(this.#lastNumber, this.#last = page = { values: EMPTY.slice(), count: 0 });
+    const page = this.#pageOf(id) ?? this.#addPage();
     if (page.values[id % PAGE] === undefined) {
       page.count++;
       this.size++;
@@ -44,7 +43,8 @@ export class IdMap<V> implements KeyedStore<number, V> {
     if (page?.values[id % PAGE] === undefined) return;
     page.values[id % PAGE] = undefined;
     this.size--;
-    if (--page.count > 0) return;
+    page.count--;
+    if (page.count > 0) return;
     this.#pages.delete(this.#lastNumber);
     this.#last = undefined;
   }
@@ -61,7 +61,17 @@ export class IdMap<V> implements KeyedStore<number, V> {
 
   #pageOf(id: number): Page<V> | undefined {
     const number = Math.floor(id / PAGE);
-    if (number !== this.#lastNumber) this.#last = this.#pages.get(this.#lastNumber = number);
+    if (number !== this.#lastNumber) {
+      this.#lastNumber = number;
+      this.#last = this.#pages.get(number);
+    }
+    return this.#last;
+  }
+
+  /** The page that `#pageOf` has just missed. */
+  #addPage(): Page<V> {
+    this.#last = { values: EMPTY.slice(), count: 0 };
+    this.#pages.set(this.#lastNumber, this.#last);
     return this.#last;
   }
 }

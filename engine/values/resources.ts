@@ -8,8 +8,8 @@ export interface Size {
   readonly resources?: Readonly<Record<string, number>>;
 }
 
-/** One amount per resource type, in the order of the configuration: memory, vcores, then the declared ones. */
 export type Vector = number[];
+/** One amount per resource type: memory in MiB, vcores, then the declared types in the order of the configuration. */
 export type ReadonlyVector = readonly number[];
 
 export const MEMORY = 0;
@@ -50,6 +50,10 @@ export function sum(a: ReadonlyVector, b: ReadonlyVector): Vector {
   return a.map((amount, type) => amount + b[type]);
 }
 
+export function difference(a: ReadonlyVector, b: ReadonlyVector): Vector {
+  return a.map((amount, type) => amount - b[type]);
+}
+
 export function scaled(amount: ReadonlyVector, times: number): Vector {
   return amount.map((value) => value * times);
 }
@@ -58,6 +62,16 @@ export function scaled(amount: ReadonlyVector, times: number): Vector {
 export function fits(need: ReadonlyVector, room: ReadonlyVector, counted: number): boolean {
   for (let type = 0; type < counted; type++) if (need[type] > room[type] && need[type] > 0) return false;
   return true;
+}
+
+/** How many containers of `size` fit in `room`. */
+export function timesFitting(size: ReadonlyVector, room: ReadonlyVector, counted: number): number {
+  if (!fits(size, room, counted)) return 0;
+  let times = Number.MAX_SAFE_INTEGER;
+  for (let type = 0; type < counted; type++) {
+    if (size[type] > 0) times = Math.min(times, Math.floor(room[type] / size[type]));
+  }
+  return times;
 }
 
 /** The largest fraction of `total` that `amount` takes in any counted type. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { diffSources, propertiesToXml } from "../../engine/config/files/export.ts";
+import { diffSources } from "../../engine/config/files/diff.ts";
+import { propertiesToXml } from "../../protocol/config_xml.ts";
 import { readConfigFiles } from "../../engine/config/files/read.ts";
 import { LIMITS } from "../../engine/config/model/limits.ts";
 

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { CLUSTER, MODE } from "../../engine/config/properties/cluster.ts";
 import { compileConfig } from "../../engine/config/compile.ts";
 import { resolveEntitlements } from "../../engine/config/entitlements.ts";
-import { propertiesToXml } from "../../engine/config/files/export.ts";
+import { propertiesToXml } from "../../protocol/config_xml.ts";
 import { FAIR_FILE, FAIR_QUEUE } from "../../engine/config/fair/elements.ts";
 import { checkConfig, lintSource } from "../../engine/config/lint/lint.ts";
 import { applyMutation } from "../../engine/config/mutation.ts";
@@ -12,7 +12,7 @@ import { hasErrors } from "../../engine/config/model/problems.ts";
 import { declaredTree } from "../../engine/config/queues/lookup.ts";
 import { PARTITION, QUEUE } from "../../engine/config/properties/queue.ts";
 import { CAPACITY, FAIR, PREEMPTION } from "../../engine/config/properties/scheduler.ts";
-import { escapeXml } from "../../engine/config/files/xml_escape.ts";
+import { escapeXml } from "../../engine/values/xml_escape.ts";
 import { Refusal } from "../../engine/values/errors.ts";
 import { PREFIX, siblings, sourceOf } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { compileConfig } from "../../engine/config/compile.ts";
-import { propertiesToXml } from "../../engine/config/files/export.ts";
+import { propertiesToXml } from "../../protocol/config_xml.ts";
 import { checkConfig } from "../../engine/config/lint/lint.ts";
 import { visibleQueues } from "../../engine/config/model/queue_names.ts";
 

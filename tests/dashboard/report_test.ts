@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { percentile, resampled } from "../../cli/report/measures.ts";
-import { propertiesToXml } from "../../engine/config/files/export.ts";
+import { propertiesToXml } from "../../protocol/config_xml.ts";
 import { Pool } from "../../harness/pool.ts";
 
 const ROOT = "yarn.scheduler.capacity.root";

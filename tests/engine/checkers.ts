@@ -1,6 +1,7 @@
 /** Checks that work from the records, apart from the planner and the committer. */
 import assert from "node:assert/strict";
-import { runningLimit } from "../../engine/limits/hard.ts";
+import { requestFor } from "../../engine/limits/limit.ts";
+import { runningLimit } from "../../engine/limits/running_applications.ts";
 import { whyAvoided } from "../../engine/placement/avoidance.ts";
 import { toVector } from "../../engine/values/resources.ts";
 
@@ -46,7 +47,6 @@ function mayUse(state, { record }, { record: node }) {
 
 /** `taken` lists what counts against the queues, as `{ ask, label }`. */
 function isWithinMaxima(state, ask, label, taken, extraTimes) {
-  state.refreshEntitlements();
   for (let queue = ask.app.queue; queue && label === ask.record.label; queue = queue.parent) {
     const queueUsage = state.partition(label).usageOf(queue);
     const inQueue = taken.filter((each) => each.label === label && isUnder(each.ask.app.record.queue, queue));
@@ -86,28 +86,33 @@ export function checkGrants(state, granted) {
 /** What still waits although every limit allows it and a node has room outside the space that is held. */
 export function grantableAsks(core) {
   const { state } = core;
-  const { policy } = core.dispatcher.tree;
+  const { tree, plugInLimits } = core.dispatcher.scheduler;
+  const { policy } = tree;
+  const isLimited = (ask) =>
+    [...plugInLimits, ...policy.limits].some((limit) => limit.check(requestFor(state, ask, ask.userUsage)));
   const live = liveContainers(state);
   const holds = [...state.holds.values()].flatMap(({ record, ask }) => Array(record.count).fill({ ...record, ask }));
   const taken = [...live.map(({ record, ask }) => ({ ...record, ask })), ...holds];
   const waitingGangs = [...state.asks.values()].filter(({ record, demand }) => record.gang && demand > 1);
   const found = [];
   for (const app of state.applications.values()) {
-    if (app.over || app.record.stage === "admitted" || (app.record.stage === "queued" && runningLimit(state, app))) {
+    if (
+      app.over || app.record.stage === "admitted" || (app.record.stage === "queued" && runningLimit.check(state, app))
+    ) {
       continue;
     }
-    if (!policy.admissionLimit(app)) found.push(`application ${app.record.id}`);
+    if (policy.admissionLimits.every((limit) => !limit.check(state, app))) found.push(`application ${app.record.id}`);
   }
   for (const ask of state.asks.values()) {
     const { size, label, gang, nodes: preferred, strict } = ask.record;
-    if (ask.demand === 0 || policy.limit(ask, ask.userUsage) || (preferred && !strict)) continue;
+    if (ask.demand === 0 || isLimited(ask) || (preferred && !strict)) continue;
     // An ask that blocks the line, or a gang that its user's limit stops, keeps others waiting on purpose.
-    if (core.dispatcher.tree.blockers(label).length > 0 || (policy.blocksInLine && holds.length > 0)) continue;
-    if (waitingGangs.some((other) => other.userUsage === ask.userUsage && policy.limit(other, other.userUsage))) {
+    if (tree.lineHolders(label).length > 0 || (policy.blocksInLine && holds.length > 0)) continue;
+    if (waitingGangs.some((other) => other.userUsage === ask.userUsage && isLimited(other))) {
       continue;
     }
     if (gang && (ask.record.constraint || ask.held > 0)) continue;
-    const userUsages = gang ? ask.demand : 1;
+    const members = gang ? ask.demand : 1;
     let places = 0;
     for (const node of state.nodes.values()) {
       if (node.record.label !== label || !mayUse(state, ask, node) || !meetsConstraint(state, ask, node, live)) {
@@ -118,7 +123,7 @@ export function grantableAsks(core) {
       const onNode = taken.filter((each) => each.node === node.record.id).map((each) => each.ask);
       for (let times = 1; isWithin(state, onNode, counted(state, node.record.size), size, times); times++) places++;
     }
-    if (places >= userUsages && isWithinMaxima(state, ask, label, taken, userUsages)) {
+    if (places >= members && isWithinMaxima(state, ask, label, taken, members)) {
       found.push(JSON.stringify(ask.record));
     }
   }

@@ -16,7 +16,7 @@ const WITHOUT_B = capacity({
 });
 
 function restarted(core) {
-  const copy = new Core({ embedded: true });
+  const copy = new Core({ expiries: false });
   copy.apply(JSON.parse(JSON.stringify([...core.entries()])));
   assert.deepEqual(copy.audit(), []);
   return copy;

@@ -19,7 +19,7 @@ export function forEachSeed(count, check) {
 export function operate(pool, dice) {
   const before = recordsOf(pool.core);
   try {
-    pool.core.atomically(() => randomOperation(pool, dice));
+    pool.run(() => randomOperation(pool, dice));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     assert.deepEqual(recordsOf(pool.core), before, "a refusal changed something");
@@ -27,12 +27,13 @@ export function operate(pool, dice) {
 }
 
 /** One proposal a step, so that each grant is judged by the state in which it was made. */
-export function settle({ core, state }) {
+export function settle(pool) {
+  const { core, state } = pool;
   const all = [];
   for (let quiet = 0, steps = 0; quiet < (state.config.mode.kind === "heartbeat" ? 3 : 1); steps++) {
     assert.ok(steps < 5000, "the scheduler never settles");
     for (const { record } of state.nodes.values()) core.heartbeat(record.id);
-    const { more, granted } = core.step(1);
+    const { more, granted } = pool.step(1);
     checkGrants(state, granted);
     all.push(...granted.map(({ record }) => record));
     quiet = more || granted.length > 0 ? 0 : quiet + 1;

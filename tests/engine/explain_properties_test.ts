@@ -11,7 +11,7 @@ import { forEachSeed, operate, settle, tick } from "./driver.ts";
 import { randomPool, randomSource } from "./random_pool.ts";
 
 function busyPool(dice, scheduler, options) {
-  const pool = randomPool(dice, scheduler, { embedded: true, ...options });
+  const pool = randomPool(dice, scheduler, { instant: true, ...options });
   for (let left = 30; left > 0; left--) {
     operate(pool, dice);
     settle(pool);
@@ -52,7 +52,7 @@ for (const scheduler of ["capacity", "fair", "fifo"]) {
     forEachSeed(8, (dice) => {
       const pool = busyPool(dice, scheduler);
       const waiting = [...pool.state.applications.values()].filter(({ pending }) => pending > 0);
-      for (const app of waiting) assert.notEqual(findBlocker(pool.core, app).cause.code, "next-turn");
+      for (const app of waiting) assert.notEqual(findBlocker(pool.core, app).code, "next-turn");
       const explained = waiting.map(({ record: { id } }) => [id, finish(explain(pool.core, id)).reason]);
       for (const [id, { text, remedy }] of explained) {
         assert.doesNotMatch(text, /undefined|NaN|Infinity/);
@@ -72,15 +72,14 @@ for (const scheduler of ["capacity", "fair"]) {
   Deno.test(`${scheduler}: a plan equals what applying it then does`, () => {
     let effects = 0;
     forEachSeed(15, (dice) => {
-      const [starts, preempted] = [[], []];
-      const onContainerEnd = ({ record }, { cause }) => cause === "preempted" && preempted.push(record.app);
-      const pool = busyPool(dice, scheduler, { onContainerEnd });
+      const starts = [];
+      const pool = busyPool(dice, scheduler);
       const { core, state } = pool;
       const source = randomSource(dice, scheduler);
       const before = recordsOf(core);
       const plan = finish(planConfig(core, source));
       assert.deepEqual(recordsOf(core), before);
-      preempted.length = 0;
+      pool.ended.length = 0;
       pool.run(configure, source, { author: "test" });
       for (
         const untilMs = state.nowMs + plan.horizonMs;;
@@ -89,6 +88,7 @@ for (const scheduler of ["capacity", "fair"]) {
         starts.push(...settle(pool).map(({ app }) => app));
         if (core.nextDeadlineMs() > untilMs || state.nowMs === untilMs) break;
       }
+      const preempted = pool.ended.filter(({ end }) => end.cause === "preempted").map(({ app }) => app);
       const times = (list, id) => list.filter((each) => each === id).length;
       const happened = [...state.applications.values()]
         .map(({ record: { id }, pending }) => [id, times(starts, id), times(preempted, id), pending > 0])

@@ -65,7 +65,7 @@ Deno.test("another user's name for an application cannot break the line of a rea
 });
 
 Deno.test("without a usable node explain says so, with the health report, and the job starts on recovery", () => {
-  const pool = new TestPool({}, { embedded: false });
+  const pool = new TestPool({}, { instant: false });
   const apps = [pool.submit({ master: {} }), pool.submit({ master: {} })];
   pool.settle();
   assert.match(why(pool, apps[0]).text, /^0 of 0 nodes usable/);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { killApplication } from "../../engine/commands/applications.ts";
+import { waitReason } from "../../engine/explain/explain.ts";
 import { fairShares } from "../../engine/scheduling/fair/shares.ts";
 import { TestPool } from "../support/engine.ts";
 import { start, victims, warned } from "./preemption_pools.ts";
@@ -99,8 +100,7 @@ Deno.test("maxAMShare is a part of the fair share, which grows when another queu
   const apps = Array.from({ length: 6 }, () => pool.submit({ queue: "a", master: { memoryMb: 1024 } }));
   const running = () => (pool.settle(), apps.map((id) => pool.count(id)).join(""));
   assert.equal(running(), "110000");
-  const [ask] = pool.app(apps[2]).allAsks;
-  const { code, limit, used, needed } = pool.core.dispatcher.tree.policy.limit(ask, ask.userUsage);
+  const { code, limit, used, needed } = waitReason(pool.core, pool.app(apps[2]));
   assert.deepEqual([code, limit, used, needed], ["master-share", 2048, 2048, 1024]);
   pool.run(killApplication, other, "Done");
   assert.equal(running(), "111100");

@@ -5,8 +5,8 @@ import { endedToForget, forgetEnded } from "../../engine/lifecycle/forgetting.ts
 import { capacity } from "../support/engine.ts";
 import { launch, ServedPool } from "./served_pool.ts";
 
-const poolOf = (slots, options = {}) =>
-  new ServedPool(capacity({ "maximum-am-resource-percent": 1 }), options).addNodes(1, { memoryMb: 1024 * slots });
+const poolOf = (slots) =>
+  new ServedPool(capacity({ "maximum-am-resource-percent": 1 })).addNodes(1, { memoryMb: 1024 * slots });
 
 function master(pool, count) {
   const app = pool.register(pool.submit({ unmanaged: true }));
@@ -29,8 +29,8 @@ function acknowledgeAll(pool, app) {
   pool.run(acknowledge, app, heard);
 }
 
-Deno.test("a host that forgets ended containers itself is offered the oldest past the bound, and loses none", () => {
-  const pool = poolOf(50, { hostForgetsEnded: true });
+Deno.test("a host is offered the oldest ended containers past the bound, and loses none", () => {
+  const pool = poolOf(50);
   const within = pool.submit({ asks: [{ launch, count: 1100 }] });
   churn(pool);
   assert.deepEqual(endedToForget(pool.state), []);
@@ -47,16 +47,14 @@ Deno.test("a host that forgets ended containers itself is offered the oldest pas
 });
 
 Deno.test("an end that a master never acknowledges is kept, and the pool's bound holds all the same", () => {
-  for (const hostForgetsEnded of [false, true]) {
-    const pool = poolOf(50, { hostForgetsEnded });
-    const deaf = master(pool, 1);
-    churn(pool);
-    for (let job = 0; job < 25; job++) pool.submit({ asks: [{ launch, count: 1000 }] });
-    assert.equal(churn(pool), 25_000);
-    pool.run(forgetEnded, endedToForget(pool.state).map(({ record }) => record.id));
-    assert.ok(pool.state.ended.size >= 20_000 && pool.state.ended.size <= 22_000, `${pool.state.ended.size}`);
-    assert.equal(pool.app(deaf).news.size, 1);
-  }
+  const pool = poolOf(50);
+  const deaf = master(pool, 1);
+  churn(pool);
+  for (let job = 0; job < 25; job++) pool.submit({ asks: [{ launch, count: 1000 }] });
+  assert.equal(churn(pool), 25_000);
+  pool.forgetOffered();
+  assert.ok(pool.state.ended.size >= 20_000 && pool.state.ended.size <= 22_000, `${pool.state.ended.size}`);
+  assert.equal(pool.app(deaf).news.size, 1);
 });
 
 Deno.test("a master that acknowledges nothing gets no more containers until it does, and is told why", () => {
@@ -67,6 +65,7 @@ Deno.test("a master that acknowledges nothing gets no more containers until it d
   assert.deepEqual(pool.core.audit(), []);
   acknowledgeAll(pool, app);
   assert.equal(churn(pool), 1000);
+  pool.forgetOffered();
   assert.ok(pool.app(app).ended.size <= 1100);
 });
 
@@ -94,5 +93,6 @@ Deno.test("past the pool's bound the masters that have kept it waiting fail, but
   assert.deepEqual([pool.app(sound).record.state, pool.app(sound).news.size], ["RUNNING", 21_000]);
   acknowledgeAll(pool, sound);
   pool.settle();
+  pool.forgetOffered();
   assert.ok(pool.state.ended.size <= 2200);
 });

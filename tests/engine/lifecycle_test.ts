@@ -15,7 +15,7 @@ const launch = { command: ["true"] };
 const HOUR_MS = 3_600_000;
 const PATIENT_NODES = { "yarn.nm.liveness-monitor.expiry-interval-ms": `${100 * HOUR_MS}` };
 const served = (properties, count = 2) =>
-  new TestPool({ ...PATIENT_NODES, ...properties }, { embedded: false }).addNodes(count);
+  new TestPool({ ...PATIENT_NODES, ...properties }, { instant: false }).addNodes(count);
 const stateOf = (pool, app) => pool.app(app).record.state;
 const confirmStop = (pool, { node, id }) =>
   pool.run(containerEnded, node, id, { cause: "killed", exitCode: 143, diagnostics: "" });
@@ -223,15 +223,17 @@ Deno.test("a lifetime kills the application, and the queue's maximum caps it", (
 });
 
 Deno.test("ended containers are forgotten beyond a bound, but never before their master has heard", () => {
-  const pool = new TestPool(PATIENT_NODES, { embedded: false, endedKept: 10 }).addNodes(1, { memoryMb: 65536 });
+  const pool = new TestPool(PATIENT_NODES, { instant: false, endedKept: 10 }).addNodes(1, { memoryMb: 65536 });
   const app = pool.submit({ unmanaged: true });
   pool.run(masters.registerMaster, app, 1, { session: "s" });
   pool.run(masters.updateAsks, app, [{ count: 40 }]);
   const [last, ...others] = pool.settle();
   others.forEach((container) => pool.complete(container));
+  pool.forgetOffered();
   assert.equal(pool.app(app).ended.size, 39);
   pool.run(masters.acknowledge, app, others.map(({ id }) => ({ container: id, revision: 2 })));
   pool.complete(last);
+  pool.forgetOffered();
   assert.equal(pool.app(app).ended.size, 10);
   pool.run(killApplication, app, "");
   pool.run(forgetApplication, app);

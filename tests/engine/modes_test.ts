@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { killApplication } from "../../engine/commands/applications.ts";
-import { shutdownNode } from "../../engine/commands/nodes.ts";
 import { capacity, TestPool } from "../support/engine.ts";
 
 const nodesOf = ({ granted }) => granted.map(({ record }) => record.node);
@@ -55,9 +53,9 @@ Deno.test("each limit on a heartbeat's assignments binds", () => {
   assert.equal(given({ "multiple-assignments-enabled": false }, local), 1);
 });
 
-Deno.test("asynchronous scheduling commits a step later, at most a backlog at a time, and needs no heartbeat", () => {
+Deno.test("asynchronous scheduling commits at most a backlog in each step, and needs no heartbeat", () => {
   const pool = waitingPool(asynchronous({ "schedule-asynchronously.maximum-pending-backlogs": 3 }));
-  assert.deepEqual([1, 2, 3, 4, 5].map(() => pool.core.step().granted.length), [0, 3, 3, 2, 0]);
+  assert.deepEqual([1, 2, 3, 4, 5].map(() => pool.core.step().granted.length), [3, 3, 2, 0, 0]);
 });
 
 Deno.test("asynchronous scheduling goes round the nodes from a start that the seed picks", () => {
@@ -72,20 +70,18 @@ Deno.test("asynchronous scheduling goes round the nodes from a start that the se
   assert.ok(!isRound(two));
 });
 
-Deno.test("asynchronous planners count unconfirmed proposals, so several propose no more than fits", () => {
+Deno.test("asynchronous planners see each other's grants, so several grant no more than fits", () => {
   const pool = waitingPool(asynchronous({ "schedule-asynchronously.maximum-threads": 4 }), { count: 99 });
-  pool.core.step();
-  const { granted, more } = pool.core.step();
-  assert.deepEqual([granted.length, more], [32, false]);
+  assert.deepEqual([1, 2].map(() => pool.core.step().granted.length), [32, 0]);
 });
 
-Deno.test("a proposal that has gone stale is dropped at commit", () => {
-  const pool = waitingPool(asynchronous());
-  pool.core.step();
-  pool.run(shutdownNode, "n2");
-  assert.deepEqual(nodesOf(pool.core.step()).sort(), ["n1", "n3", "n4", "n5", "n6", "n7", "n8"]);
-  pool.run(killApplication, pool.app1, "");
-  assert.deepEqual(pool.settle(), []);
+Deno.test("asynchronous scheduling decides the same whatever a step's budget", () => {
+  const [whole, piecemeal] = [Infinity, 1].map((budget) => {
+    const pool = waitingPool(asynchronous(), { count: 20 });
+    return Array.from({ length: 25 }, () => nodesOf(pool.core.step(budget))).flat();
+  });
+  assert.equal(whole.length, 20);
+  assert.deepEqual(piecemeal, whole);
 });
 
 Deno.test("with room for all, finishing one leaf at a time grants what the strict order does", () => {

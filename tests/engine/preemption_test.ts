@@ -238,7 +238,7 @@ Deno.test("under Dominant, cores are taken back although memory is free", () => 
 });
 
 Deno.test("while victims are stopping nobody else is taken, and space that is never claimed counts as unused", () => {
-  const [pool, borrower] = lentPool(2, {}, {}, {}, { embedded: false });
+  const [pool, borrower] = lentPool(2, {}, {}, {}, { instant: false });
   for (const { node, id } of pool.containers(borrower)) pool.run(containerStarted, node, id);
   const owner = start(pool, "b", { count: 2 });
   pool.advance(4 * ROUND_AND_WAIT_MS);

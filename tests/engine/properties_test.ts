@@ -10,7 +10,7 @@ const OPERATIONS = 60;
 
 function drive(pool, dice, afterStep) {
   const { core } = pool;
-  const follower = new Core(pool.state.options);
+  const follower = new Core(pool.options);
   follower.apply(entriesAfter(core.takeChanges()));
   for (let left = OPERATIONS; left > 0; left--) {
     const before = recordsOf(core);
@@ -45,20 +45,19 @@ for (const scheduler of ["capacity", "fair"]) {
   Deno.test(`${scheduler}: under steady demand the kills stop`, () => {
     let kills = 0;
     forEachSeed(SEEDS, (dice) => {
-      let killed = 0;
-      const onContainerEnd = (_, { cause }) => killed += cause === "preempted" ? 1 : 0;
-      const pool = randomPool(dice, scheduler, { embedded: true, onContainerEnd });
+      const pool = randomPool(dice, scheduler, { instant: true });
+      const killed = () => pool.ended.filter(({ end }) => end.cause === "preempted").length;
       for (let left = 40; left > 0; left--) {
         operate(pool, dice);
         settle(pool);
       }
       const killsIn = (rounds) => {
-        const before = killed;
+        const before = killed();
         for (let left = rounds; left > 0; left--) {
           tick(pool, 5000);
           settle(pool);
         }
-        return killed - before;
+        return killed() - before;
       };
       kills += killsIn(150);
       assert.equal(killsIn(150), 0);

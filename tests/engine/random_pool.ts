@@ -108,7 +108,7 @@ export function randomSource(dice, scheduler) {
 
 export function randomPool(dice, scheduler, options = {}) {
   const { properties, fairAllocations } = randomSource(dice, scheduler);
-  const pool = new TestPool(properties, { fairAllocations, embedded: dice.chance(0.5), ...options });
+  const pool = new TestPool(properties, { fairAllocations, instant: dice.chance(0.5), ...options });
   pool.run(addLabel, "gpu", true);
   pool.run(addLabel, "spot", false);
   for (let count = dice.between(2, 5); count > 0; count--) joinNode(pool, dice);
@@ -197,6 +197,11 @@ const asMaster = (act) =>
     })
   );
 
+function finishAsMaster(pool, _, { id, attempt }, app) {
+  pool.run(masters.finishMaster, id, attempt, "s", "SUCCEEDED", "");
+  pool.runner?.exitMaster(app);
+}
+
 /** Each operation with its weight. Any may be refused. */
 const OPERATIONS = [
   [8, submit],
@@ -211,7 +216,7 @@ const OPERATIONS = [
   ],
   [8, asMaster((pool, dice, { id }) => pool.run(masters.updateAsks, id, [randomAsk(dice, `${dice.between(0, 2)}`)]))],
   [1, asMaster((pool, dice, { id }) => pool.run(masters.setBlacklist, id, dice.chance(0.7) ? [nodeName(dice)] : []))],
-  [1, asMaster((pool, _, { id, attempt }) => pool.run(masters.finishMaster, id, attempt, "s", "SUCCEEDED", ""))],
+  [1, asMaster(finishAsMaster)],
   [2, onApp((pool, _, { id }) => pool.run(applications.killApplication, id, "killed"))],
   [1, onApp((pool, dice, { id }) => pool.run(applications.moveApplication, id, dice.pick(LEAVES)))],
   [1, onApp((pool, dice, { id }) => pool.run(applications.setPriority, id, dice.between(0, 5)))],

@@ -14,7 +14,7 @@ const PATIENT = {
 /** The engine as the server runs it. Nodes and masters need not be heard from, unless the properties say so. */
 export class ServedPool extends TestPool {
   constructor(properties = {}, options = {}) {
-    super({ ...PATIENT, ...properties }, { embedded: false, ...options });
+    super({ ...PATIENT, ...properties }, { instant: false, ...options });
   }
 
   /** Settles, and reports each container that was granted as started. */

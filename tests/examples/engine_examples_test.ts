@@ -26,3 +26,16 @@ Deno.test("the example scheduler gives each user the same memory", async () => {
 Deno.test("the example node order fills the cheap node first", async () => {
   assert.deepEqual(await outputOf("custom_node_order"), ["spot spot spot spot on-demand"]);
 });
+
+Deno.test("the example limit, in under 50 lines, holds a user to two GPUs, and explain names it", async () => {
+  assert.deepEqual(await outputOf("gpu_limit"), [
+    "3 started. gpus-per-user: The user ann holds 2 of the 2 GPUs that one user may have.",
+    "1 more after one has ended.",
+  ]);
+  const text = await Deno.readTextFile(new URL("../../examples/gpu_limit.ts", import.meta.url));
+  assert.ok(text.split("\n").length < 50);
+});
+
+Deno.test("the example ordering serves the short job first", async () => {
+  assert.deepEqual(await outputOf("custom_ordering"), ["lint lint lint nightly"]);
+});

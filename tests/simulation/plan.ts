@@ -1,6 +1,5 @@
 /** What a seed makes of the pool and of the weather. Each run leaves some faults out, so that the others go deeper. */
 import { SMALL_POOL } from "../../engine/config/defaults.ts";
-import { BUILT_IN } from "../../engine/core/built_in.ts";
 import type { Random } from "./world.ts";
 
 /** False makes scheduling wait for heartbeats. */
@@ -14,7 +13,7 @@ const FAIR_ALLOCATIONS = `<allocations>
 </allocations>`;
 
 function configFor({ chance, pick }: Random) {
-  const scheduler = pick(["capacity", ...BUILT_IN.map(({ name }) => name)]);
+  const scheduler = pick(["capacity", "capacity", "fair", "fifo"]);
   const properties = {
     ...SMALL_POOL.properties,
     "yarn.resourcemanager.scheduler.class": scheduler,

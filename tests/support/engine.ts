@@ -4,6 +4,9 @@ import { configure } from "../../engine/commands/configure.ts";
 import { containerEnded } from "../../engine/commands/containers.ts";
 import { registerNode } from "../../engine/commands/nodes.ts";
 import { Core } from "../../engine/core/core.ts";
+import { InstantRunner } from "../../engine/core/instant_runner.ts";
+import { ReasonLog } from "../../engine/explain/reason_log.ts";
+import { endedToForget, forgetEnded } from "../../engine/lifecycle/forgetting.ts";
 import { withProperties } from "../../engine/config/files/sources.ts";
 
 export const CS = "yarn.scheduler.capacity.";
@@ -17,17 +20,33 @@ export const capacity = (properties) =>
     Object.entries(properties).map(([name, value]) => [CS + name, value === null ? null : `${value}`]),
   );
 
-/** A core on a fake clock, embedded unless the options say otherwise, which audits itself whenever it settles. */
+/**
+ * A core on a fake clock, which audits itself whenever it settles. Containers start and stop at once, and `ended` lists
+ * their last records. With `instant: false` the test plays the agents itself, and the silent expire.
+ */
 export class TestPool {
-  constructor(properties = {}, { fairAllocations, ...options } = {}) {
-    this.core = new Core({ embedded: true, ...options });
+  ended = [];
+
+  constructor(properties = {}, { fairAllocations, instant = true, ...options } = {}) {
+    this.options = { expiries: !instant, ...options };
+    this.core = new Core(this.options);
     this.state = this.core.state;
+    this.runner = instant ? new InstantRunner(this.core, ({ record }) => this.ended.push(record)) : undefined;
+    this.reasons = new ReasonLog(this.core);
     this.core.initialize(1, { properties, fairAllocations }, "test");
   }
 
   /** Runs a command as a host does: whole or not at all. */
   run(command, ...args) {
-    return this.core.atomically(() => command(this.state, ...args));
+    const result = this.core.atomically(() => command(this.state, ...args));
+    this.runner?.carryOutStops();
+    return result;
+  }
+
+  step(budget) {
+    const outcome = (this.runner ?? this.core).step(budget);
+    if (!outcome.more) this.reasons.update();
+    return outcome;
   }
 
   addNode(id, facts = {}) {
@@ -53,7 +72,7 @@ export class TestPool {
     const granted = [];
     for (let more = true, steps = 0; more; steps++) {
       assert.ok(steps < 10_000, "the scheduler never settles");
-      const outcome = this.core.step();
+      const outcome = this.step();
       granted.push(...outcome.granted.map(({ record }) => record));
       more = outcome.more;
     }
@@ -71,6 +90,11 @@ export class TestPool {
       granted.push(...this.settle());
     } while (this.state.nowMs < until);
     return granted;
+  }
+
+  /** Forgets the ended containers that are past the bounds, as a host does once it has stored them. */
+  forgetOffered() {
+    this.run(forgetEnded, endedToForget(this.state).map(({ record }) => record.id));
   }
 
   app(id) {

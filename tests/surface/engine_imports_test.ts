@@ -16,24 +16,17 @@ function engineImports(folder: string): { file: string; target: string; typeOnly
   });
 }
 
-const isPage = ({ file }): boolean => file.startsWith("server/dashboard/page/");
-
 Deno.test("the server imports only the engine's three entry files", () => {
-  const targets = engineImports("server").filter((each) => !isPage(each)).map(({ target }) => target);
+  const targets = engineImports("server").map(({ target }) => target);
   assert.deepEqual(new Set(targets), new Set(ENTRY_FILES));
 });
 
 Deno.test("clients go past the entry files only for plain values, which spares them loading the engine", () => {
-  const imports = [
-    ...["protocol", "sdk", "agent", "cli"].flatMap(engineImports),
-    ...engineImports("server").filter(isPage),
-  ];
+  const imports = ["protocol", "sdk", "agent", "cli"].flatMap(engineImports);
   const others = imports.filter(({ target, typeOnly }) =>
     !ENTRY_FILES.includes(target) && (typeOnly || !/^(values|records)\//.test(target))
   );
-  assert.deepEqual(others.map(({ file, target }) => `${file} ${target}`), [
-    "server/dashboard/page/config/draft.ts config/files/export.ts",
-  ]);
+  assert.deepEqual(others, []);
 });
 
 Deno.test("the SDK takes only types from the engine", () => {

@@ -18,7 +18,7 @@ async function packagesLoadedBy(file: string): Promise<string[]> {
 
 Deno.test("a library is loaded only where it is used", async () => {
   assert.deepEqual(await packagesLoadedBy("sdk/mod.ts"), []);
-  assert.deepEqual(await packagesLoadedBy("engine/mod.ts"), ["@rgrove/parse-xml"]);
+  assert.deepEqual(await packagesLoadedBy("engine/mod.ts"), ["@rgrove/parse-xml", "zod"]);
   assert.deepEqual(await packagesLoadedBy("cli/program.ts"), ["commander"]);
   assert.ok(!(await packagesLoadedBy("server/mod.ts")).includes("prom-client"), "it waits for the first scrape");
 });

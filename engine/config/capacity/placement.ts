@@ -1,8 +1,8 @@
 import { Refusal } from "../../values/errors.ts";
-import { MEMORY } from "../../values/resources.ts";
 import { fullPath, nearestQueue, requireLeaf, unknownQueue } from "../queues/lookup.ts";
 import { asQueueName } from "../model/queue_names.ts";
-import { fractionOf, SUM_TOLERANCE } from "./siblings.ts";
+import { fractionOfParent } from "./child_capacities.ts";
+import { SUM_TOLERANCE } from "./siblings.ts";
 import type {
   Amount,
   ClusterConfig,
@@ -96,11 +96,6 @@ function applyRules(rules: readonly MappingRule[], request: PlacementRequest, tr
   return undefined;
 }
 
-function fractionOfParent(amount: Amount, parent: Amount): number {
-  if (amount.mode === "absolute" && parent.mode === "absolute") return amount.vector[MEMORY] / parent.vector[MEMORY];
-  return fractionOf(amount);
-}
-
 function checkCreation(config: ClusterConfig, parent: LiveQueue, { path, create }: Placement): void {
   const { creation } = parent.config;
   if (!creation) throw unknownQueue(path, "unknown queue");
@@ -117,16 +112,16 @@ function checkCreation(config: ClusterConfig, parent: LiveQueue, { path, create 
       `${parent.config.path} has ${parent.children.length} queues, the limit of ${creation.maxQueues.property}`,
     );
   }
-  const capacities = parent.children.map((child) => child.config.partition("").capacity.value);
-  const usesWeights = capacities.some(({ mode }) => mode === "weight");
-  if (creation.kind === "flexible" && parent.config.children.length > 0 && !usesWeights) {
+  const capacityOf = ({ config }: LiveQueue): Amount => config.partition("").capacity.value;
+  const hasWeight = (child: LiveQueue): boolean => capacityOf(child).mode === "weight";
+  if (creation.kind === "flexible" && parent.config.children.length > 0 && !parent.children.some(hasWeight)) {
     throw unknownQueue(path, `it cannot be created, because the queues under ${parent.config.path} do not use weights`);
   }
   if (!creation.failWhenFull) return;
   const name = create[0].slice(parent.config.path.length + 1);
-  capacities.push(config.undeclaredQueue(parent.config, name, true).partition("").capacity.value);
-  const own = parent.config.partition("").capacity.value;
-  const sum = capacities.reduce((sum, amount) => sum + fractionOfParent(amount, own), 0);
+  const created = config.undeclaredQueue(parent.config, name, true).partition("").capacity.value;
+  const capacities = [...parent.children.map(capacityOf), created];
+  const sum = capacities.reduce((sum, amount) => sum + fractionOfParent(parent, amount, ""), 0);
   if (sum > 1 + SUM_TOLERANCE) throw overLimit(`its guarantee no longer fits in that of ${parent.config.path}`);
 }
 

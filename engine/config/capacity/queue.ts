@@ -33,6 +33,11 @@ function readState(settings: Settings, parent: Parent): QueueConfig["state"] {
   return state ?? parent?.state ?? "RUNNING";
 }
 
+export function plugInOrdering({ entries, context }: Settings): string | undefined {
+  const written = entries.get(QUEUE.ordering.name)?.trim();
+  return context.orderings?.find((name) => name === written);
+}
+
 function covers(labels: QueueConfig["accessibleLabels"], others: QueueConfig["accessibleLabels"]): boolean {
   return labels === "*" || (others !== "*" && [...others].every((label) => labels.has(label)));
 }
@@ -166,7 +171,7 @@ export function readQueue(
     userWeights: readUserWeights(settings, parent),
     childOrdering: (leaf ? undefined : settings.find(QUEUE.childOrdering)) ?? parent?.childOrdering ?? "utilization",
     priority: settings.get(QUEUE.priority),
-    ordering: ofLeaf.get(QUEUE.ordering),
+    ordering: plugInOrdering(ofLeaf) ?? ofLeaf.get(QUEUE.ordering),
     sizeBasedWeight: ofLeaf.get(QUEUE.sizeBasedWeight),
     defaultApplicationPriority: ofLeaf.get(QUEUE.defaultPriority),
     maximumLifetimeMs,

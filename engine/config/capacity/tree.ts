@@ -1,5 +1,5 @@
 import type { ReadonlyVector } from "../../values/resources.ts";
-import { type QueueDefaults, readCreation, readQueue } from "./queue.ts";
+import { plugInOrdering, type QueueDefaults, readCreation, readQueue } from "./queue.ts";
 import { CAPACITY_PREFIX, CLUSTER } from "../properties/cluster.ts";
 import { CAPACITY } from "../properties/scheduler.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -30,7 +30,8 @@ function commonTemplate(holder: Settings, leaf: boolean): Settings {
   const ofOtherKind: Property<string> = leaf ? QUEUE.childOrdering : QUEUE.ordering;
   const unreported = new Settings(prefix, entries, { ...context, problems: [] });
   const kept = new Map(entries);
-  if (unreported.find(ofOtherKind) !== undefined) kept.delete(ofOtherKind.name);
+  const isForeign = (!leaf && plugInOrdering(unreported)) || unreported.find(ofOtherKind) !== undefined;
+  if (isForeign) kept.delete(ofOtherKind.name);
   return new Settings(prefix, kept, context);
 }
 
@@ -211,6 +212,6 @@ export function capacityModel(
     queueMaximumApplications: global.get(CAPACITY.queueMaximumApplications),
     userMaxParallelApps: readUserLimits(global),
     undeclaredQueue: (parent: QueueConfig, name: string, leaf: boolean): QueueConfig =>
-      reader.created(parent, name, leaf, { types: global.context.types, problems: [] }),
+      reader.created(parent, name, leaf, { ...global.context, problems: [] }),
   };
 }

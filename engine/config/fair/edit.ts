@@ -1,6 +1,6 @@
 import { fairPrefix, isQueueElement } from "./file.ts";
 import { parseXml, type XmlElement } from "../files/xml.ts";
-import { escapeXml } from "../files/xml_escape.ts";
+import { escapeXml } from "../../values/xml_escape.ts";
 
 function write({ name, attributes, children, text }: XmlElement, indent: string): string {
   const start = name + [...attributes].map(([key, value]) => ` ${key}="${escapeXml(value)}"`).join("");

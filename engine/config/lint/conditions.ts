@@ -92,7 +92,7 @@ function* queueRemarks(config: ClusterConfig, queue: QueueConfig, valueOf: (row:
   if (queue.sizeBasedWeight && queue.ordering !== "fair") {
     yield [own(QUEUE.sizeBasedWeight), `has no effect until ${ordering.name} is fair`];
   }
-  if (/^fifo-/i.test(valueOf(ordering))) yield [[ordering], "is taken as plain fifo"];
+  if (queue.ordering === "fifo" && /^fifo-/i.test(valueOf(ordering))) yield [[ordering], "is taken as plain fifo"];
   if (queue.defaultApplicationPriority > config.maximumApplicationPriority) {
     yield [
       own(QUEUE.defaultPriority),

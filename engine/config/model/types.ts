@@ -70,7 +70,11 @@ export interface FairQueueConfig {
   readonly fairSharePreemptionThreshold: number;
 }
 
-/** A queue with inheritance and defaults worked out, for any of the schedulers. */
+/**
+ * A queue with inheritance and defaults worked out, for any of the schedulers.
+ *
+ * @internal
+ */
 export interface QueueConfig {
   readonly path: string;
   readonly name: string;
@@ -92,8 +96,8 @@ export interface QueueConfig {
   /** How a parent orders its children. */
   readonly childOrdering: "utilization" | "priority-utilization";
   readonly priority: number;
-  /** How a leaf orders its applications. */
-  readonly ordering: "fifo" | "fair";
+  /** How a leaf orders its applications: `fifo`, `fair`, or the name of a plug-in. */
+  readonly ordering: string;
   readonly sizeBasedWeight: boolean;
   readonly defaultApplicationPriority: number;
   /** Infinity where there is none. */
@@ -199,7 +203,11 @@ export interface PreemptionConfig {
   };
 }
 
-/** A validated configuration. */
+/**
+ * A validated configuration.
+ *
+ * @internal
+ */
 export interface ClusterConfig {
   /** `capacity`, `fair`, `fifo`, or the name of a plug-in, which gets the capacity queue tree. */
   readonly scheduler: string;
@@ -252,7 +260,11 @@ export interface LiveQueue {
   readonly children: readonly LiveQueue[];
 }
 
-/** What a queue's settings come to in one partition of a given size. Fractions are 32-bit floats, as Hadoop's are. */
+/**
+ * What a queue's settings come to in one partition of a given size. Fractions are 32-bit floats, as Hadoop's are.
+ *
+ * @internal
+ */
 export interface Entitlement {
   /** Fractions of the parent. */
   readonly capacity: number;

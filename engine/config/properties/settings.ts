@@ -28,6 +28,8 @@ export function property<T>(
 export interface ReadContext {
   readonly problems: Problem[];
   readonly types: readonly ResourceType[];
+  /** The names of the plug-ins that a leaf's `ordering-policy` may choose. */
+  readonly orderings?: readonly string[];
 }
 
 /** Typed access to the properties under one prefix. A bad value is reported, and then counts as not set. */

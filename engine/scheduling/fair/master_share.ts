@@ -1,25 +1,28 @@
+import type { Description, EngineLimit, LimitRequest, Refused, Waker } from "../../limits/limit.ts";
+import { describeMasterShare } from "../../limits/master_share.ts";
+import { type Shortage, shortage } from "../../limits/shortage.ts";
 import { getOrCreate } from "../../values/lists.ts";
 import { addTimes, type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
-import type { Ask } from "../../state/entities/entities.ts";
-import type { QueueUsage, UserUsage } from "../../state/entities/queues.ts";
-import type { State } from "../../state/state.ts";
-import { type Reason, shortage } from "../../limits/reasons.ts";
+import type { Ask, Changes, QueueUsage, StateView } from "../../view/mod.ts";
 import { boundsOf, fairShareOf } from "./shares.ts";
+
+type OverShare = Refused & Shortage;
+
+const A_QUEUE_IS_IDLE = {};
+const SPACE_IS_FREED = {};
 
 /**
  * `maxAMShare`. It follows the fair share, which moves with every queue that starts or stops, so it is checked when a
  * master is about to be granted and not at admission.
  */
-export class MasterShare {
-  readonly #state: State;
+export class MasterShare implements EngineLimit<OverShare> {
+  readonly name = "master-share";
+  readonly #state: StateView;
   /** Masters that are admitted and have neither a container nor a hold, and their sum in each leaf. */
   readonly #waiting = new Map<Ask, QueueUsage>();
-  readonly #waitingIn = new Map<QueueUsage, Vector>();
-  /** Who met the limit, and those of them whose limit followed the pool's free space. */
-  readonly #blocked = new Set<UserUsage>();
-  readonly #blockedByFreeSpace = new Set<UserUsage>();
+  readonly #waitingIn = new WeakMap<QueueUsage, Vector>();
 
-  constructor(state: State) {
+  constructor(state: StateView) {
     this.#state = state;
     for (const ask of state.asks.values()) if (ask.record.master) this.#track(ask);
   }
@@ -28,10 +31,9 @@ export class MasterShare {
   limitOf(leaf: QueueUsage): ReadonlyVector | undefined {
     const { maxAmShare } = leaf.queue.config.fair!;
     if (maxAmShare < 0) return undefined;
-    const fairShare = fairShareOf(this.#state, leaf);
     const { most } = boundsOf(leaf);
     const { used, held } = leaf.partition.usageOf(this.#state.queues.root);
-    return fairShare.map((amount, type) => {
+    return fairShareOf(leaf).map((amount, type) => {
       const base = amount > 0 ? amount : Math.min(leaf.partition.total[type] - used[type] + held[type], most[type]);
       return Math.ceil(base * Math.fround(maxAmShare));
     });
@@ -42,36 +44,27 @@ export class MasterShare {
     return leaf.masterUsed.map((amount, type) => Math.max(0, amount - (waiting?.[type] ?? 0)));
   }
 
-  check(ask: Ask, userUsage: UserUsage): Reason | undefined {
-    const { queueUsage } = userUsage;
-    const limit = this.limitOf(queueUsage);
-    const short = limit && shortage(this.runningIn(queueUsage), ask.size, limit, this.#state.counted);
-    if (!short) return undefined;
-    this.#blocked.add(userUsage);
-    if (fairShareOf(this.#state, queueUsage)[short.type] === 0) this.#blockedByFreeSpace.add(userUsage);
-    return { code: "master-share", queueUsage, ...short };
+  check({ state, ask, leaf }: LimitRequest): OverShare | undefined {
+    const limit = ask.record.master ? this.limitOf(leaf) : undefined;
+    const short = limit && shortage(this.runningIn(leaf), ask.size, limit, state.counted);
+    return short && { owner: leaf, risesWithGrants: true, ...short };
   }
 
-  /** Wakes those whose limit may have eased, by adding them to the dirt. */
-  takeIn(): void {
-    const { changed } = this.#state;
-    for (const ask of changed.asks) if (ask.record.master) this.#track(ask);
-    if (this.#blocked.size === 0) return;
-    if (changed.userUsages.some(({ queueUsage }) => queueUsage.queue.runnable === 0)) this.#wake(this.#blocked);
-    else if (changed.nodes.length > 0) this.#wake(this.#blockedByFreeSpace);
+  wakesOn({ leaf }: LimitRequest, { type }: OverShare): Waker[] {
+    const followsFreeSpace = fairShareOf(leaf)[type] === 0;
+    return [leaf.queue, A_QUEUE_IS_IDLE, ...followsFreeSpace ? [SPACE_IS_FREED] : []];
   }
 
-  /** Changes whenever a master comes or goes in the leaf. */
-  stamp(leaf: QueueUsage): number {
-    return this.runningIn(leaf).reduce((sum, amount) => sum + amount);
+  update({ asks, userUsages, nodes }: Changes, wake: (waker: object) => void): void {
+    for (const ask of asks) if (ask.record.master) this.#track(ask);
+    if (this.#waiting.size === 0) return;
+    for (const { queueUsage } of userUsages) wake(queueUsage.queue);
+    if (userUsages.some(({ queueUsage }) => queueUsage.queue.runnable === 0)) wake(A_QUEUE_IS_IDLE);
+    else if (nodes.length > 0) wake(SPACE_IS_FREED);
   }
 
-  #wake(userUsages: Set<UserUsage>): void {
-    for (const userUsage of userUsages) {
-      this.#state.changed.userUsage(userUsage, true);
-      this.#blocked.delete(userUsage);
-      this.#blockedByFreeSpace.delete(userUsage);
-    }
+  describe({ state, leaf }: LimitRequest, short: OverShare): Description {
+    return describeMasterShare(state, leaf, undefined, short);
   }
 
   #track(ask: Ask): void {

@@ -1,96 +1,102 @@
 /** The `fair`, `drf` and `fifo` policies, as sort keys. Held space is no use, as in Hadoop's Fair scheduler. */
-import type { Place } from "../../values/heap.ts";
-import { MEMORY, type ReadonlyVector } from "../../values/resources.ts";
-import type { Application } from "../../state/entities/entities.ts";
-import type { Queue, QueueUsage } from "../../state/entities/queues.ts";
-import type { State } from "../../state/state.ts";
+import { MEMORY, type ReadonlyVector, VCORES } from "../../values/resources.ts";
+import type { ApplicationRank, QueueRank } from "../tree/policy.ts";
 import { applicationWeight, boundsOf } from "./shares.ts";
+import type { Application, QueueUsage, StateView } from "../../view/mod.ts";
 
 const BELOW_MINIMUM = 0;
 const WEIGHTED = 1;
 const WEIGHTLESS = 2;
 
 export class FairOrdering {
-  readonly #state: State;
-  readonly #nameRanks = new Map<Queue, number>();
+  readonly #state: StateView;
   /** Scratch: a queue's containers, and the types of their largest and second largest share. */
   readonly #running: number[];
   #dominant = 0;
   #runnerUp = 1;
+  #total: ReadonlyVector;
+  #totalVersion = -1;
 
-  constructor(state: State) {
+  constructor(state: StateView) {
     this.#state = state;
     this.#running = state.config.resourceTypes.map(() => 0);
+    this.#total = state.clusterTotal.slice();
   }
 
-  /** For when queues have come or gone. */
-  forgetNames(): void {
-    this.#nameRanks.clear();
+  /** The pool's total, or an earlier one in the same proportions: one more node of the usual shape changes no order. */
+  rankingTotal(): ReadonlyVector {
+    const { clusterTotal, capacityVersion } = this.#state;
+    if (this.#totalVersion !== capacityVersion && !isProportional(this.#total, clusterTotal)) {
+      this.#total = clusterTotal.slice();
+    }
+    this.#totalVersion = capacityVersion;
+    return this.#total;
   }
 
   /** Queues below their minimum first, then the least used for its weight, then by name. */
-  rankQueue(queueUsage: QueueUsage, place: Place<unknown>): void {
+  rankQueue(queueUsage: QueueUsage, rank: QueueRank): void {
     const { parent } = queueUsage.queue;
     if (parent === undefined) return;
     const running = this.#running;
     for (let type = 0; type < running.length; type++) running[type] = queueUsage.used[type] - queueUsage.held[type];
-    if (parent.config.fair!.policy === "drf") this.#rankByDominantShare(queueUsage, place);
-    else this.#rankByMemory(queueUsage, place);
-    place.fourth = this.#nameRanks.get(queueUsage.queue) ?? this.#rankNames(parent, queueUsage.queue);
+    if (parent.config.fair!.policy === "drf") this.#rankByDominantShare(queueUsage, rank);
+    else this.#rankByMemory(queueUsage, rank);
+    rank.name = queueUsage.queue.path;
   }
 
-  rankApplication(app: Application, place: Place<unknown>): void {
+  rankApplication(app: Application, rank: ApplicationRank): void {
     const { policy } = app.queue.config.fair!;
     if (policy === "fifo") return;
     const weight = applicationWeight(this.#state, app) || 1;
     if (policy === "fair") {
-      place.first = app.used[MEMORY] / weight;
+      rank.score = app.used[MEMORY] / weight;
       return;
     }
-    const total = this.#state.clusterTotal;
+    const total = this.rankingTotal();
     this.#findDominant(app.used, total);
-    place.first = ratio(app.used, total, this.#dominant) / weight;
-    place.second = ratio(app.used, total, this.#runnerUp) / weight;
+    rank.score = ratio(app.used, total, this.#dominant) / weight;
+    rank.tieBreak = ratio(app.used, total, this.#runnerUp) / weight;
+    rank.followsCapacity = app.containers.length > 0;
   }
 
-  #rankByMemory(queueUsage: QueueUsage, place: Place<unknown>): void {
+  #rankByMemory(queueUsage: QueueUsage, rank: QueueRank): void {
     const { weight, least } = boundsOf(queueUsage);
     const used = this.#running[MEMORY];
     const owed = used < least[MEMORY] ? demandUpTo(queueUsage, least[MEMORY]) : 0;
-    place.first = used < owed ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
-    place.second = used < owed ? used / owed : 0;
-    place.third = weight > 0 ? used / weight : used < owed ? Infinity : used;
+    rank.tier = used < owed ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
+    rank.load = used < owed ? used / owed : 0;
+    rank.tieBreak = weight > 0 ? used / weight : used < owed ? Infinity : used;
   }
 
-  #rankByDominantShare(queueUsage: QueueUsage, place: Place<unknown>): void {
+  #rankByDominantShare(queueUsage: QueueUsage, rank: QueueRank): void {
     const { weight, least } = boundsOf(queueUsage);
     const running = this.#running;
     this.#findDominant(running, queueUsage.partition.total);
     const needy = running[this.#dominant] < least[this.#dominant];
     const whole = needy ? least : queueUsage.partition.total;
     const divisor = needy || weight === 0 ? 1 : weight;
-    place.first = needy ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
-    place.second = ratio(running, whole, this.#dominant) / divisor;
-    place.third = ratio(running, whole, this.#runnerUp) / divisor;
+    rank.tier = needy ? BELOW_MINIMUM : weight > 0 ? WEIGHTED : WEIGHTLESS;
+    rank.load = ratio(running, whole, this.#dominant) / divisor;
+    rank.tieBreak = ratio(running, whole, this.#runnerUp) / divisor;
   }
 
   #findDominant(used: ReadonlyVector, total: ReadonlyVector): void {
-    let [first, second] = ratio(used, total, 1) > ratio(used, total, 0) ? [1, 0] : [0, 1];
+    this.#dominant = ratio(used, total, VCORES) > ratio(used, total, MEMORY) ? VCORES : MEMORY;
+    this.#runnerUp = this.#dominant === MEMORY ? VCORES : MEMORY;
     for (let type = 2; type < used.length; type++) {
       const part = ratio(used, total, type);
-      if (part > ratio(used, total, first)) [first, second] = [type, first];
-      else if (part > ratio(used, total, second)) second = type;
+      if (part > ratio(used, total, this.#dominant)) {
+        this.#runnerUp = this.#dominant;
+        this.#dominant = type;
+      } else if (part > ratio(used, total, this.#runnerUp)) {
+        this.#runnerUp = type;
+      }
     }
-    this.#dominant = first;
-    this.#runnerUp = second;
   }
+}
 
-  #rankNames(parent: Queue, queue: Queue): number {
-    parent.children.toSorted((a, b) => a.path < b.path ? -1 : 1).forEach((each, rank) =>
-      this.#nameRanks.set(each, rank)
-    );
-    return this.#nameRanks.get(queue) ?? 0;
-  }
+function isProportional(a: ReadonlyVector, b: ReadonlyVector): boolean {
+  return a[MEMORY] > 0 && b[MEMORY] > 0 && a.every((amount, type) => amount / a[MEMORY] === b[type] / b[MEMORY]);
 }
 
 const ratio = (amount: ReadonlyVector, whole: ReadonlyVector, type: number): number =>

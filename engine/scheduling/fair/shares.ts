@@ -1,11 +1,10 @@
 /** Fair shares. They are worked out when asked for, and remembered for as long as their inputs stay the same. */
 import { fairQuantities } from "../../config/entitlements.ts";
 import type { Entitlement } from "../../config/model/types.ts";
+import { addToGroup } from "../../values/lists.ts";
 import { dominantShare, MEMORY, type ReadonlyVector, zeros } from "../../values/resources.ts";
-import type { Application } from "../../state/entities/entities.ts";
-import type { Queue, QueueUsage } from "../../state/entities/queues.ts";
-import type { State } from "../../state/state.ts";
 import { divideByWeight } from "../../values/weighted_division.ts";
+import type { Application, Queue, QueueUsage, StateView } from "../../view/mod.ts";
 
 export interface FairBounds {
   readonly weight: number;
@@ -21,13 +20,15 @@ export interface FairShares extends FairBounds {
   readonly steady: ReadonlyVector;
 }
 
-/** A parent's share, divided. */
+/** A parent's share, divided among its active children. Children of one group get the same. */
 interface Division {
   readonly entitlement: Entitlement;
   readonly amount: ReadonlyVector;
-  readonly active: readonly boolean[];
-  readonly parts: ReadonlyMap<Queue, ReadonlyVector>;
+  readonly activeChildrenVersion: number;
+  readonly byGroup: ReadonlyMap<string, ReadonlyVector>;
 }
+
+type Groups = ReadonlyMap<string, ReadonlySet<Queue>>;
 
 // An entitlement is made anew whenever the nodes or the queues change, so it dates whatever was derived beside it.
 const knownBounds = new WeakMap<QueueUsage, FairBounds & { readonly entitlement: Entitlement }>();
@@ -35,79 +36,75 @@ const divisions = new WeakMap<QueueUsage, Division>();
 
 export function boundsOf(queueUsage: QueueUsage): FairBounds {
   const { entitlement } = queueUsage;
-  let bounds = knownBounds.get(queueUsage);
-  if (bounds?.entitlement === entitlement) return bounds;
+  const known = knownBounds.get(queueUsage);
+  if (known?.entitlement === entitlement) return known;
   const { total } = queueUsage.partition;
   const { weight, minResources, maxResources } = queueUsage.queue.config.fair!;
   const least = fairQuantities(minResources, total);
   const set = maxResources && fairQuantities(maxResources, total);
   const most = least.map((amount, type) => Math.max(amount, set?.[type] ?? Infinity));
-  knownBounds.set(queueUsage, bounds = { entitlement, weight: Math.fround(weight), least, most });
+  const bounds = { entitlement, weight: Math.fround(weight), least, most };
+  knownBounds.set(queueUsage, bounds);
   return bounds;
 }
 
 /** Only `drf` divides more than memory; the other types of a share are then 0. */
-function divide(
-  { queue, partition }: QueueUsage,
-  amount: ReadonlyVector,
-  active: readonly boolean[],
-): Division["parts"] {
-  const bounds = queue.children.map((child) => boundsOf(partition.usageOf(child)));
-  const parts = bounds.map(() => zeros(amount.length));
+function divide({ queue, partition }: QueueUsage, amount: ReadonlyVector, groups: Groups): Division["byGroup"] {
+  const claims = Array.from(groups, ([key, children]) => {
+    const [child] = children;
+    return { key, count: children.size, bounds: boundsOf(partition.usageOf(child)), part: zeros(amount.length) };
+  });
   const types = queue.config.fair!.policy === "drf" ? amount.length : 1;
   for (let type = 0; type < types; type++) {
-    const demands = bounds.map(({ weight, least, most }, index) =>
-      active[index] ? { weight, least: least[type], most: most[type] } : { weight: 0, least: 0, most: 0 }
-    );
-    divideByWeight(amount[type], demands).forEach((part, index) => parts[index][type] = part);
+    const demands = claims.map(({ count, bounds: { weight, least, most } }) => (
+      { count, weight, least: least[type], most: most[type] }
+    ));
+    const parts = divideByWeight(amount[type], demands);
+    for (const [index, { part }] of claims.entries()) part[type] = parts[index];
   }
-  return new Map(queue.children.map((child, index) => [child, parts[index]]));
+  return new Map(claims.map(({ key, part }) => [key, part]));
 }
 
 function divisionOf(parent: QueueUsage, amount: ReadonlyVector): Division {
-  const { entitlement, queue: { children } } = parent;
-  let division = divisions.get(parent);
-  if (
-    division?.entitlement === entitlement && division.amount.every((value, type) => value === amount[type]) &&
-    division.active.every((active, index) => active === children[index].runnable > 0)
-  ) return division;
-  const active = children.map(({ runnable }) => runnable > 0);
-  divisions.set(parent, division = { entitlement, amount, active, parts: divide(parent, amount, active) });
+  const { entitlement, queue: { activeChildren, activeChildrenVersion } } = parent;
+  const known = divisions.get(parent);
+  const current = known?.entitlement === entitlement && known.activeChildrenVersion === activeChildrenVersion;
+  if (current && known.amount.every((value, type) => value === amount[type])) return known;
+  const division = { entitlement, amount, activeChildrenVersion, byGroup: divide(parent, amount, activeChildren) };
+  divisions.set(parent, division);
   return division;
 }
 
 /** The instantaneous fair share of one queue. */
-export function fairShareOf(state: State, queueUsage: QueueUsage): ReadonlyVector {
-  state.refreshEntitlements();
-  const { parent, partition, queue } = queueUsage;
+export function fairShareOf({ parent, partition, queue }: QueueUsage): ReadonlyVector {
   if (parent === undefined) return partition.total.slice();
-  return divisionOf(parent, fairShareOf(state, parent)).parts.get(queue) ?? zeros(partition.total.length);
+  if (queue.runnable === 0) return zeros(partition.total.length);
+  return divisionOf(parent, fairShareOf(parent)).byGroup.get(queue.fairGroup)!;
 }
 
 /** The shares of every queue in a partition. */
-export function fairShares(state: State, label: string): Map<Queue, FairShares> {
+export function fairShares(state: StateView, label: string): Map<Queue, FairShares> {
   const partition = state.partition(label);
-  state.refreshEntitlements();
   const all = new Map<Queue, FairShares>();
-  const visit = (queue: Queue, instantaneous: ReadonlyVector, steady: ReadonlyVector): void => {
+  const visit = (queue: Queue, steady: ReadonlyVector): void => {
     const queueUsage = partition.usageOf(queue);
     const { weight, least, most } = boundsOf(queueUsage);
-    all.set(queue, { weight, least, most, instantaneous, steady });
-    if (queue.children.length === 0) return;
-    const now = divisionOf(queueUsage, instantaneous).parts;
-    const always = divide(queueUsage, steady, queue.children.map(() => true));
-    for (const child of queue.children) visit(child, now.get(child)!, always.get(child)!);
+    all.set(queue, { weight, least, most, instantaneous: fairShareOf(queueUsage), steady });
+    const groups = new Map<string, Set<Queue>>();
+    for (const child of queue.children) addToGroup(groups, child.fairGroup, child);
+    const byGroup = divide(queueUsage, steady, groups);
+    for (const child of queue.children) visit(child, byGroup.get(child.fairGroup)!);
   };
-  visit(state.queues.root, partition.total.slice(), partition.total.slice());
+  visit(state.queues.root, partition.total.slice());
   return all;
 }
 
-export function applicationWeight(state: State, { used, wanted }: Application): number {
+export function applicationWeight(state: StateView, { used, wanted }: Application): number {
   return state.config.fair!.sizeBasedWeight ? Math.log2(1 + used[MEMORY] + wanted[MEMORY]) : 1;
 }
 
 /** The fraction of a leaf's fair share that falls to each of its applications, as things stand now. */
-export function applicationParts(state: State, leaf: Queue): (app: Application) => number {
+export function applicationParts(state: StateView, leaf: Queue): (app: Application) => number {
   const { policy } = leaf.config.fair!;
   if (policy !== "fifo" && !state.config.fair!.sizeBasedWeight) return (): number => 1 / leaf.runnable;
   let weights = 0;

@@ -1,110 +1,137 @@
-/** The levels of an agenda, from the top: branches, lanes, claims and entries. Each is a heap of the next. */
-import { Heap, Place } from "../../values/heap.ts";
+/** The levels of the pending asks, from the top: queues, groups, applications and asks. Each is a heap of the next. */
+import { Heap, HeapHandle } from "../../values/heap.ts";
 import { type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
-import type { Agenda } from "./pending_asks.ts";
-import type { Application, Ask } from "../../state/entities/entities.ts";
-import type { QueueUsage, UserUsage } from "../../state/entities/queues.ts";
+import type { Application, Ask, QueueUsage, UserUsage } from "../../view/mod.ts";
+import { compareApplications, type QueueRank, type RankedApplication } from "./policy.ts";
 
-/** A queue. It is in its parent's heap while something below it is awake. */
-export class Branch {
+/** A queue. It is in its parent's heap while something below it can be tried. */
+export class QueueEntry implements QueueRank {
   readonly queueUsage: QueueUsage;
-  readonly parent: Branch | undefined;
+  readonly parent: QueueEntry | undefined;
   readonly leaf: boolean;
-  readonly place: Place<Branch> = new Place(this);
-  readonly children = new Heap<Branch>();
-  readonly lanes = new Heap<Lane>();
-  /** Asleep at its maximum, until its use falls. */
-  full = false;
-  /** Lanes below it that its maximum leaves no room for, by what they need. */
-  readonly tooBig = new Map<ReadonlyVector, Set<Lane>>();
-  /** Lanes at a limit of the policy, and the policy's stamp when they met it. */
-  readonly limited = new Set<Lane>();
-  limitStamp = 0;
+  readonly sequence: number;
+  readonly handle: HeapHandle<QueueEntry> = new HeapHandle(this);
+  readonly children = new Heap<QueueEntry>(compareQueues);
+  readonly groups = new Heap<AskGroup>(compareGroups);
+  tier = 0;
+  priority = 0;
+  load = 0;
+  tieBreak = 0;
+  name = "";
+  /** The capacity versions at which it was last ranked, and at which all its children were. */
+  rankedAt = -1;
+  childrenRankedAt = -1;
+  /** In a leaf: the applications whose rank follows the pool's total, and the total that they were all ranked against. */
+  readonly followingCapacity = new Set<ApplicationEntry>();
+  rankingTotal: ReadonlyVector | undefined = undefined;
+  /** Left out: at its maximum, or for the rest of one walk. */
+  excluded = false;
   /** Scratch for the walk: what is left to it, and how much of that an ask in line withholds. */
   readonly room: Vector;
   readonly withheld: Vector;
   withholding = false;
 
-  constructor(queueUsage: QueueUsage, parent: Branch | undefined, order: number) {
+  constructor(queueUsage: QueueUsage, parent: QueueEntry | undefined) {
     this.queueUsage = queueUsage;
     this.parent = parent;
     this.leaf = queueUsage.queue.config.leaf;
-    this.place.fifth = order;
+    this.sequence = queueUsage.queue.sequence;
     this.room = zeros(queueUsage.used.length);
     this.withheld = zeros(queueUsage.used.length);
   }
 
-  get awake(): boolean {
-    return !this.full && (this.leaf ? this.lanes : this.children).places.length > 0;
+  get ready(): boolean {
+    return !this.excluded && (this.leaf ? this.groups.size : this.children.size) > 0;
   }
 }
 
-/** One user's asks of one size in one leaf. What blocks one blocks all, so they sleep and wake as one. */
-export class Lane {
-  readonly agenda: Agenda;
-  readonly branch: Branch;
+/** Where blocked groups or asks wait. */
+export interface Wait<Member> {
+  /** Takes a member out without putting it back in the order. */
+  delete(member: Member): void;
+}
+
+/** One user's asks of one size in one leaf. What blocks one usually blocks all, so they can wait as one. */
+export class AskGroup {
+  readonly queue: QueueEntry;
   readonly userUsage: UserUsage;
   readonly size: ReadonlyVector;
   readonly master: boolean;
   /** The members of each gang in it; 0 for asks that are no gang. */
-  readonly gang: number;
-  readonly place: Place<Lane> = new Place(this);
-  readonly claims = new Heap<Claim>();
-  /** Its first entry that is awake, kept here to spare the walk two heaps. */
-  head: Entry | undefined = undefined;
-  /** Entries in it, asleep or awake. */
-  entries = 0;
-  /** Whether it has passed the check for asks that can never be granted. */
-  possible = false;
-  /** Whether it sleeps for a reason that no grant to anyone else can lift. */
+  readonly gangSize: number;
+  readonly handle: HeapHandle<AskGroup> = new HeapHandle(this);
+  readonly applications = new Heap<ApplicationEntry>(compareApplications);
+  /** Its first ask that is not blocked by itself. */
+  head: AskEntry | undefined = undefined;
+  /** Its asks, blocked or not. */
+  askCount = 0;
+  /** The capacity version at which it last passed the standing limits. */
+  possibleAt = -1;
+  wait: Wait<AskGroup> | undefined = undefined;
+  /** Whether it waits for something that no grant to anyone else can bring. */
   stuck = false;
-  /** The set that it sleeps in. */
-  bed: Set<Lane> | undefined = undefined;
 
-  constructor(agenda: Agenda, userUsage: UserUsage, size: ReadonlyVector, master: boolean, gang: number) {
-    this.agenda = agenda;
-    this.branch = agenda.branchOf(userUsage.queueUsage);
+  constructor(queue: QueueEntry, userUsage: UserUsage, size: ReadonlyVector, master: boolean, gangSize: number) {
+    this.queue = queue;
     this.userUsage = userUsage;
     this.size = size;
     this.master = master;
-    this.gang = gang;
+    this.gangSize = gangSize;
   }
 }
 
-/** One application's asks in one lane, so that a change of its rank moves them all at once. */
-export class Claim {
+/** One application's asks in one group, so that a change of its rank moves them all at once. */
+export class ApplicationEntry implements RankedApplication {
   readonly app: Application;
-  readonly lane: Lane;
-  readonly place: Place<Claim> = new Place(this);
-  readonly entries = new Heap<Entry>();
-  head: Entry | undefined = undefined;
-  size = 0;
-  /** The application's next claim, in any agenda. */
-  next: Claim | undefined = undefined;
+  readonly id: number;
+  readonly group: AskGroup;
+  readonly handle: HeapHandle<ApplicationEntry> = new HeapHandle(this);
+  readonly asks = new Heap<AskEntry>(compareAsks);
+  score = 0;
+  tieBreak = 0;
+  followsCapacity = false;
+  /** Its asks, blocked or not. */
+  askCount = 0;
 
-  constructor(app: Application, lane: Lane) {
+  constructor(app: Application, group: AskGroup) {
     this.app = app;
-    this.lane = lane;
-    this.place.third = app.record.id;
+    this.id = app.record.id;
+    this.group = group;
   }
 }
 
-/** One ask. It sleeps alone when it has found no node that it would take. */
-export class Entry {
+/** One ask. It waits alone when what blocks it need not block the rest of its group. */
+export class AskEntry {
   readonly ask: Ask;
-  readonly claim: Claim;
-  readonly place: Place<Entry> = new Place(this);
-  /** The ask's entry in another agenda, where it could borrow. */
-  next: Entry | undefined = undefined;
-  /** The ask's demand when it was last looked at. */
+  readonly id: number;
+  readonly application: ApplicationEntry;
+  readonly handle: HeapHandle<AskEntry> = new HeapHandle(this);
+  /** The ask's priority and demand when it was last looked at. */
+  priority = 0;
   demand = 0;
-  /** While it sleeps: what wakes it, and when at the latest. */
-  wakers: readonly unknown[] | undefined = undefined;
-  alarm: Place<Entry> | undefined = undefined;
+  wait: Wait<AskEntry> | undefined = undefined;
 
-  constructor(ask: Ask, claim: Claim) {
+  constructor(ask: Ask, application: ApplicationEntry) {
     this.ask = ask;
-    this.claim = claim;
-    this.place.second = ask.record.id;
+    this.id = ask.record.id;
+    this.application = application;
   }
+}
+
+/** It returns whole numbers, since a fraction would be put on the heap at each of the many calls. */
+function compareQueues(a: QueueEntry, b: QueueEntry): number {
+  if (a.tier !== b.tier) return a.tier - b.tier;
+  if (a.priority !== b.priority) return b.priority - a.priority;
+  if (a.load !== b.load) return a.load < b.load ? -1 : 1;
+  if (a.tieBreak !== b.tieBreak) return a.tieBreak < b.tieBreak ? -1 : 1;
+  if (a.name !== b.name) return a.name < b.name ? -1 : 1;
+  return a.sequence - b.sequence;
+}
+
+function compareGroups({ head: a }: AskGroup, { head: b }: AskGroup): number {
+  return compareApplications(a!.application, b!.application) || compareAsks(a!, b!);
+}
+
+function compareAsks(a: AskEntry, b: AskEntry): number {
+  return a.priority - b.priority || a.id - b.id;
 }

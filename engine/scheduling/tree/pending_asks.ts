@@ -1,199 +1,226 @@
+import { isGang } from "../../holds/gangs.ts";
+import { IdMap, type KeyedStore } from "../../values/id_map.ts";
 import { getOrCreate, removeFrom } from "../../values/lists.ts";
-import type { Application, Ask } from "../../state/entities/entities.ts";
-import { userUsageOf } from "../../state/charges.ts";
-import type { Partition } from "../../state/entities/partition.ts";
-import type { Queue, QueueUsage, UserUsage } from "../../state/entities/queues.ts";
-import type { State } from "../../state/state.ts";
+import type { Application, Ask, Partition, QueueUsage, StateView, UserUsage } from "../../view/mod.ts";
+import { ApplicationEntry, AskEntry, AskGroup, QueueEntry } from "./entries.ts";
 import type { Policy } from "./policy.ts";
-import { Branch, Claim, Entry, Lane } from "./entries.ts";
-import { Slack } from "./spare_capacity.ts";
-import { Sleepers } from "./blocked_asks.ts";
+
+const newList = <T>(): T[] => [];
 
 /** The asks that wait for one partition, kept in the order in which they are served. Nothing here is ever sorted. */
-export class Agenda {
-  readonly state: State;
+export class PendingAsks {
+  readonly state: StateView;
   readonly policy: Policy;
   readonly partition: Partition;
   /** Whether these are asks that name no label, waiting for idle nodes of a shared one. */
   readonly borrowing: boolean;
-  readonly root: Branch;
-  readonly sleepers: Sleepers = new Sleepers(this);
-  readonly slack: Slack = new Slack(this);
+  readonly root: QueueEntry;
   /** Set when a walk finds nothing, until something changes. */
   settled = false;
-  readonly #order: ReadonlyMap<Queue, number>;
-  readonly #branches = new Map<QueueUsage, Branch>();
-  readonly #lanes = new Map<UserUsage, Lane[]>();
+  readonly #queues = new WeakMap<QueueUsage, QueueEntry>();
+  readonly #groups = new Map<UserUsage, AskGroup[]>();
+  readonly #applications = new IdMap<ApplicationEntry[]>();
+  readonly #asks = new Map<Ask, AskEntry>();
 
-  constructor(state: State, policy: Policy, partition: Partition, borrowing: boolean) {
+  constructor(state: StateView, policy: Policy, partition: Partition, borrowing: boolean) {
     this.state = state;
     this.policy = policy;
     this.partition = partition;
     this.borrowing = borrowing;
-    this.#order = new Map(Array.from(state.queues.values(), (queue, index) => [queue, index]));
-    this.root = this.branchOf(partition.usageOf(state.queues.root));
+    this.root = this.queueEntryOf(partition.usageOf(state.queues.root));
   }
 
-  entryOf(ask: Ask): Entry | undefined {
-    let { entry } = ask;
-    while (entry !== undefined && entry.claim.lane.agenda !== this) entry = entry.next;
-    return entry;
+  entryOf(ask: Ask): AskEntry | undefined {
+    return this.#asks.get(ask);
   }
 
-  branchOf(queueUsage: QueueUsage): Branch {
-    let branch = this.#branches.get(queueUsage);
-    if (branch === undefined) {
-      branch = new Branch(
-        queueUsage,
-        queueUsage.parent && this.branchOf(queueUsage.parent),
-        this.#order.get(queueUsage.queue) ?? 0,
-      );
-      this.policy.rankQueue(queueUsage, branch.place);
-      this.#branches.set(queueUsage, branch);
-    }
-    return branch;
+  entries(): Iterable<AskEntry> {
+    return this.#asks.values();
   }
 
-  /** Takes in a change to an ask: it joins, leaves, changes lane, or only wakes. */
-  updateAsk(ask: Ask): void {
-    let entry = this.entryOf(ask);
+  queueEntryOf(queueUsage: QueueUsage): QueueEntry {
+    const known = this.#queues.get(queueUsage);
+    if (known) return known;
+    const queue = new QueueEntry(queueUsage, queueUsage.parent && this.queueEntryOf(queueUsage.parent));
+    this.#queues.set(queueUsage, queue);
+    return queue;
+  }
+
+  /** Takes in a change to an ask: it joins, leaves, changes group, or only gets another try. True if it wants more. */
+  updateAsk(ask: Ask): boolean {
+    const entry = this.#asks.get(ask);
     const open = ask.demand > ask.held;
-    const gang = ask.record.gang ? ask.demand : 0;
-    if (open && !(entry !== undefined && ask.demand <= entry.demand)) this.slack.forget();
-    if (entry !== undefined) {
-      entry.demand = ask.demand;
-      const { lane } = entry.claim;
-      const stays = open && lane.userUsage.user === ask.userUsage!.user && lane.gang === gang;
-      if (stays && entry.wakers === undefined && entry.place.first === ask.record.priority) return;
-      if (!stays) this.#remove(entry);
-      else return this.wake(entry);
+    const gangSize = isGang(ask) ? ask.demand : 0;
+    if (entry === undefined) {
+      if (open) this.#add(ask, gangSize);
+      return open;
     }
-    if (!open) return;
-    const userUsage = this.borrowing ? userUsageOf(this.state, ask.app, this.partition.label) : ask.userUsage!;
-    entry = new Entry(ask, this.#claimIn(this.#laneFor(userUsage, ask, gang), ask.app));
+    const wantsMore = open && ask.demand > entry.demand;
+    const { group } = entry.application;
     entry.demand = ask.demand;
-    entry.claim.size++;
-    entry.claim.lane.entries++;
-    entry.next = ask.entry;
-    ask.entry = entry;
-    this.wake(entry);
+    if (!open || group.userUsage.queueUser !== ask.userUsage!.queueUser || group.gangSize !== gangSize) {
+      this.#remove(entry);
+      if (open) this.#add(ask, gangSize);
+    } else if (entry.wait !== undefined || entry.priority !== ask.record.priority) {
+      this.restoreAsk(entry);
+    }
+    return wantsMore;
   }
 
-  /** Takes in a change of its application's use, demand or priority. */
-  updateClaim({ app, place, lane }: Claim): void {
-    const { first, second } = place;
-    this.policy.rankApplication(app, place);
-    if (place.slot < 0 || (place.first === first && place.second === second)) return;
-    lane.claims.set(place);
-    this.placeLane(lane);
+  /** Takes in a change of an application's use, demand or priority. */
+  updateApplication(app: Application): void {
+    const entries = this.#applications.get(app.record.id);
+    if (entries === undefined) return;
+    for (let index = 0; index < entries.length; index++) this.#rankApplication(entries[index]);
   }
 
   /** Takes in a change of use or demand in a leaf. */
-  updateMember(userUsage: UserUsage): void {
-    const here = userUsage.queueUsage.partition === this.partition;
-    const leaf = this.branchOf(here ? userUsage.queueUsage : this.partition.usageOf(userUsage.queueUsage.queue));
-    // A user's demand in another partition changes how many users share this one.
-    if (leaf.limited.size > 0) this.sleepers.wakeLimited(leaf, userUsage);
-    if (!here) return;
-    if (userUsage.eased) this.slack.forget();
-    for (let branch: Branch | undefined = leaf; branch !== undefined; branch = branch.parent) {
-      if (userUsage.eased) this.sleepers.wakeUnderMaximum(branch);
-      if (branch.parent === undefined) return;
-      this.policy.rankQueue(branch.queueUsage, branch.place);
-      if (branch.awake) branch.parent.children.set(branch.place);
+  updateLeaf(leaf: QueueUsage): void {
+    for (let queue = this.queueEntryOf(leaf); queue.parent !== undefined; queue = queue.parent) {
+      if (queue.handle.inHeap) this.#rankQueue(queue);
+      else queue.rankedAt = -1;
     }
   }
 
-  wake(entry: Entry): void {
-    if (entry.wakers !== undefined) this.sleepers.forget(entry);
-    entry.place.first = entry.ask.record.priority;
-    entry.claim.entries.set(entry.place);
-    this.#placeClaim(entry.claim);
+  /** A change of capacity moves every queue's rank. Each parent catches up only when a walk comes to it. */
+  rankChildren(parent: QueueEntry): void {
+    const version = this.state.capacityVersion;
+    if (parent.childrenRankedAt === version) return;
+    parent.childrenRankedAt = version;
+    for (const child of parent.children.items()) if (child.rankedAt !== version) this.#rankQueue(child);
   }
 
-  /** Takes an entry out of the order without forgetting it. */
-  lift(entry: Entry): void {
-    entry.claim.entries.remove(entry.place);
-    this.#placeClaim(entry.claim);
+  /** The same for a leaf's applications, where their ranks are shares of the pool. */
+  rankApplications(leaf: QueueEntry): void {
+    if (leaf.followingCapacity.size === 0) return;
+    const total = this.policy.rankingTotal!();
+    if (leaf.rankingTotal === total) return;
+    leaf.rankingTotal = total;
+    for (const entry of leaf.followingCapacity) this.#rankApplication(entry);
   }
 
-  /** Puts a lane where its head belongs, or takes it out if it sleeps or has no entry awake. */
-  placeLane(lane: Lane): void {
-    const { branch, place } = lane;
-    const head = lane.claims.top();
-    lane.head = head?.item.head;
-    if (head === undefined || lane.bed !== undefined) {
-      branch.lanes.remove(place);
-    } else {
-      place.copyKeys(head);
-      branch.lanes.set(place);
-    }
-    this.link(branch);
+  /** Takes an ask out of the order without forgetting it. */
+  suspendAsk(entry: AskEntry): void {
+    entry.application.asks.remove(entry.handle);
+    this.#placeApplication(entry.application);
   }
 
-  /** Keeps each branch in its parent's heap exactly while it is awake. */
-  link(from: Branch): void {
+  restoreAsk(entry: AskEntry): void {
+    entry.wait?.delete(entry);
+    entry.wait = undefined;
+    entry.priority = entry.ask.record.priority;
+    entry.application.asks.set(entry.handle);
+    this.#placeApplication(entry.application);
+  }
+
+  /** Takes a group out of the order without forgetting it. It stays out for as long as it has a `wait`. */
+  suspendGroup(group: AskGroup): void {
+    group.queue.groups.remove(group.handle);
+    this.#link(group.queue);
+  }
+
+  restoreGroup(group: AskGroup): void {
+    group.wait?.delete(group);
+    group.wait = undefined;
+    group.stuck = false;
+    this.#placeGroup(group);
+  }
+
+  setExcluded(queue: QueueEntry, excluded: boolean): void {
+    queue.excluded = excluded;
+    this.#link(queue);
+  }
+
+  #rankQueue(queue: QueueEntry): void {
+    this.policy.rankQueue(queue.queueUsage, queue);
+    queue.rankedAt = this.state.capacityVersion;
+    queue.parent!.children.set(queue.handle);
+  }
+
+  #rankApplication(entry: ApplicationEntry): void {
+    const { score, tieBreak, followsCapacity } = entry;
+    this.policy.rankApplication(entry.app, entry);
+    if (entry.followsCapacity && !followsCapacity) entry.group.queue.followingCapacity.add(entry);
+    if (followsCapacity && !entry.followsCapacity) entry.group.queue.followingCapacity.delete(entry);
+    if (entry.handle.inHeap && (entry.score !== score || entry.tieBreak !== tieBreak)) this.#placeApplication(entry);
+  }
+
+  #placeApplication(entry: ApplicationEntry): void {
+    const { group, handle } = entry;
+    if (entry.asks.size === 0) group.applications.remove(handle);
+    else group.applications.set(handle);
+    this.#placeGroup(group);
+  }
+
+  #placeGroup(group: AskGroup): void {
+    const { queue, handle } = group;
+    group.head = group.applications.top()?.asks.top();
+    if (group.head === undefined || group.wait !== undefined) queue.groups.remove(handle);
+    else queue.groups.set(handle);
+    this.#link(queue);
+  }
+
+  /** Keeps each queue in its parent's heap exactly while it is ready. */
+  #link(from: QueueEntry): void {
     this.settled = false;
-    for (let branch = from; branch.parent !== undefined; branch = branch.parent) {
-      if (branch.awake === branch.place.slot >= 0) return;
-      if (branch.awake) branch.parent.children.set(branch.place);
-      else branch.parent.children.remove(branch.place);
+    for (let queue = from; queue.parent !== undefined && queue.ready !== queue.handle.inHeap; queue = queue.parent) {
+      if (!queue.ready) queue.parent.children.remove(queue.handle);
+      else if (queue.rankedAt === this.state.capacityVersion) queue.parent.children.set(queue.handle);
+      else this.#rankQueue(queue);
     }
   }
 
-  #placeClaim(claim: Claim): void {
-    const { lane, place } = claim;
-    const head = claim.entries.top();
-    claim.head = head?.item;
-    if (head === undefined) {
-      lane.claims.remove(place);
-    } else {
-      place.fourth = head.first;
-      place.fifth = head.second;
-      lane.claims.set(place);
+  #add(ask: Ask, gangSize: number): void {
+    const userUsage = this.borrowing ? this.state.userUsageOf(ask.app, this.partition.label) : ask.userUsage!;
+    const group = this.#groupFor(userUsage, ask, gangSize);
+    const entry = new AskEntry(ask, this.#applicationIn(group, ask.app));
+    entry.demand = ask.demand;
+    entry.application.askCount++;
+    group.askCount++;
+    this.#asks.set(ask, entry);
+    this.restoreAsk(entry);
+  }
+
+  #groupFor(userUsage: UserUsage, { size, record: { master } }: Ask, gangSize: number): AskGroup {
+    const groups = getOrCreate(this.#groups, userUsage, newList<AskGroup>);
+    const known = groups.find((group) => group.size === size && group.master === master && group.gangSize === gangSize);
+    if (known) return known;
+    const group = new AskGroup(this.queueEntryOf(userUsage.queueUsage), userUsage, size, master, gangSize);
+    groups.push(group);
+    return group;
+  }
+
+  #applicationIn(group: AskGroup, app: Application): ApplicationEntry {
+    const entries = getOrCreate(this.#applications, app.record.id, newList<ApplicationEntry>);
+    const known = entries.find((entry) => entry.group === group);
+    if (known) return known;
+    const entry = new ApplicationEntry(app, group);
+    entries.push(entry);
+    this.#rankApplication(entry);
+    return entry;
+  }
+
+  #remove(entry: AskEntry): void {
+    const { application } = entry;
+    const { group } = application;
+    entry.wait?.delete(entry);
+    this.#asks.delete(entry.ask);
+    this.suspendAsk(entry);
+    application.askCount--;
+    if (application.askCount === 0) {
+      removeFromList(this.#applications, application.id, application);
+      group.queue.followingCapacity.delete(application);
     }
-    this.placeLane(lane);
-  }
-
-  #laneFor(userUsage: UserUsage, ask: Ask, gang: number): Lane {
-    const lanes = getOrCreate(this.#lanes, userUsage, newList<Lane>);
-    const { size, record: { master } } = ask;
-    for (const lane of lanes) if (lane.size === size && lane.master === master && lane.gang === gang) return lane;
-    const lane = new Lane(this, userUsage, size, master, gang);
-    lanes.push(lane);
-    return lane;
-  }
-
-  #claimIn(lane: Lane, app: Application): Claim {
-    for (let claim = app.claim; claim !== undefined; claim = claim.next) if (claim.lane === lane) return claim;
-    const claim = new Claim(app, lane);
-    this.policy.rankApplication(app, claim.place);
-    claim.next = app.claim;
-    return app.claim = claim;
-  }
-
-  #remove(entry: Entry): void {
-    const { claim } = entry;
-    const { lane } = claim;
-    if (entry.wakers !== undefined) this.sleepers.forget(entry);
-    entry.ask.entry = without(entry.ask.entry!, entry);
-    this.lift(entry);
-    if (--claim.size === 0) claim.app.claim = without(claim.app.claim!, claim);
-    if (--lane.entries > 0) return;
-    lane.bed?.delete(lane);
-    const lanes = this.#lanes.get(lane.userUsage)!;
-    if (lanes.length === 1) this.#lanes.delete(lane.userUsage);
-    else removeFrom(lanes, lane);
+    group.askCount--;
+    if (group.askCount === 0) {
+      group.wait?.delete(group);
+      removeFromList(this.#groups, group.userUsage, group);
+    }
   }
 }
 
-const newList = <T>(): T[] => [];
-
-/** Takes an item out of a linked list, and returns the list's new head. */
-function without<T extends { next: T | undefined }>(head: T, item: T): T | undefined {
-  if (head === item) return item.next;
-  let before = head;
-  while (before.next !== item) before = before.next!;
-  before.next = item.next;
-  return head;
+function removeFromList<Key, Item>(lists: KeyedStore<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key)!;
+  if (list.length === 1) lists.delete(key);
+  else removeFrom(list, item);
 }

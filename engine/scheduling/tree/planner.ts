@@ -1,138 +1,131 @@
-import type { Ask, Node } from "../../state/entities/entities.ts";
-import type { State } from "../../state/state.ts";
-import { Agenda } from "./pending_asks.ts";
-import { Walk } from "./walk.ts";
+import type { EngineLimit } from "../../limits/limit.ts";
+import { DelayScheduling } from "../../placement/delay_scheduling.ts";
 import { mayBorrow } from "../../placement/rules.ts";
-import type { Planner, Proposal } from "../plugin.ts";
+import type { Ask, Changes, Node, StateView } from "../../view/mod.ts";
+import type { Planner, Proposal } from "../../view/planner.ts";
+import { PartitionPlanner } from "./partition_planner.ts";
+import { PendingAsks } from "./pending_asks.ts";
 import type { Policy } from "./policy.ts";
 
-interface Turn {
-  readonly agenda: Agenda;
-  readonly walk: Walk;
-}
+/** The part of a planner that takes containers back. */
+export type Preemption = Pick<Planner, "update" | "preempt">;
 
 /** The planner of the built-in schedulers: partitions in turn, then queue, application, ask and node. */
 export class TreePlanner implements Planner {
   readonly policy: Policy;
-  readonly #state: State;
-  #own: Turn[] = [];
-  #borrowed: Turn[] = [];
-  #agendas: Agenda[] = [];
-  #byLabel = new Map<string, Turn>();
-  #cursor = 0;
+  readonly limits: readonly EngineLimit[];
+  readonly delays: DelayScheduling;
+  readonly #state: StateView;
+  readonly #updatedLimits: readonly EngineLimit[];
+  readonly #preemption: Preemption;
+  /** For the asks that name each partition, for those that may borrow a shared one, and both together. */
+  #own: PartitionPlanner[] = [];
+  #borrowing: PartitionPlanner[] = [];
+  #all: PartitionPlanner[] = [];
+  readonly #byLabel = new Map<string, PartitionPlanner>();
+  #nextTurn = 0;
+  #alarmsRungAtMs = -Infinity;
 
-  constructor(state: State, policy: Policy) {
+  constructor(state: StateView, policy: Policy, limits: readonly EngineLimit[], preemption: Preemption) {
     this.#state = state;
     this.policy = policy;
-    state.changed.reshaped = true;
+    this.delays = new DelayScheduling(state);
+    this.limits = limits;
+    this.#updatedLimits = limits.filter((limit) => limit.update !== undefined);
+    this.#preemption = preemption;
+    this.#build();
   }
 
   next(nodeId?: string): Proposal | undefined {
     const only = nodeId === undefined ? undefined : this.#state.nodes.get(nodeId);
-    return this.#nextOf(this.#own, only) ?? this.#nextOf(this.#borrowed, only);
+    return this.#nextOf(this.#own, only) ?? this.#nextOf(this.#borrowing, only);
   }
 
-  /** Only a stale proposal should be dropped; the ask rests until space or its own state changes. */
+  update(changes: Changes): void {
+    const { asks } = changes;
+    if (changes.labels) this.#build();
+    for (let index = 0; index < asks.length; index++) this.#updateAsk(asks[index]);
+    for (let index = 0; index < this.#updatedLimits.length; index++) {
+      this.#updatedLimits[index].update!(changes, this.#wake);
+    }
+    for (let index = 0; index < this.#all.length; index++) this.#all[index].update(changes);
+    this.#preemption.update?.(changes);
+    if (this.#alarmsRungAtMs !== this.#state.nowMs) this.#ringAlarms();
+  }
+
   dropped({ ask: id }: Proposal): void {
     const ask = this.#state.asks.get(id);
     if (!ask) return;
-    for (const agenda of this.#agendas) {
-      const entry = agenda.entryOf(ask);
-      if (entry && !entry.wakers) agenda.sleepers.untilEligibleRoom(entry, Infinity);
-    }
-  }
-
-  admits(application: number): boolean {
-    return this.policy.admissionLimit(this.#state.applications.get(application)!) === undefined;
+    for (const planner of this.#all) planner.suspend(ask);
   }
 
   preempt(): Iterable<Proposal> {
-    return this.policy.preempt?.() ?? [];
+    return this.#preemption.preempt?.() ?? [];
   }
 
   wakeAtMs(): number {
-    return this.#agendas.reduce((at, { sleepers }) => Math.min(at, sleepers.nextAlarmMs), Infinity);
+    return this.#all.reduce((atMs, { nextAlarmMs }) => Math.min(atMs, nextAlarmMs), Infinity);
   }
 
-  /** The asks that blocked their queue's line in the last walk of a partition. */
-  blockers(label: string): Ask[] {
-    return [...this.#byLabel.get(label)?.walk.blockers.values() ?? []];
+  /** The asks that held up their leaf's line in the last walk of a partition. */
+  lineHolders(label: string): Ask[] {
+    return this.#byLabel.get(label)?.lineHolders ?? [];
   }
 
-  /** Brings the orderings up to date with the state's dirt. */
-  takeIn(): void {
-    const { changed } = this.#state;
-    if (this.policy.takeIn?.() || changed.reshaped) return this.#rebuild();
-    // Indexed loops, since this runs for every grant and iterators there were a tenth of all garbage.
-    const { asks, apps } = changed;
-    for (let index = 0; index < asks.length; index++) this.#updateAsk(asks[index]);
-    for (let index = 0; index < apps.length; index++) {
-      for (let { claim } = apps[index]; claim !== undefined; claim = claim.next) claim.lane.agenda.updateClaim(claim);
-    }
-    for (let index = 0; index < this.#agendas.length; index++) this.#update(this.#agendas[index]);
-  }
+  readonly #wake = (waker: object): void => {
+    for (const planner of this.#all) planner.wake(waker);
+  };
 
-  ringAlarms(): void {
-    for (const { sleepers } of this.#agendas) sleepers.ringAlarms(this.#state.nowMs);
-  }
-
-  #update(agenda: Agenda): void {
-    const { changed: { userUsages, nodes }, tags } = this.#state;
-    agenda.settled = false;
-    for (let index = 0; index < userUsages.length; index++) agenda.updateMember(userUsages[index]);
-    for (let index = 0; index < nodes.length; index++) {
-      if (nodes[index].partition === agenda.partition) agenda.sleepers.wakeForNode(nodes[index]);
-    }
-    if (tags.changed.size > 0) { for (const key of tags.changed) agenda.sleepers.wakeFor(key); }
+  #ringAlarms(): void {
+    const { nowMs } = this.#state;
+    this.#alarmsRungAtMs = nowMs;
+    for (const planner of this.#all) planner.ringAlarms(nowMs);
   }
 
   #updateAsk(ask: Ask): void {
     const { label } = ask.record;
-    (this.#byLabel.get(label) ?? this.#open(label)).agenda.updateAsk(ask);
-    if (this.#borrowed.length === 0) return;
-    for (const { agenda } of this.#borrowed) {
-      if (mayBorrow(this.#state, ask, agenda.partition.label)) agenda.updateAsk(ask);
+    const own = this.#byLabel.get(label) ?? this.#open(label);
+    own.updateAsk(ask);
+    for (let index = 0; index < this.#borrowing.length; index++) {
+      const planner = this.#borrowing[index];
+      if (mayBorrow(this.#state, ask, planner.partition.label)) planner.updateAsk(ask);
     }
   }
 
-  #rebuild(): void {
+  /** Needed again only when the labels change, since that changes who may borrow. */
+  #build(): void {
     const state = this.#state;
     this.#own = [];
-    this.#agendas = [];
-    this.#byLabel = new Map();
+    this.#all = [];
+    this.#byLabel.clear();
     const shared = [...state.labels.values()].filter(({ exclusive }) => !exclusive);
-    this.#borrowed = shared.map(({ name }) => this.#turn(name, true));
-    for (const app of state.applications.values()) {
-      app.claim = undefined;
-      for (const ask of app.allAsks) {
-        ask.entry = undefined;
-        if (ask.demand > 0) this.#updateAsk(ask);
-      }
+    this.#borrowing = shared.map(({ name }) => this.#addPlanner(name, true));
+    for (const { allAsks } of state.applications.values()) {
+      for (const ask of allAsks) if (ask.demand > 0) this.#updateAsk(ask);
     }
   }
 
-  #open(label: string): Turn {
-    const turn = this.#turn(label, false);
-    this.#own.push(turn);
-    this.#byLabel.set(label, turn);
-    return turn;
+  #open(label: string): PartitionPlanner {
+    const planner = this.#addPlanner(label, false);
+    this.#own.push(planner);
+    this.#byLabel.set(label, planner);
+    return planner;
   }
 
-  #turn(label: string, borrowing: boolean): Turn {
-    const partition = this.#state.partition(label);
-    this.#state.refreshEntitlements();
-    const agenda = new Agenda(this.#state, this.policy, partition, borrowing);
-    this.#agendas.push(agenda);
-    return { agenda, walk: new Walk(agenda) };
+  #addPlanner(label: string, borrowing: boolean): PartitionPlanner {
+    const pending = new PendingAsks(this.#state, this.policy, this.#state.partition(label), borrowing);
+    const planner = new PartitionPlanner(pending, this.limits, this.delays);
+    this.#all.push(planner);
+    return planner;
   }
 
-  #nextOf(turns: readonly Turn[], only: Node | undefined): Proposal | undefined {
-    for (let tried = 0; tried < turns.length; tried++) {
-      const { agenda, walk } = turns[(this.#cursor + tried) % turns.length];
-      if (only !== undefined && only.partition !== agenda.partition) continue;
-      const proposal = walk.next(only);
+  #nextOf(planners: readonly PartitionPlanner[], only: Node | undefined): Proposal | undefined {
+    for (let tried = 0; tried < planners.length; tried++) {
+      const planner = planners[(this.#nextTurn + tried) % planners.length];
+      if (only !== undefined && only.partition !== planner.partition) continue;
+      const proposal = planner.next(only);
       if (proposal === undefined) continue;
-      this.#cursor = (this.#cursor + tried + 1) % turns.length;
+      this.#nextTurn = (this.#nextTurn + tried + 1) % planners.length;
       return proposal;
     }
     return undefined;

@@ -1,30 +1,56 @@
-import type { Place } from "../../values/heap.ts";
+import type { AdmissionLimit, EngineLimit } from "../../limits/limit.ts";
 import type { ReadonlyVector } from "../../values/resources.ts";
-import type { Application, Ask } from "../../state/entities/entities.ts";
-import type { QueueUsage, UserUsage } from "../../state/entities/queues.ts";
-import type { Proposal } from "../plugin.ts";
-import type { Reason } from "../../limits/reasons.ts";
+import type { Application, Ask, QueueUsage, UserUsage } from "../../view/mod.ts";
 
-/** What sets the built-in schedulers apart. They share one walk of the queue tree, and its orderings and sleepers. */
+/** Where a queue stands among its siblings. The keys count in this order, and the order of declaration after them. */
+export interface QueueRank {
+  /** Lower first. */
+  tier: number;
+  /** Higher first. */
+  priority: number;
+  /** Lower first: its use, against whatever it is due. */
+  load: number;
+  /** Lower first. */
+  tieBreak: number;
+  /** In alphabetical order, for a scheduler that sets it. */
+  name: string;
+}
+
+/** Where an application stands in its leaf. Lower comes first, and the order of submission decides the rest. */
+export interface ApplicationRank {
+  score: number;
+  tieBreak: number;
+  /** Whether the keys are shares of the policy's `rankingTotal`, and so change with it. */
+  followsCapacity: boolean;
+}
+
+export interface RankedApplication extends ApplicationRank {
+  readonly id: number;
+}
+
+export function compareApplications(a: RankedApplication, b: RankedApplication): number {
+  if (a.score !== b.score) return a.score < b.score ? -1 : 1;
+  if (a.tieBreak !== b.tieBreak) return a.tieBreak < b.tieBreak ? -1 : 1;
+  return a.id - b.id;
+}
+
+/** What sets the built-in schedulers apart. They share one walk of the queue tree. */
 export interface Policy {
   /**
    * Whether an ask that does not fit in what is left to its queue stops those behind it, and withholds that rest from
    * the sibling queues behind, as in Hadoop's CapacityScheduler.
    */
   readonly blocksInLine: boolean;
-  /** Sets the keys `first` to `fourth`; the order of the configuration breaks ties. Called when use or demand changes. */
-  rankQueue(queueUsage: QueueUsage, place: Place<unknown>): void;
-  /** Sets the keys `first` and `second`; submission breaks ties. Called when use, demand or priority changes. */
-  rankApplication(app: Application, place: Place<unknown>): void;
-  /**
-   * A limit of this scheduler's own on the ask's next grant. It must be the same for all asks of the member that have
-   * the same size and are alike in being a master or a gang, because those sleep together.
-   */
-  limit(ask: Ask, userUsage: UserUsage): Reason | undefined;
-  /** A number that changes whenever `limit` may have eased for a member whose own use has not fallen. */
-  limitStamp(leaf: QueueUsage, borrowing: boolean): number;
+  /** This scheduler's own limits on a grant. */
+  readonly limits: readonly EngineLimit[];
   /** What keeps an application that is within the running limits from starting. */
-  admissionLimit(app: Application): Reason | undefined;
+  readonly admissionLimits: readonly AdmissionLimit[];
+  /** Sets the keys that it uses. Called when use, demand or capacity has changed. */
+  rankQueue(queueUsage: QueueUsage, rank: QueueRank): void;
+  /** Sets the keys that it uses. Called when use, demand or priority has changed. */
+  rankApplication(app: Application, rank: ApplicationRank): void;
+  /** What applications' shares are measured against. It is the same array for as long as their order stays right. */
+  rankingTotal?(): ReadonlyVector;
   /** Whether the ask, which fits on no node, may hold one more. */
   mayReserve(ask: Ask): boolean;
   /** The limits in numbers, for reports, where the scheduler has them. */
@@ -33,7 +59,10 @@ export interface Policy {
   /** Where the limit counts only the masters that run, and not all that are admitted. */
   masterUsed?(leaf: QueueUsage): ReadonlyVector;
   userMasterLimit?(leaf: QueueUsage, weight: number): ReadonlyVector;
-  /** Sees `state.dirt` before it is cleared. Returns true if ranks or limits have moved beyond what the dirt names. */
-  takeIn?(): boolean;
-  preempt?(): Iterable<Proposal>;
+}
+
+export function rankOf(policy: Policy, app: Application): RankedApplication {
+  const rank = { id: app.record.id, score: 0, tieBreak: 0, followsCapacity: false };
+  policy.rankApplication(app, rank);
+  return rank;
 }

@@ -1,93 +1,101 @@
-import { fits, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
-import type { Ask, Node } from "../../state/entities/entities.ts";
-import type { UserUsage } from "../../state/entities/queues.ts";
+import { type EngineLimit, requestFor } from "../../limits/limit.ts";
+import { firstBlock } from "../../limits/list.ts";
 import { compareShares } from "../../values/calculator.ts";
-import { impossibility, needOf, queueMaximum } from "../../limits/hard.ts";
-import type { Proposal } from "../plugin.ts";
-import type { Agenda } from "./pending_asks.ts";
-import type { Branch, Entry, Lane } from "./entries.ts";
-import { placeEntry } from "./placing.ts";
+import { fits, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
+import type { Ask, Node, UserUsage } from "../../view/mod.ts";
+import type { Proposal } from "../../view/planner.ts";
+import type { AskEntry, AskGroup, QueueEntry } from "./entries.ts";
+import type { LimitWaits } from "./limit_waits.ts";
+import type { PendingAsks } from "./pending_asks.ts";
+import type { Placer } from "./placer.ts";
+import type { SpareCapacity } from "./spare_capacity.ts";
 
-/** Finds the next proposal in an agenda: the first queue, then the first ask in it, that nothing blocks. */
+export interface WalkParts {
+  readonly pending: PendingAsks;
+  readonly limits: readonly EngineLimit[];
+  readonly limitWaits: LimitWaits;
+  readonly placer: Placer;
+  readonly spare: SpareCapacity;
+}
+
+/** Finds the next proposal in one partition: the first queue, then the first ask in it, that nothing blocks. */
 export class Walk {
-  /** For each queue that withheld room in the last walk that found nothing, the ask for which it did. */
-  readonly blockers = new Map<Branch, Ask>();
-  readonly #agenda: Agenda;
-  /** What has been passed over for this walk only, and is put back at its end. */
-  readonly #passedBranches: Branch[] = [];
-  readonly #passedLanes: Lane[] = [];
-  readonly #passedEntries: Entry[] = [];
+  /** For each leaf whose line was held up in the last walk, the ask that held it up. */
+  readonly lineHolders = new Map<QueueEntry, Ask>();
+  readonly #parts: WalkParts;
+  readonly #pending: PendingAsks;
+  /** What has been skipped for this walk only, and is put back at its end. */
+  readonly #skippedQueues: QueueEntry[] = [];
+  readonly #skippedGroups: AskGroup[] = [];
+  readonly #skippedAsks: AskEntry[] = [];
+  /** Users whose other asks wait behind a gang of theirs in this walk. */
+  readonly #behindGang: UserUsage[] = [];
   #only: Node | undefined = undefined;
-  #lastLeaf: Branch | undefined = undefined;
+  #lastLeaf: QueueEntry | undefined = undefined;
 
-  constructor(agenda: Agenda) {
-    this.#agenda = agenda;
+  constructor(parts: WalkParts) {
+    this.#parts = parts;
+    this.#pending = parts.pending;
   }
 
   /** With `only`, it proposes nothing on any other node, except for a gang. */
   next(only: Node | undefined): Proposal | undefined {
-    const agenda = this.#agenda;
-    const passedBranches = this.#passedBranches;
-    const passedLanes = this.#passedLanes;
-    const passedEntries = this.#passedEntries;
-    const { root, partition } = agenda;
-    if (agenda.settled || !root.awake || !partition.tree.hasRoom) return undefined;
+    const pending = this.#pending;
+    if (pending.settled || !pending.root.ready) return undefined;
     this.#only = only;
-    if (this.blockers.size > 0) this.blockers.clear();
+    if (this.lineHolders.size > 0) this.lineHolders.clear();
     const proposal = this.#stayInLeaf() ?? this.#visitRoot();
-    while (passedEntries.length > 0) agenda.wake(passedEntries.pop()!);
-    while (passedLanes.length > 0) agenda.placeLane(passedLanes.pop()!);
-    while (passedBranches.length > 0) {
-      const branch = passedBranches.pop()!;
-      branch.full = false;
-      agenda.link(branch);
-    }
-    agenda.settled = proposal === undefined && only === undefined;
+    this.#putBackSkipped();
+    pending.settled = proposal === undefined && only === undefined;
     return proposal;
   }
 
+  #putBackSkipped(): void {
+    const pending = this.#pending;
+    while (this.#skippedAsks.length > 0) pending.restoreAsk(this.#skippedAsks.pop()!);
+    while (this.#skippedGroups.length > 0) pending.restoreGroup(this.#skippedGroups.pop()!);
+    while (this.#skippedQueues.length > 0) pending.setExcluded(this.#skippedQueues.pop()!, false);
+  }
+
   #stayInLeaf(): Proposal | undefined {
-    const agenda = this.#agenda;
     const leaf = this.#lastLeaf;
     this.#lastLeaf = undefined;
-    if (leaf === undefined || this.#only !== undefined || agenda.borrowing) return undefined;
-    if (!agenda.slack.allowsStayingIn(leaf) || !leaf.awake || this.#isFull(leaf)) return undefined;
+    if (leaf === undefined || this.#only !== undefined || this.#pending.borrowing) return undefined;
+    if (!this.#parts.spare.allowsStayingIn(leaf) || !leaf.ready || this.#isFull(leaf)) return undefined;
     const { used, entitlement: { maximum } } = leaf.queueUsage;
     for (let type = 0; type < used.length; type++) leaf.room[type] = maximum[type] - used[type];
     return this.#visit(leaf);
   }
 
   #visitRoot(): Proposal | undefined {
-    const { root, partition: { total } } = this.#agenda;
+    const { root, partition: { total } } = this.#pending;
     for (let type = 0; type < total.length; type++) root.room[type] = total[type] - root.queueUsage.used[type];
     return this.#visit(root);
   }
 
-  /** Every way out of a branch without a proposal leaves its top changed, so these loops end. */
-  #visit(branch: Branch): Proposal | undefined {
-    branch.withholding = false;
-    if (branch.leaf) return this.#visitLeaf(branch);
-    const agenda = this.#agenda;
-    const { blocksInLine } = agenda.policy;
-    for (let top; (top = branch.children.top()) !== undefined;) {
-      const child = top.item;
-      if (blocksInLine && !this.#leaveRoom(branch, child)) return undefined;
-      if (!this.#isFull(child)) {
-        const proposal = this.#visit(child);
-        if (proposal !== undefined) return proposal;
-        if (child.withholding) withhold(branch, child.withheld);
-        if (!child.awake) continue;
-        this.#passedBranches.push(child);
+  /** Whatever yields no proposal leaves the top of its heap, so these loops end. */
+  #visit(queue: QueueEntry): Proposal | undefined {
+    queue.withholding = false;
+    if (queue.leaf) return this.#visitLeaf(queue);
+    const pending = this.#pending;
+    pending.rankChildren(queue);
+    for (let child = queue.children.top(); child !== undefined; child = queue.children.top()) {
+      if (pending.policy.blocksInLine && !this.#leaveRoom(queue, child)) return undefined;
+      if (this.#isFull(child)) {
+        this.#parts.limitWaits.addFull(child);
+        continue;
       }
-      child.full = true;
-      agenda.link(child);
+      const proposal = this.#visit(child);
+      if (proposal !== undefined) return proposal;
+      if (child.withholding) withhold(queue, child.withheld);
+      if (child.ready) this.#skipQueue(child);
     }
     return undefined;
   }
 
   /** Works out what the parent leaves to the child, in whole minimum allocations. False if that is nothing. */
-  #leaveRoom(parent: Branch, child: Branch): boolean {
-    const { state: { counted, config: { minimumAllocation } }, borrowing } = this.#agenda;
+  #leaveRoom(parent: QueueEntry, child: QueueEntry): boolean {
+    const { state: { counted, config: { minimumAllocation } }, borrowing } = this.#pending;
     const { used, entitlement: { maximum } } = child.queueUsage;
     let memoryLeft = 0;
     for (let type = 0; type < counted; type++) {
@@ -100,81 +108,79 @@ export class Walk {
     return memoryLeft > 0;
   }
 
-  #isFull({ queueUsage }: Branch): boolean {
-    if (!queueUsage.capped || this.#agenda.borrowing) return false;
-    const { counted } = this.#agenda.state;
+  #isFull({ queueUsage }: QueueEntry): boolean {
+    const { state, policy, borrowing } = this.#pending;
+    if (borrowing || !queueUsage.capped) return false;
     const { used, entitlement: { maximum } } = queueUsage;
-    if (!this.#agenda.policy.blocksInLine) return used[MEMORY] >= maximum[MEMORY];
-    return compareShares(used, maximum, this.#agenda.state.clusterTotal, counted) >= 0;
+    if (!policy.blocksInLine) return used[MEMORY] >= maximum[MEMORY];
+    return compareShares(used, maximum, state.clusterTotal, state.counted) >= 0;
   }
 
-  #visitLeaf(branch: Branch): Proposal | undefined {
-    const agenda = this.#agenda;
-    const { state, policy, sleepers } = agenda;
-    let behindGang: UserUsage[] | undefined;
-    for (let top; (top = branch.lanes.top()) !== undefined;) {
-      const lane = top.item;
-      const entry = lane.head!;
-      const { ask } = entry;
-      if (!lane.possible && !(lane.possible = impossibility(state, ask, branch.queueUsage) === undefined)) {
-        sleepers.untilReshaped(lane);
-        continue;
-      }
-      if (behindGang?.includes(lane.userUsage)) {
-        this.#passLane(lane);
-        continue;
-      }
-      const limit = policy.limit(ask, lane.userUsage);
-      if (limit !== undefined) {
-        // The user's smaller jobs would otherwise keep the user at the limit, and the gang waiting, for ever.
-        if (lane.gang > 0 && limit.code === "user-limit" && !limit.hopeless) {
-          (behindGang ??= []).push(lane.userUsage);
-          this.#passLane(lane);
-        } else sleepers.untilLimitMoves(lane, limit.code === "user-limit" && limit.byFactor);
-        continue;
-      }
-      if (policy.blocksInLine && lane.gang === 0) {
-        if (!fits(lane.size, branch.room, state.counted)) return this.#blockInLine(branch, ask, branch.room);
-      } else if (!agenda.borrowing) {
-        const maximum = queueMaximum(state, branch.queueUsage, needOf(ask), true);
-        if (maximum?.code === "queue-maximum") {
-          if (lane.gang > 0) return this.#blockInLine(branch, ask, undefined);
-          sleepers.untilUnderMaximum(lane, agenda.branchOf(maximum.queueUsage));
-          continue;
-        }
-      }
-      const outcome = placeEntry(agenda, entry, this.#only);
-      if (outcome === "pass-lane") this.#passLane(lane);
-      else if (outcome === "pass-entry") this.#passEntry(entry);
-      else if (outcome !== "asleep") {
-        this.#lastLeaf = branch;
+  #visitLeaf(leaf: QueueEntry): Proposal | undefined {
+    if (this.#behindGang.length > 0) this.#behindGang.length = 0;
+    this.#pending.rankApplications(leaf);
+    for (let group = leaf.groups.top(); group !== undefined; group = leaf.groups.top()) {
+      const entry = group.head!;
+      const verdict = this.#checkLimits(group, entry);
+      if (verdict === "holds-line") return this.#holdLine(leaf, group, entry.ask);
+      const outcome = verdict ?? this.#parts.placer.place(entry, this.#only);
+      if (typeof outcome === "object") {
+        this.#lastLeaf = leaf;
         return outcome;
       }
+      if (outcome === "skip-group") this.#skipGroup(group);
+      if (outcome === "skip-ask") this.#skipAsk(entry);
     }
     return undefined;
   }
 
-  #blockInLine(leaf: Branch, ask: Ask, withheld: ReadonlyVector | undefined): undefined {
-    this.blockers.set(leaf, ask);
-    if (withheld) withhold(leaf, withheld);
+  /** Undefined if the ask may look for a node. */
+  #checkLimits(group: AskGroup, entry: AskEntry): "waits" | "skip-group" | "holds-line" | undefined {
+    const { state, policy: { blocksInLine } } = this.#pending;
+    const { userUsage, size, queue: leaf } = group;
+    const gang = group.gangSize > 0;
+    if (this.#behindGang.length > 0 && this.#behindGang.includes(userUsage)) return "skip-group";
+    const request = requestFor(state, entry.ask, userUsage);
+    const block = firstBlock(this.#parts.limits, request, group.possibleAt === state.capacityVersion);
+    if (!block?.limit.standing) group.possibleAt = state.capacityVersion;
+    if (block === undefined) {
+      return blocksInLine && !gang && !fits(size, leaf.room, state.counted) ? "holds-line" : undefined;
+    }
+    if (block.refused.line === "queue" && (gang || blocksInLine)) return "holds-line";
+    if (block.refused.line === "user" && gang) {
+      this.#behindGang.push(userUsage);
+      return "skip-group";
+    }
+    this.#parts.limitWaits.add(entry, request, block);
+    return "waits";
+  }
+
+  /** Nothing behind the ask in its leaf is tried. A single container also keeps the leaf's room from the leaves behind. */
+  #holdLine(leaf: QueueEntry, group: AskGroup, ask: Ask): undefined {
+    this.lineHolders.set(leaf, ask);
+    if (group.gangSize === 0) withhold(leaf, leaf.room);
     return undefined;
   }
 
-  #passLane(lane: Lane): void {
-    lane.branch.lanes.remove(lane.place);
-    this.#agenda.link(lane.branch);
-    this.#passedLanes.push(lane);
+  #skipQueue(queue: QueueEntry): void {
+    this.#pending.setExcluded(queue, true);
+    this.#skippedQueues.push(queue);
   }
 
-  #passEntry(entry: Entry): void {
-    this.#agenda.lift(entry);
-    this.#passedEntries.push(entry);
+  #skipGroup(group: AskGroup): void {
+    this.#pending.suspendGroup(group);
+    this.#skippedGroups.push(group);
+  }
+
+  #skipAsk(entry: AskEntry): void {
+    this.#pending.suspendAsk(entry);
+    this.#skippedAsks.push(entry);
   }
 }
 
-function withhold(branch: Branch, amount: ReadonlyVector): void {
+function withhold(queue: QueueEntry, amount: ReadonlyVector): void {
   for (let type = 0; type < amount.length; type++) {
-    branch.withheld[type] = (branch.withholding ? branch.withheld[type] : 0) + Math.max(0, amount[type]);
+    queue.withheld[type] = (queue.withholding ? queue.withheld[type] : 0) + Math.max(0, amount[type]);
   }
-  branch.withholding = true;
+  queue.withholding = true;
 }

@@ -1,63 +1,83 @@
+import type * as view from "../../view/mod.ts";
 import type { Application, Ask, Node } from "./entities.ts";
-import type { Queue, UserUsage } from "./queues.ts";
+import type { UserUsage } from "./queues.ts";
 
-/** What has changed since the planner last looked, so that its work follows the change and not the size of the pool. */
-export class ChangedEntities {
-  /** The nodes, queues or labels are different: orderings and sleepers must be worked out anew. */
-  reshaped = true;
+/** Collects what the planner and admission have yet to hear of. A flag on each entity keeps it from being listed twice. */
+export class ChangedEntities implements view.Changes {
   readonly asks: Ask[] = [];
-  readonly apps: Application[] = [];
+  readonly applications: Application[] = [];
   readonly userUsages: UserUsage[] = [];
-  /** Nodes that have gained free space. */
+  readonly released: UserUsage[] = [];
   readonly nodes: Node[] = [];
+  readonly alteredNodes: Node[] = [];
+  readonly tags = new Set<string>();
+  capacity = false;
+  labels = false;
+
+  // Admission reads the rest, and resets it itself.
   /** Applications whose stage, queue or priority has changed. */
-  readonly restaged = new Set<Application>();
+  readonly restaged = new Set<view.Application>();
   /** Leaves where an application that waits for admission may now get it. */
-  readonly admissions = new Set<Queue>();
+  readonly admissions = new Set<view.Queue>();
+  /** Whether that may be so in every leaf. */
+  admissionsEverywhere = false;
   /** Whether an application has left the running limits. */
   runningFell = false;
   /** Whether any container or hold has been given back. */
   useFell = false;
 
   ask(ask: Ask): void {
-    if (ask.dirty) return;
-    ask.dirty = true;
+    if (ask.listedAsChanged) return;
+    ask.listedAsChanged = true;
     this.asks.push(ask);
   }
 
-  app(app: Application): void {
-    if (app.dirty) return;
-    app.dirty = true;
-    this.apps.push(app);
+  application(app: Application): void {
+    if (app.listedAsChanged) return;
+    app.listedAsChanged = true;
+    this.applications.push(app);
   }
 
-  userUsage(userUsage: UserUsage, eased: boolean): void {
-    if (eased) userUsage.eased = this.useFell = true;
-    if (userUsage.dirty) return;
-    userUsage.dirty = true;
+  userUsage(userUsage: UserUsage): void {
+    if (userUsage.listedAsChanged) return;
+    userUsage.listedAsChanged = true;
     this.userUsages.push(userUsage);
   }
 
+  release(userUsage: UserUsage): void {
+    this.useFell = true;
+    if (userUsage.listedAsReleased) return;
+    userUsage.listedAsReleased = true;
+    this.released.push(userUsage);
+  }
+
   node(node: Node): void {
-    if (node.dirty) return;
-    node.dirty = true;
+    if (node.listedAsChanged) return;
+    node.listedAsChanged = true;
     this.nodes.push(node);
   }
 
-  get any(): boolean {
-    return this.reshaped || this.asks.length + this.apps.length + this.userUsages.length + this.nodes.length > 0;
+  noteCapacity(): void {
+    this.capacity = true;
+    this.admissionsEverywhere = true;
   }
 
-  /** Forgets all but what admission reads. */
+  get any(): boolean {
+    const listed = this.asks.length + this.applications.length + this.userUsages.length + this.nodes.length;
+    return listed > 0 || this.capacity || this.labels;
+  }
+
+  /** Forgets what the planner has heard of. The lists keep their room, since this runs for every grant. */
   clear(): void {
-    this.reshaped = false;
-    const { asks, apps, userUsages, nodes } = this;
-    while (asks.length > 0) asks.pop()!.dirty = false;
-    while (apps.length > 0) apps.pop()!.dirty = false;
-    while (nodes.length > 0) nodes.pop()!.dirty = false;
-    while (userUsages.length > 0) {
-      const userUsage = userUsages.pop()!;
-      userUsage.dirty = userUsage.eased = false;
-    }
+    const { asks, applications, userUsages, released, nodes } = this;
+    for (let ask = asks.pop(); ask; ask = asks.pop()) ask.listedAsChanged = false;
+    for (let app = applications.pop(); app; app = applications.pop()) app.listedAsChanged = false;
+    for (let usage = userUsages.pop(); usage; usage = userUsages.pop()) usage.listedAsChanged = false;
+    for (let usage = released.pop(); usage; usage = released.pop()) usage.listedAsReleased = false;
+    for (let node = nodes.pop(); node; node = nodes.pop()) node.listedAsChanged = false;
+    if (this.alteredNodes.length > 0) this.alteredNodes.length = 0;
+    if (this.tags.size > 0) this.tags.clear();
+    this.capacity = false;
+    this.labels = false;
   }
 }

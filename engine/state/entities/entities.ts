@@ -1,11 +1,9 @@
-/** Each entity pairs a record with what is derived from it. Only the indexers in `indexes/` write to them, soft state apart. */
-import { type Heap, Place } from "../../values/heap.ts";
-import type { Launch } from "../../values/inputs.ts";
-import { type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
-import type { Claim, Entry } from "../../scheduling/tree/entries.ts";
+/** The entities behind the view, where their members are described. Only the indexers write to them. */
+import { type Heap, HeapHandle } from "../../values/heap.ts";
 import type { Constraint } from "../../values/constraints.ts";
-import type { Partition } from "./partition.ts";
-import type { Queue, QueueUser, UserUsage } from "./queues.ts";
+import { type Link, LinkedList } from "../../values/linked_list.ts";
+import type { Launch } from "../../values/inputs.ts";
+import { type ReadonlyVector, scaled, type Vector, zeros } from "../../values/resources.ts";
 import type {
   ApplicationRecord,
   AskRecord,
@@ -16,27 +14,26 @@ import type {
   RerunRecord,
   TallyRecord,
 } from "../../records/records.ts";
+import type * as view from "../../view/entities.ts";
+import { NO_CHANGE } from "../tables/journal.ts";
+import type { Partition } from "./partition.ts";
+import type { Queue, QueueUser, UserUsage } from "./queues.ts";
+import type { Timer } from "./timers.ts";
 
-/** Whatever can have a deadline. */
-export type Timed = Node | Application | Attempt | Container | Hold | Queue;
-
-export class Node {
+export class Node implements view.Node {
   record: NodeRecord;
+  changeNumber = NO_CHANGE;
   capacity: ReadonlyVector;
   partition: Partition;
   readonly used: Vector;
-  /** Capacity less what is used or held; negative where a hold still waits for space. */
   readonly free: Vector;
-  /** The live ones, in no order. */
   readonly containers: Container[] = [];
-  /** Oldest first, which is the order in which they are served. */
   readonly holds: Hold[] = [];
-  /** Containers that its agent has yet to launch or stop. */
-  readonly orders = new Set<Container>();
+  readonly orders = new LinkedList<Container>();
   /** Its leaf in the partition's tree, or -1 while it takes no new containers. */
   treeSlot = -1;
-  timer: Place<Timed> | undefined = undefined;
-  dirty = false;
+  timer: Timer | undefined = undefined;
+  listedAsChanged = false;
 
   constructor(record: NodeRecord, capacity: ReadonlyVector, partition: Partition) {
     this.record = record;
@@ -51,38 +48,29 @@ export class Node {
   }
 }
 
-export class Application {
+export class Application implements view.Application {
   record: ApplicationRecord;
+  changeNumber = NO_CHANGE;
   queue: Queue;
-  /** Whether it has ended. Containers that are still stopping keep their space. */
   over = false;
   attempt: Attempt | undefined = undefined;
-  /** The current attempt's asks by name, without its master's. */
   readonly asks = new Map<string, Ask>();
   readonly allAsks: Ask[] = [];
-  /** The live ones, in no order. */
   readonly containers: Container[] = [];
-  #endedSet: Set<Container> | undefined = undefined;
-  #newsSet: Set<Container> | undefined = undefined;
-  /** How many of `ended` are in `news`. */
+  readonly ended = new LinkedList<Container>();
+  readonly news = new LinkedList<Container>();
   unacknowledgedEnds = 0;
-  /** Resources of its live containers, of its holds, and of what it still asks for. */
   readonly used: Vector;
   readonly held: Vector;
   readonly wanted: Vector;
-  /** Containers that it still asks for. */
   pending = 0;
   blacklist: ReadonlySet<string> | undefined = undefined;
-  /** The nodes that keep failing it. */
   failingNodes: ReadonlySet<string> | undefined = undefined;
-  /** Where it is counted, and where its master's share is. */
-  countedIn: QueueUser | undefined = undefined;
+  queueUser: QueueUser | undefined = undefined;
   masterChargedTo: UserUsage | undefined = undefined;
   masterSize: ReadonlyVector | undefined = undefined;
-  /** Soft state: the first of its places in the planner's orderings. */
-  claim: Claim | undefined = undefined;
-  timer: Place<Timed> | undefined = undefined;
-  dirty = false;
+  timer: Timer | undefined = undefined;
+  listedAsChanged = false;
 
   constructor(record: ApplicationRecord, queue: Queue, types: number) {
     this.record = record;
@@ -91,22 +79,13 @@ export class Application {
     this.held = zeros(types);
     this.wanted = zeros(types);
   }
-
-  /** Oldest first. Made on first use, since most of a long backlog never needs one. */
-  get ended(): Set<Container> {
-    return this.#endedSet ??= new Set();
-  }
-
-  /** Containers with news that its master has not acknowledged. */
-  get news(): Set<Container> {
-    return this.#newsSet ??= new Set();
-  }
 }
 
-export class Attempt {
+export class Attempt implements view.Attempt {
   record: AttemptRecord;
+  changeNumber = NO_CHANGE;
   readonly app: Application;
-  timer: Place<Timed> | undefined = undefined;
+  timer: Timer | undefined = undefined;
 
   constructor(record: AttemptRecord, app: Application) {
     this.record = record;
@@ -114,43 +93,29 @@ export class Attempt {
   }
 }
 
-export const attemptKey = (app: number, attempt: number): string => `${app}.${attempt}`;
-
 export function emptyTally(ask: number): TallyRecord {
   return { ask, granted: 0, succeeded: 0, failed: 0, preempted: 0, memorySeconds: 0, vcoreSeconds: 0 };
 }
 
-export class Ask {
+export class Ask implements view.Ask {
   record: AskRecord;
+  changeNumber = NO_CHANGE;
   tally: TallyRecord;
-  /** Undefined until the first grant writes one. */
-  storedTally: Tally | undefined = undefined;
   readonly app: Application;
-  /** Equal sizes are one array, so that they can key a map. */
   readonly size: ReadonlyVector;
   constraint: Constraint | undefined = undefined;
-  /** Lowest index first. Undefined until a task has to run again. */
   reruns: Heap<Rerun> | undefined = undefined;
-  /** How many of its reruns, or of its one master, have a history, and how many are suspected of taking nodes down. */
   histories = 0;
   suspects = 0;
-  /** Containers still to grant. */
   pending = 0;
-  /** The part of `pending` that its queue counts as demand: none until the application is admitted, or while it is paused. */
   demand = 0;
-  /** Where `demand` is counted. */
   userUsage: UserUsage | undefined = undefined;
   readonly holds: Hold[] = [];
-  /** Containers that its holds stand for. */
   held = 0;
   live = 0;
-  /** Soft state, which may be lost: chances passed up for locality, since when, and when it may hold space again. */
-  missedOpportunities = 0;
-  missingSinceMs = -1;
+  /** Soft state: it is in no record, and losing it only lets the ask hold space sooner. */
   mayHoldFromMs = 0;
-  /** Soft state: the first of its places in the planner's orderings. */
-  entry: Entry | undefined = undefined;
-  dirty = false;
+  listedAsChanged = false;
 
   constructor(record: AskRecord, app: Application, size: ReadonlyVector) {
     this.record = record;
@@ -158,10 +123,20 @@ export class Ask {
     this.app = app;
     this.size = size;
   }
+
+  get grantCount(): number {
+    return this.record.gang ? this.pending : 1;
+  }
+
+  get need(): ReadonlyVector {
+    const count = this.grantCount;
+    return count === 1 ? this.size : scaled(this.size, count);
+  }
 }
 
 export class Tally {
   record: TallyRecord;
+  changeNumber = NO_CHANGE;
   readonly ask: Ask;
 
   constructor(record: TallyRecord, ask: Ask) {
@@ -170,28 +145,35 @@ export class Tally {
   }
 }
 
-export class Rerun {
+export class Rerun implements view.Rerun {
   record: RerunRecord;
+  changeNumber = NO_CHANGE;
   readonly ask: Ask;
-  readonly place: Place<Rerun> = new Place(this);
+  readonly handle: HeapHandle<Rerun> = new HeapHandle(this);
 
   constructor(record: RerunRecord, ask: Ask) {
     this.record = record;
     this.ask = ask;
-    this.place.first = record.index;
   }
 }
 
-export class Container {
+export class Container implements view.Container {
   record: ContainerRecord;
+  changeNumber = NO_CHANGE;
   readonly ask: Ask;
   readonly app: Application;
   node: Node;
-  /** Where it is charged; undefined once it has ended. */
   userUsage: UserUsage | undefined = undefined;
+  /** Its indexes in its node's and its application's lists, while it is live. */
   nodeSlot = -1;
   appSlot = -1;
-  timer: Place<Timed> | undefined = undefined;
+  /** Its links in the lists that it is in. */
+  inOrders: Link<Container> | undefined = undefined;
+  inNews: Link<Container> | undefined = undefined;
+  inAppEnded: Link<Container> | undefined = undefined;
+  inEnded: Link<Container> | undefined = undefined;
+  inUnacknowledged: Link<Container> | undefined = undefined;
+  timer: Timer | undefined = undefined;
 
   constructor(record: ContainerRecord, ask: Ask, node: Node) {
     this.record = record;
@@ -209,12 +191,13 @@ export class Container {
   }
 }
 
-export class Hold {
+export class Hold implements view.Hold {
   record: HoldRecord;
+  changeNumber = NO_CHANGE;
   readonly ask: Ask;
   readonly node: Node;
   userUsage: UserUsage;
-  timer: Place<Timed> | undefined = undefined;
+  timer: Timer | undefined = undefined;
 
   constructor(record: HoldRecord, ask: Ask, node: Node, userUsage: UserUsage) {
     this.record = record;

@@ -1,14 +1,16 @@
-import type { ReadonlyVector } from "../../values/resources.ts";
+import { fits, type ReadonlyVector } from "../../values/resources.ts";
+import type * as view from "../../view/mod.ts";
 import type { Node } from "./entities.ts";
+import { NodeTreeFork } from "./node_tree_fork.ts";
 
-/** Lower is preferred. */
-export type NodeScore = (node: Node) => number;
+/** The score of a node whose containers take `used`. Lower is preferred. */
+export type NodeScore = (node: view.Node, used: ReadonlyVector) => number;
 
 /**
  * The usable nodes of a partition, as the leaves of a binary tree. Each branch keeps the best score and the largest
  * free space below it, so that the best node with room is found without looking at the others.
  */
-export class NodeTree {
+export class NodeTree implements view.NodeTree {
   readonly #counted: number;
   /** A branch's row is its score, then its free space in each counted type. */
   readonly #stride: number;
@@ -55,47 +57,77 @@ export class NodeTree {
   remove(node: Node): void {
     this.#leaves[node.treeSlot] = undefined;
     this.#vacant.push(node.treeSlot);
-    this.#markFull(this.#width + node.treeSlot);
-    this.#propagate(this.#width + node.treeSlot);
+    const branch = this.#width + node.treeSlot;
+    const row = branch * this.#stride;
+    this.#rows.fill(0, row, row + this.#stride);
+    this.#rows[row] = Infinity;
+    this.#propagate(branch);
     node.treeSlot = -1;
   }
 
   /** Takes in a change of the node's free space. */
   refresh(node: Node): void {
-    const rows = this.#rows;
-    const counted = this.#counted;
-    const smallest = this.#smallest;
     const branch = this.#width + node.treeSlot;
-    const row = branch * this.#stride;
-    let full = false;
-    for (let type = 0; type < counted; type++) {
-      const free = node.free[type];
-      rows[row + 1 + type] = free > 0 ? free : 0;
-      if (smallest[type] > 0 && free < smallest[type]) full = true;
-    }
-    if (full) this.#markFull(branch);
-    else rows[row] = this.#score(node);
+    this.#writeLeaf(this.#rows, branch * this.#stride, node, node.free, node.used);
     this.#propagate(branch);
   }
 
-  /** The best node that has room for `size` and that `accepts` takes. */
+  fork(): view.ForkedNodeSearch {
+    return new NodeTreeFork({
+      rows: this.#rows,
+      stride: this.#stride,
+      width: this.#width,
+      leaves: this.#leaves,
+      slotOf: (node) => this.#slotOf(node),
+      writeLeaf: (into, node, free, used) => this.#writeLeaf(into, 0, node, free, used),
+    });
+  }
+
   find(size: ReadonlyVector, accepts?: (node: Node) => boolean): Node | undefined {
+    const lowest = accepts === undefined ? this.#lowestIfItFits(size) : undefined;
+    if (lowest !== undefined) return lowest;
     this.#best = undefined;
     this.#bestScore = Infinity;
     this.#search(1, size, accepts);
     return this.#best;
   }
 
-  /** Like `find`, among a few candidates. */
-  bestOf(candidates: Iterable<Node>, size: ReadonlyVector, accepts: (node: Node) => boolean): Node | undefined {
+  bestOf(candidates: Iterable<view.Node>, size: ReadonlyVector, accepts: (node: Node) => boolean): Node | undefined {
     this.#best = undefined;
     this.#bestScore = Infinity;
     for (const node of candidates) {
-      if (node.treeSlot >= 0 && this.#leaves[node.treeSlot] === node) {
-        this.#search(this.#width + node.treeSlot, size, accepts);
-      }
+      const slot = this.#slotOf(node);
+      if (slot >= 0) this.#search(this.#width + slot, size, accepts);
     }
     return this.#best;
+  }
+
+  /** The node with the lowest score usually has room, and then no other needs looking at. */
+  #lowestIfItFits(size: ReadonlyVector): Node | undefined {
+    const rows = this.#rows;
+    const stride = this.#stride;
+    const width = this.#width;
+    if (!this.hasRoom) return undefined;
+    let branch = 1;
+    while (branch < width) {
+      branch = rows[(2 * branch + 1) * stride] < rows[2 * branch * stride] ? 2 * branch + 1 : 2 * branch;
+    }
+    for (let type = 0; type < this.#counted; type++) {
+      if (rows[branch * stride + 1 + type] < size[type]) return undefined;
+    }
+    return this.#leaves[branch - width];
+  }
+
+  /** -1 for a node that is not in this tree. */
+  #slotOf(node: view.Node): number {
+    const { treeSlot } = node as Node;
+    return treeSlot >= 0 && this.#leaves[treeSlot] === node ? treeSlot : -1;
+  }
+
+  #writeLeaf(rows: Float64Array, row: number, node: view.Node, free: ReadonlyVector, used: ReadonlyVector): void {
+    const full = !fits(this.#smallest, free, this.#counted);
+    rows[row] = full ? Infinity : this.#score(node, used);
+    for (let type = 0; type < this.#counted; type++) rows[row + 1 + type] = full || free[type] < 0 ? 0 : free[type];
   }
 
   #search(branch: number, size: ReadonlyVector, accepts: ((node: Node) => boolean) | undefined): void {
@@ -135,12 +167,6 @@ export class NodeTree {
       }
       if (!changed) return;
     }
-  }
-
-  #markFull(branch: number): void {
-    const row = branch * this.#stride;
-    this.#rows[row] = Infinity;
-    for (let column = 1; column < this.#stride; column++) this.#rows[row + column] = 0;
   }
 
   #emptyRows(): Float64Array {

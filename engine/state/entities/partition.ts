@@ -1,65 +1,58 @@
-import type { Entitlement } from "../../config/model/types.ts";
-import { fits, type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
+import type { ClusterConfig } from "../../config/model/types.ts";
+import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
+import type * as view from "../../view/queues.ts";
 import type { Ask } from "./entities.ts";
 import type { NodeTree } from "./node_tree.ts";
 import { type Queue, QueueUsage } from "./queues.ts";
 
-/** The nodes that carry one label; "" is those that carry none. */
-export class Partition {
-  readonly label: string;
-  /** Its usable nodes, and whatever still runs on the others. */
+/** What all entitlements are worked out from. */
+export class PoolCapacity {
+  readonly config: ClusterConfig;
+  readonly counted: number;
+  /** All partitions together. */
   readonly total: Vector;
-  readonly tree: NodeTree;
-  /** How many usable nodes it has of each size. */
-  readonly nodeSizes = new Map<ReadonlyVector, number>();
-  readonly queueUsages = new Map<Queue, QueueUsage>();
-  /** Asks that hold space here, by size. */
-  readonly holders = new Map<ReadonlyVector, Set<Ask>>();
-  /** The one gang that may hold space here: with two, each could wait for what the other holds. */
-  gangHolder: Ask | undefined = undefined;
-  readonly nothing: Entitlement;
-  /** The minimum allocation as a dominant share of `total`. */
-  smallest = 0;
-  /** Whether the shares' entitlements are out of date. */
-  stale = true;
+  /** Rises when a total or the queue tree changes. Whatever was derived at an earlier one is worked out again when read. */
+  version = 0;
 
-  constructor(label: string, types: number, tree: NodeTree) {
-    const none = zeros(types);
-    this.label = label;
-    this.total = zeros(types);
-    this.tree = tree;
-    this.nothing = {
-      capacity: 0,
-      maximumCapacity: 0,
-      absoluteCapacity: 0,
-      absoluteMaximumCapacity: 0,
-      guaranteed: none,
-      maximum: none,
-    };
-  }
-
-  usageOf(queue: Queue): QueueUsage {
-    let queueUsage = this.queueUsages.get(queue);
-    if (queueUsage === undefined) {
-      queueUsage = new QueueUsage(queue, this, queue.parent && this.usageOf(queue.parent));
-      this.queueUsages.set(queue, queueUsage);
-    }
-    return queueUsage;
-  }
-
-  /** How many containers of `size` its usable nodes would take if they were empty. */
-  slotsFor(size: ReadonlyVector, counted: number): number {
-    let slots = 0;
-    for (const [capacity, nodes] of this.nodeSizes) slots += nodes * timesFitting(size, capacity, counted);
-    return slots;
+  constructor(config: ClusterConfig, counted: number) {
+    this.config = config;
+    this.counted = counted;
+    this.total = zeros(config.resourceTypes.length);
   }
 }
 
-export function timesFitting(size: ReadonlyVector, room: ReadonlyVector, counted: number): number {
-  if (!fits(size, room, counted)) return 0;
-  let times = Number.MAX_SAFE_INTEGER;
-  for (let type = 0; type < counted; type++) {
-    if (size[type] > 0) times = Math.min(times, Math.floor(room[type] / size[type]));
+export class Partition implements view.Partition {
+  readonly label: string;
+  readonly pool: PoolCapacity;
+  readonly total: Vector;
+  readonly tree: NodeTree;
+  readonly nodeSizes = new Map<ReadonlyVector, number>();
+  /** Made on first use. */
+  readonly queueUsages = new Map<view.Queue, QueueUsage>();
+  readonly holders = new Map<ReadonlyVector, Set<Ask>>();
+  gangHolder: Ask | undefined = undefined;
+  smallest = 0;
+
+  constructor(label: string, pool: PoolCapacity, tree: NodeTree) {
+    this.label = label;
+    this.pool = pool;
+    this.total = zeros(pool.total.length);
+    this.tree = tree;
   }
-  return times;
+
+  resize(amount: ReadonlyVector, sign: number): void {
+    const { pool } = this;
+    addTimes(this.total, amount, sign);
+    addTimes(pool.total, amount, sign);
+    pool.version++;
+    this.smallest = dominantShare(pool.config.minimumAllocation, this.total, pool.counted);
+  }
+
+  usageOf(queue: view.Queue): QueueUsage {
+    const known = this.queueUsages.get(queue);
+    if (known) return known;
+    const queueUsage = new QueueUsage(queue as Queue, this, queue.parent && this.usageOf(queue.parent));
+    this.queueUsages.set(queue, queueUsage);
+    return queueUsage;
+  }
 }

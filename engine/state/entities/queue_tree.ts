@@ -2,17 +2,19 @@ import { getOrCreate, removeFrom } from "../../values/lists.ts";
 import { createdQueue, drainingQueue } from "../../config/queues/dynamic.ts";
 import type { ClusterConfig, QueueConfig } from "../../config/model/types.ts";
 import { Refusal } from "../../values/errors.ts";
+import type { QueueTable } from "../../view/state.ts";
 import { Queue } from "./queues.ts";
 import type { QueueRecord } from "../../records/records.ts";
 
 /** The configured queues together with those that were created or are draining. */
-export class QueueTree {
+export class QueueTree implements QueueTable {
   readonly root: Queue;
   readonly #config: ClusterConfig;
   readonly #byPath = new Map<string, Queue>();
   readonly #byName = new Map<string, Queue[]>();
   /** Keeps the undeclared children in one order, however their records arrive. */
   readonly #ranks = new WeakMap<Queue, number>();
+  #sequence = 0;
 
   constructor(config: ClusterConfig) {
     this.#config = config;
@@ -57,12 +59,22 @@ export class QueueTree {
     const config = configure(this.#config, parent.config, path.slice(dot + 1), leaf);
     const queue = this.#attach(config, parent, origin === "draining");
     this.#ranks.set(queue, rank);
-    const rankOf = (child: Queue): number => this.#ranks.get(child) ?? -1;
-    const later = parent.children.findIndex((child) =>
-      rankOf(child) > rank || (rankOf(child) === rank && child.path > path)
-    );
-    if (later >= 0) parent.children.splice(later, 0, parent.children.pop()!);
+    this.#moveToRank(queue, parent);
     return queue;
+  }
+
+  /** A new child is last, and stays there unless its record came late. */
+  #moveToRank(queue: Queue, parent: Queue): void {
+    const { children } = parent;
+    const rankOf = (child: Queue): number => this.#ranks.get(child) ?? -1;
+    const isLater = (child: Queue): boolean =>
+      rankOf(child) > rankOf(queue) || (rankOf(child) === rankOf(queue) && child.path > queue.path);
+    let index = children.length - 1;
+    while (index > 0 && isLater(children[index - 1])) index--;
+    if (index === children.length - 1) return;
+    children.pop();
+    children.splice(index, 0, queue);
+    parent.childOrderVersion++;
   }
 
   remove(queue: Queue): void {
@@ -72,6 +84,7 @@ export class QueueTree {
     removeFrom(namesakes, queue);
     if (namesakes.length === 0) this.#byName.delete(queue.config.name);
     removeFrom(queue.parent!.children, queue);
+    queue.parent!.childOrderVersion++;
   }
 
   /** The queue at `path`, or a stand-in for an application that has outlived it. */
@@ -79,13 +92,15 @@ export class QueueTree {
     const found = this.#byPath.get(path);
     if (found) return found;
     const name = path.slice(path.lastIndexOf(".") + 1);
-    const standIn = new Queue({ ...drainingQueue(this.#config, this.root.config, name, true), path }, this.root, true);
+    const config = { ...drainingQueue(this.#config, this.root.config, name, true), path };
+    const standIn = new Queue(config, this.root, true, this.#sequence);
     standIn.detached = true;
     return standIn;
   }
 
   #attach(config: QueueConfig, parent: Queue | undefined, draining: boolean): Queue {
-    const queue = new Queue(config, parent, draining);
+    const queue = new Queue(config, parent, draining, this.#sequence);
+    this.#sequence++;
     parent?.children.push(queue);
     this.#byPath.set(queue.path, queue);
     getOrCreate(this.#byName, config.name, () => []).push(queue);

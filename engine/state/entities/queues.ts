@@ -1,60 +1,87 @@
-import type { Place } from "../../values/heap.ts";
-import type { Entitlement, LiveQueue, QueueConfig } from "../../config/model/types.ts";
-import { type Vector, zeros } from "../../values/resources.ts";
-import type { Application, Timed } from "./entities.ts";
+/** The queues and users behind the view, where their members are described. */
+import { ChildCapacities } from "../../config/capacity/child_capacities.ts";
+import { childEntitlement, rootEntitlement } from "../../config/entitlements.ts";
+import type { Entitlement, QueueConfig } from "../../config/model/types.ts";
+import { addToGroup, removeFromGroup } from "../../values/lists.ts";
+import {
+  addTimes,
+  dominantShare,
+  fits,
+  MEMORY,
+  type ReadonlyVector,
+  type Vector,
+  zeros,
+} from "../../values/resources.ts";
+import type * as view from "../../view/queues.ts";
+import type { Application } from "./entities.ts";
 import type { Partition } from "./partition.ts";
+import type { Timer } from "./timers.ts";
 
-/** A queue of the live tree. Its application counts include those of the queues below it. */
-export class Queue implements LiveQueue {
+export class Queue implements view.Queue {
   readonly config: QueueConfig;
   readonly path: string;
   readonly parent: Queue | undefined;
   readonly children: Queue[] = [];
-  /** Dropped from the configuration, and kept until its last application ends. */
+  /** Rises with any change to `children` but an append. */
+  childOrderVersion = 0;
+  readonly sequence: number;
   readonly draining: boolean;
-  /** No longer in the tree: only applications that have ended refer to it. */
   detached = false;
-  /** Applications that have not ended; those past the running limits; those being scheduled. */
   applications = 0;
   runnable = 0;
   admitted = 0;
   containers = 0;
-  /** In a leaf: its applications that have not ended, and their users. */
   readonly apps = new Set<Application>();
   readonly users = new Map<string, QueueUser>();
-  /** Users with demand, and the sum of their weights. */
   activeUsers = 0;
   activeWeight = 0;
-  timer: Place<Timed> | undefined = undefined;
+  readonly activeChildren = new Map<string, Set<Queue>>();
+  activeChildrenVersion = 0;
+  readonly fairGroup: string;
+  timer: Timer | undefined = undefined;
 
-  constructor(config: QueueConfig, parent: Queue | undefined, draining: boolean) {
+  constructor(config: QueueConfig, parent: Queue | undefined, draining: boolean, sequence: number) {
+    const { fair } = config;
     this.config = config;
     this.path = config.path;
     this.parent = parent;
     this.draining = draining;
+    this.sequence = sequence;
+    this.fairGroup = fair ? JSON.stringify([fair.weight, fair.minResources, fair.maxResources]) : "";
+  }
+
+  addRunnable(delta: number): void {
+    const { parent } = this;
+    const wasIdle = this.runnable === 0;
+    this.runnable += delta;
+    const isIdle = this.runnable === 0;
+    if (parent === undefined || this.config.fair === undefined || wasIdle === isIdle) return;
+    if (isIdle) removeFromGroup(parent.activeChildren, this.fairGroup, this);
+    else addToGroup(parent.activeChildren, this.fairGroup, this);
+    parent.activeChildrenVersion++;
   }
 }
 
-/** A queue in one partition. */
-export class QueueUsage {
+/** What follows from the pool's capacity is worked out when it is read, so a node that joins costs only what is read next. */
+export class QueueUsage implements view.QueueUsage {
   readonly queue: Queue;
   readonly partition: Partition;
   readonly parent: QueueUsage | undefined;
-  /** Containers and holds together, as Hadoop counts use; `held` is the holds' part. */
   readonly used: Vector;
   readonly held: Vector;
-  /** Demand of admitted applications, held or not. */
   readonly pending: Vector;
   readonly masterUsed: Vector;
-  /** In a leaf: what its users with demand use, and the sum of all its users' dominant shares of the partition. */
   readonly activeUsed: Vector;
-  usageRatio = 0;
-  /** Current only after `state.refreshEntitlements()`. */
-  entitlement: Entitlement;
-  /** Its guarantee as a dominant share of the partition, but at least the smallest container's. */
-  guaranteedShare = 0;
-  /** Whether its maximum is below the whole partition. */
-  capped = false;
+  /** The users who use anything here. */
+  readonly #charged = new Set<UserUsage>();
+  #usageRatio = 0;
+  #usageRatioVersion = -1;
+  #entitlement: Entitlement | undefined = undefined;
+  #guaranteedShare = 0;
+  #capped = false;
+  #entitlementVersion = -1;
+  #children: ChildCapacities | undefined = undefined;
+  #childOrderVersion = -1;
 
   constructor(queue: Queue, partition: Partition, parent: QueueUsage | undefined) {
     const types = partition.total.length;
@@ -66,46 +93,122 @@ export class QueueUsage {
     this.pending = zeros(types);
     this.masterUsed = zeros(types);
     this.activeUsed = zeros(types);
-    this.entitlement = partition.nothing;
+  }
+
+  get entitlement(): Entitlement {
+    if (this.#entitlementVersion !== this.partition.pool.version) this.#entitle();
+    return this.#entitlement!;
+  }
+
+  get guaranteedShare(): number {
+    if (this.#entitlementVersion !== this.partition.pool.version) this.#entitle();
+    return this.#guaranteedShare;
+  }
+
+  get capped(): boolean {
+    if (this.#entitlementVersion !== this.partition.pool.version) this.#entitle();
+    return this.#capped;
+  }
+
+  get usageRatio(): number {
+    if (this.#usageRatioVersion !== this.partition.pool.version) this.#sumUsageRatios();
+    return this.#usageRatio;
+  }
+
+  /** Adds to the use of one of this leaf's users, and keeps `usageRatio` in step. */
+  chargeUser(userUsage: UserUsage, size: ReadonlyVector, times: number): void {
+    if (userUsage.used[MEMORY] === 0) this.#charged.add(userUsage);
+    addTimes(userUsage.used, size, times);
+    if (userUsage.used[MEMORY] === 0) this.#charged.delete(userUsage);
+    const { usageRatio } = userUsage;
+    this.#usageRatio += usageRatio - userUsage.summedRatio;
+    userUsage.summedRatio = usageRatio;
+  }
+
+  #sumUsageRatios(): void {
+    this.#usageRatioVersion = this.partition.pool.version;
+    this.#usageRatio = 0;
+    for (const userUsage of this.#charged) {
+      userUsage.summedRatio = userUsage.usageRatio;
+      this.#usageRatio += userUsage.summedRatio;
+    }
+  }
+
+  #entitle(): void {
+    const { parent, queue, partition: { label, total, smallest, pool: { config, counted, version } } } = this;
+    const entitlement = parent === undefined
+      ? rootEntitlement(config, queue, label, total)
+      : childEntitlement(config, queue, parent.#childCapacities(), parent.entitlement, total);
+    this.#entitlement = entitlement;
+    this.#entitlementVersion = version;
+    this.#capped = !fits(total, entitlement.maximum, counted);
+    this.#guaranteedShare = Math.max(dominantShare(entitlement.guaranteed, total, counted), smallest);
+  }
+
+  #childCapacities(): ChildCapacities {
+    const { queue, partition } = this;
+    if (this.#children === undefined || this.#childOrderVersion !== queue.childOrderVersion) {
+      this.#children = new ChildCapacities(queue, partition.label, partition.total.length);
+      this.#childOrderVersion = queue.childOrderVersion;
+    }
+    this.#children.countAppended();
+    return this.#children;
   }
 }
 
-/** A user in one leaf queue. */
-export class QueueUser {
+export class User implements view.User {
   readonly name: string;
+  readonly used: Vector;
+  runnable = 0;
+  /** How many leaves have this user. */
+  queues = 0;
+
+  constructor(name: string, types: number) {
+    this.name = name;
+    this.used = zeros(types);
+  }
+}
+
+export class QueueUser implements view.QueueUser {
+  readonly name: string;
+  readonly user: User;
   readonly queue: Queue;
   readonly weight: number;
   readonly userUsages: UserUsage[] = [];
   applications = 0;
   runnable = 0;
   admitted = 0;
-  /** Containers asked for by admitted applications. */
   demand = 0;
   /** Live containers and holds. */
   charges = 0;
 
-  constructor(name: string, queue: Queue) {
-    this.name = name;
+  constructor(user: User, queue: Queue) {
+    this.name = user.name;
+    this.user = user;
     this.queue = queue;
-    this.weight = queue.config.userWeights.get(name) ?? 1;
+    this.weight = queue.config.userWeights.get(user.name) ?? 1;
   }
 }
 
-/** A user in one leaf queue and one partition: what containers, holds and demand are charged to. */
-export class UserUsage {
-  readonly user: QueueUser;
+export class UserUsage implements view.UserUsage {
+  readonly queueUser: QueueUser;
   readonly queueUsage: QueueUsage;
   readonly used: Vector;
   readonly masterUsed: Vector;
-  usageRatio = 0;
-  dirty = false;
-  /** Whether its use has fallen since the planner last looked. */
-  eased = false;
+  /** Its part of the leaf's `usageRatio`. */
+  summedRatio = 0;
+  listedAsChanged = false;
+  listedAsReleased = false;
 
-  constructor(user: QueueUser, queueUsage: QueueUsage) {
-    this.user = user;
+  constructor(queueUser: QueueUser, queueUsage: QueueUsage) {
+    this.queueUser = queueUser;
     this.queueUsage = queueUsage;
     this.used = zeros(queueUsage.used.length);
     this.masterUsed = zeros(queueUsage.used.length);
+  }
+
+  get usageRatio(): number {
+    const { total, pool } = this.queueUsage.partition;
+    return dominantShare(this.used, total, pool.counted);
   }
 }

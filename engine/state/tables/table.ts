@@ -1,5 +1,5 @@
 import type { KeyedStore } from "../../values/id_map.ts";
-import type { Journal } from "./journal.ts";
+import { ChangeNumbers, type Journal, type RawTable } from "./journal.ts";
 import type { RecordKey } from "../../records/changes.ts";
 
 /** Keeps the derived indexes in step with one kind of record. */
@@ -11,28 +11,27 @@ export interface Indexer<R, E> {
   remove(entity: E): void;
 }
 
-/** A table as the journal and recovery see it. */
-export interface RawTable {
-  readonly kind: string;
-  read(key: RecordKey): object | undefined;
-  /** Puts or deletes without a note. */
-  write(key: RecordKey, record: object | undefined): void;
-  records(): Iterable<[RecordKey, object]>;
-  clear(): void;
+interface Entity<R> {
+  record: R;
+  /** What the journal calls its latest change. */
+  changeNumber: number;
 }
 
 /** The records of one kind, each inside the entity that holds its indexes. Every change to the state passes here. */
-export class Table<K extends RecordKey, R extends object, E extends { record: R }> implements RawTable {
+export class Table<K extends RecordKey, R extends object, E extends Entity<R>> implements RawTable {
   readonly kind: string;
   readonly #entities: KeyedStore<K, E>;
   readonly #journal: Journal;
   readonly #indexer: Indexer<R, E>;
+  /** For the records whose entities have gone. */
+  readonly #numbers: ChangeNumbers;
 
   constructor(kind: string, journal: Journal, indexer: Indexer<R, E>, entities: KeyedStore<K, E>) {
     this.#entities = entities;
     this.kind = kind;
     this.#journal = journal;
     this.#indexer = indexer;
+    this.#numbers = new ChangeNumbers(journal);
   }
 
   get size(): number {
@@ -49,15 +48,18 @@ export class Table<K extends RecordKey, R extends object, E extends { record: R 
 
   /** For a key that is known to be new. */
   add(key: K, record: R): E {
-    this.#journal.note(this, key, undefined);
+    const changeNumber = this.#journal.note(this, key, this.#numbers.get(key), undefined, record);
     const entity = this.#indexer.add(record);
+    entity.changeNumber = changeNumber;
     this.#entities.set(key, entity);
     return entity;
   }
 
-  update(key: K, entity: E, record: R): void {
+  /** Takes the entity as the view shows it, since this is the one place that may replace its record. */
+  update(key: K, viewed: { readonly record: R }, record: R): void {
+    const entity = viewed as E;
     const before = entity.record;
-    this.#journal.note(this, key, before);
+    entity.changeNumber = this.#journal.note(this, key, entity.changeNumber, before, record);
     entity.record = record;
     this.#indexer.update(entity, before);
   }
@@ -65,7 +67,7 @@ export class Table<K extends RecordKey, R extends object, E extends { record: R 
   delete(key: K): void {
     const entity = this.#entities.get(key);
     if (entity === undefined) return;
-    this.#journal.note(this, key, entity.record);
+    this.#numbers.set(key, this.#journal.note(this, key, entity.changeNumber, entity.record, undefined));
     this.#entities.delete(key);
     this.#indexer.remove(entity);
   }
@@ -81,13 +83,7 @@ export class Table<K extends RecordKey, R extends object, E extends { record: R 
   }
 
   write(key: RecordKey, record: object | undefined): void {
-    this.#journal.muted++;
-    try {
-      if (record === undefined) this.delete(key as K);
-      else this.put(key as K, record as R);
-    } finally {
-      this.#journal.muted--;
-    }
+    this.#journal.replay(() => record === undefined ? this.delete(key as K) : this.put(key as K, record as R));
   }
 
   *records(): Iterable<[RecordKey, object]> {
@@ -95,6 +91,9 @@ export class Table<K extends RecordKey, R extends object, E extends { record: R 
   }
 
   clear(): void {
+    for (const { record, changeNumber } of this.#entities.values()) {
+      this.#numbers.set(this.#indexer.keyOf(record), changeNumber);
+    }
     this.#entities.clear();
   }
 }
@@ -104,11 +103,13 @@ export class PlainTable<R extends object> implements RawTable {
   readonly kind: string;
   readonly #stored = new Map<RecordKey, R>();
   readonly #journal: Journal;
+  readonly #numbers: ChangeNumbers;
   readonly #changed: ((before: R | undefined, after: R | undefined) => void) | undefined;
 
   constructor(kind: string, journal: Journal, changed?: (before: R | undefined, after: R | undefined) => void) {
     this.kind = kind;
     this.#journal = journal;
+    this.#numbers = new ChangeNumbers(journal);
     this.#changed = changed;
   }
 
@@ -125,14 +126,11 @@ export class PlainTable<R extends object> implements RawTable {
   }
 
   put(key: RecordKey, record: R): void {
-    this.#journal.note(this, key, this.#stored.get(key));
-    this.write(key, record);
+    this.#set(key, record);
   }
 
   delete(key: RecordKey): void {
-    if (!this.#stored.has(key)) return;
-    this.#journal.note(this, key, this.#stored.get(key));
-    this.write(key, undefined);
+    if (this.#stored.has(key)) this.#set(key, undefined);
   }
 
   read(key: RecordKey): R | undefined {
@@ -140,10 +138,7 @@ export class PlainTable<R extends object> implements RawTable {
   }
 
   write(key: RecordKey, record: object | undefined): void {
-    const before = this.#stored.get(key);
-    if (record === undefined) this.#stored.delete(key);
-    else this.#stored.set(key, record as R);
-    this.#changed?.(before, record as R | undefined);
+    this.#journal.replay(() => this.#set(key, record as R | undefined));
   }
 
   records(): Iterable<[RecordKey, R]> {
@@ -152,5 +147,13 @@ export class PlainTable<R extends object> implements RawTable {
 
   clear(): void {
     this.#stored.clear();
+  }
+
+  #set(key: RecordKey, record: R | undefined): void {
+    const before = this.#stored.get(key);
+    this.#numbers.set(key, this.#journal.note(this, key, this.#numbers.get(key), before, record));
+    if (record === undefined) this.#stored.delete(key);
+    else this.#stored.set(key, record);
+    this.#changed?.(before, record);
   }
 }

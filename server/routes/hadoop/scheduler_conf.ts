@@ -1,6 +1,7 @@
 /** Hadoop's configuration mutation API. A change is applied to the version that is current when it commits. */
 import { z } from "zod";
-import { applyMutation, type ConfigSource, type Mutation, propertiesToXml } from "../../../engine/config.ts";
+import { applyMutation, type ConfigSource, type Mutation } from "../../../engine/config.ts";
+import { propertiesToXml } from "../../../protocol/config_xml.ts";
 import type { HostedEngine } from "../../../engine/host.ts";
 import { recordAudit } from "../../auth/audit.ts";
 import { Failure } from "../../http/failure.ts";

@@ -1,8 +1,7 @@
 /** The text in the editor. It outlives the page, so that a look at the queues loses nothing. */
 import type { ConfigSource } from "../../../../engine/config.ts";
-// Through engine/config.ts, the bundle would take in the whole table of properties.
-import { propertiesToXml } from "../../../../engine/config/files/export.ts";
 import type { ConfigFile } from "../../../../engine/mod.ts";
+import { propertiesToXml } from "../../../../protocol/config_xml.ts";
 import type { Query } from "../address.ts";
 import { Cell } from "../cell.ts";
 import { call, session } from "../session.ts";

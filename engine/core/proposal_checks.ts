@@ -1,0 +1,92 @@
+/** What every proposal must pass, whoever made it. Nothing here writes, so one that fails leaves nothing to undo. */
+import { isGang } from "../holds/gangs.ts";
+import { awaitsPreemption, countByNode, gangInTheWay, hasRoomOn, reservedCount } from "../holds/holds.ts";
+import { type Limit, requestFor } from "../limits/limit.ts";
+import { overMaximum } from "../limits/queue_maximum.ts";
+import { mayUseLabel } from "../limits/standing.ts";
+import { isConstrained, isEligible } from "../placement/eligibility.ts";
+import { mayBorrow } from "../placement/rules.ts";
+import { fits, scaled } from "../values/resources.ts";
+import type { Ask, Node, StateView } from "../view/mod.ts";
+import { Overlay } from "../view/overlay.ts";
+import type { Proposal } from "../view/planner.ts";
+
+/** The proposal's nodes, if they all take the ask's containers and are as many as it may have. */
+export function nodesOf(state: StateView, ask: Ask, { nodes: ids }: Proposal): Node[] | undefined {
+  if (ids.length < Math.max(1, ask.grantCount) || ids.length > ask.demand) return undefined;
+  const nodes = ids.map((id) => state.nodes.get(id)!);
+  for (const node of nodes) {
+    if (node === undefined || !isOpenTo(state, ask, node)) return undefined;
+    if (isGang(ask) && node.partition !== nodes[0].partition) return undefined;
+  }
+  return nodes;
+}
+
+function isOpenTo(state: StateView, ask: Ask, { usable, record: { label } }: Node): boolean {
+  return usable && (label === ask.record.label ? mayUseLabel(ask.app.queue, label) : mayBorrow(state, ask, label));
+}
+
+/** Space that the ask holds already has passed them, and counts as used. */
+export function isWithinLimits(
+  state: StateView,
+  limits: readonly Limit[],
+  ask: Ask,
+  nodes: readonly Node[],
+  type: Proposal["type"],
+): boolean {
+  if (limits.length === 0) return true;
+  const replaced = type === "allocate" ? ask.held : type === "preempt" ? reservedCount(ask) : 0;
+  if (nodes.length <= replaced) return true;
+  const request = requestFor(state, ask, state.userUsageOf(ask.app, nodes[0].record.label), nodes.length - replaced);
+  return limits.every((limit) => limit.check(request) === undefined);
+}
+
+export function mayAllocate(state: StateView, ask: Ask, nodes: readonly Node[]): boolean {
+  // Borrowed nodes count against no maximum, as in Hadoop.
+  let own = 0;
+  for (const { record } of nodes) if (record.label === ask.record.label) own++;
+  const need = own === 1 ? ask.size : scaled(ask.size, own);
+  if (overMaximum(state, ask.userUsage!.queueUsage, need, "without holds")) return false;
+  if (nodes.length === 1) {
+    return hasRoomOn(state, nodes[0], ask, 1) && (!isConstrained(ask) || isEligible(state, ask, nodes[0]));
+  }
+  for (const [node, count] of countByNode(nodes)) if (!hasRoomOn(state, node, ask, count)) return false;
+  return !isConstrained(ask) || areEligibleTogether(state, ask, nodes);
+}
+
+/** Each container must suit its node with the earlier ones in place. */
+function areEligibleTogether(state: StateView, ask: Ask, nodes: readonly Node[]): boolean {
+  const overlay = new Overlay(state);
+  for (const node of nodes) {
+    if (!isEligible(overlay, ask, node)) return false;
+    overlay.place(ask, node);
+  }
+  return true;
+}
+
+export function mayReserve(state: StateView, ask: Ask, nodes: readonly Node[]): boolean {
+  if (ask.held + nodes.length > ask.demand || gangInTheWay(ask, nodes[0].partition)) return false;
+  return fitWhenEmpty(state, ask, nodes) && nodes.every((node) => isEligible(state, ask, node));
+}
+
+/** The ask's constraint may object to the victims themselves, so its nodes are checked only when the grant comes. */
+export function mayPreempt(
+  state: StateView,
+  ask: Ask,
+  nodes: readonly Node[],
+  { containers, waitMs }: Extract<Proposal, { type: "preempt" }>,
+): boolean {
+  if (!(waitMs >= 0 && waitMs < Infinity) || new Set(containers).size < containers.length) return false;
+  for (const id of containers) {
+    const victim = state.containers.get(id);
+    if (!victim?.live || victim.app === ask.app || victim.record.preemption || victim.record.stop) return false;
+  }
+  // Reservations give way to it, and the holds of another preemption do not.
+  const rival = gangInTheWay(ask, nodes[0].partition);
+  if (rival && awaitsPreemption(rival)) return false;
+  return ask.held - reservedCount(ask) + nodes.length <= ask.demand && fitWhenEmpty(state, ask, nodes);
+}
+
+function fitWhenEmpty(state: StateView, { size }: Ask, nodes: readonly Node[]): boolean {
+  return [...countByNode(nodes)].every(([node, count]) => fits(scaled(size, count), node.capacity, state.counted));
+}

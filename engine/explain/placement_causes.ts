@@ -1,0 +1,104 @@
+/** Why an ask that is within all limits finds no node. */
+import { isGang, placesFor, placesToHold } from "../holds/gangs.ts";
+import { holdersIn } from "../limits/holders.ts";
+import type { Description, LimitRequest } from "../limits/limit.ts";
+import { flip } from "../limits/tunables.ts";
+import { amountText, counted, labelText, NODES_NAMED, numbersOf, sizeText } from "../limits/wording.ts";
+import { whyAvoided } from "../placement/avoidance.ts";
+import type { DelayScheduling } from "../placement/delay_scheduling.ts";
+import { isConstrained } from "../placement/eligibility.ts";
+import { findNode } from "../placement/locality.ts";
+import { hasRules, passesRules } from "../placement/rules.ts";
+import { tagKeysOf } from "../values/constraints.ts";
+import { difference, fits, MEMORY } from "../values/resources.ts";
+import type { Node } from "../view/mod.ts";
+import type { Cause } from "./causes.ts";
+
+const AVOIDED_SINCE = {
+  job: "keeps failing this job",
+  task: "has failed it before",
+  suspect: "runs another task that, like this one, has lost its node twice and may be the cause",
+};
+
+/** Undefined if it has a node that it would take now. */
+export function placementCause(request: LimitRequest, delays: DelayScheduling | undefined): Cause | undefined {
+  const { state, ask, need, leaf: { partition } } = request;
+  if (placesFor(state, ask, partition)) return delays && localityCause(request, delays);
+  if (!isConstrained(ask)) return noRoom(request);
+  const large = [...partition.tree.nodes()].filter(({ capacity }) => fits(ask.size, capacity, state.counted));
+  const allowed = large.filter((node) => passesRules(state, ask, node));
+  const avoided = allowed.filter((node) => fits(ask.size, node.free, state.counted) && whyAvoided(state, ask, node));
+  if (avoided.length > 0) return { code: "avoided-nodes", describe: () => describeAvoided(request, avoided) };
+  if (!hasRules(ask)) return noRoom(request);
+  const unused = difference(partition.total, partition.usageOf(state.queues.root).used);
+  const roomElsewhere = partition.tree.find(ask.size) !== undefined && fits(need, unused, state.counted);
+  if (allowed.length > 0 && !roomElsewhere) return noRoom(request);
+  return { code: "constraint", describe: () => describeConstraint(request, allowed.length) };
+}
+
+function localityCause({ state, ask, leaf: { partition } }: LimitRequest, delays: DelayScheduling): Cause | undefined {
+  const reach = isGang(ask) ? "any" : delays.reachOf(ask, partition);
+  if (reach === "any" || findNode(state, ask, partition, reach)) return undefined;
+  const text = "It waits a moment for room on its preferred nodes before it takes another.";
+  const tunables = state.config.fair ? [] : [flip("yarn.scheduler.capacity.node-locality-delay", "-1")];
+  return { code: "locality", fleeting: true, describe: () => ({ text, tunables }) };
+}
+
+export const noRoom = (request: LimitRequest): Cause => ({ code: "no-room", describe: () => describeNoRoom(request) });
+
+function describeNoRoom({ state, ask, count, need, leaf: { partition } }: LimitRequest): Description {
+  const { total, label } = partition;
+  const { used, held } = partition.usageOf(state.queues.root);
+  const leftAfter = (type: number): number => (total[type] - used[type] + held[type]) / need[type];
+  let type = MEMORY;
+  for (let each = 1; each < state.counted; each++) if (need[each] > 0 && leftAfter(each) < leftAfter(type)) type = each;
+  const taken = used[type] - held[type];
+  const what = count > 1 ? `its gang of ${count} containers, each` : "a container";
+  const reserved = ask.holds.length > 0 ? ` It has reserved space on ${counted(ask.holds.length, "node")}.` : "";
+  const others = held[type] > ask.held * ask.size[type] ? " Free space is reserved for others." : "";
+  return {
+    text: `The nodes${labelText(label)} have no room for ${what} of ${sizeText(state, ask.size)}: ` +
+      `${taken} of their ${amountText(state, type, total[type])} is in use.${reserved || others}`,
+    ...numbersOf(state, { type, limit: total[type], used: taken, needed: need[type] }),
+    holders: holdersIn(state, { queue: state.queues.root, label, type }),
+    nodesHelp: true,
+  };
+}
+
+/** `nodes` are those that it would be given, had it not failed there or been suspected of taking nodes down. */
+function describeAvoided({ state, ask, leaf }: LimitRequest, nodes: readonly Node[]): Description {
+  const named = nodes.slice(0, NODES_NAMED).map((node) =>
+    `${node.record.id} ${AVOIDED_SINCE[whyAvoided(state, ask, node)!]}`
+  );
+  return {
+    text: `It avoids ${counted(nodes.length, "node")} with room, and waits for room elsewhere: ${named.join("; ")}.`,
+    holders: holdersIn(state, { queue: state.queues.root, label: leaf.partition.label }),
+    nodesHelp: true,
+  };
+}
+
+/** `eligible` counts the nodes that are large enough and that it would take, full or not. */
+function describeConstraint({ state, ask, count, leaf: { partition } }: LimitRequest, eligible: number): Description {
+  const { record, app } = ask;
+  const chosen = [...record.nodes ?? [], ...record.racks ?? []].slice(0, NODES_NAMED);
+  const rules = [
+    record.constraint && `its constraint ${record.constraint}`,
+    record.strict && `its strict choice of ${chosen.join(", ")}`,
+    app.blacklist && "its blacklist",
+  ].filter(Boolean).join(" and ");
+  const tags = ask.constraint ? tagKeysOf(ask.constraint) : [];
+  const tooFew = count > 1 && eligible > 0 && tags.every((key) => state.tags.total(key) === 0) &&
+    !placesToHold(state, ask, partition);
+  const forGang = `, which cannot take its whole gang ${tooFew ? "even when empty" : "now"}`;
+  const room = eligible === 0 ? "" : count > 1 ? forGang : ", and none of those has room";
+  const verb = eligible === 1 ? "passes" : "pass";
+  return {
+    text: `Of ${counted(partition.tree.size, "usable node")}, ${eligible} ${verb} ${rules}${room}.`,
+    resource: "nodes",
+    limit: eligible,
+    needed: 1,
+    holders: eligible > 0 && !tooFew ? holdersIn(state, { queue: state.queues.root, label: partition.label }) : [],
+    waitingHelps: eligible > 0 ? !tooFew : tags.length > 0,
+    nodesHelp: true,
+  };
+}

@@ -1,0 +1,57 @@
+import type { EngineLimit } from "../../limits/limit.ts";
+import { type ReadonlyVector, scaled } from "../../values/resources.ts";
+import type { Application, Ask, QueueUsage, StateView } from "../../view/mod.ts";
+import type { ApplicationRank, Policy, QueueRank } from "../tree/policy.ts";
+import { MasterShare } from "./master_share.ts";
+import { FairOrdering } from "./ordering.ts";
+import { applicationParts, fairShareOf, measure } from "./shares.ts";
+
+/** An ask smaller than this many allocation increments finds room soon enough without reserving a node. */
+const RESERVING_INCREMENTS = 2;
+
+export class FairPolicy implements Policy {
+  readonly blocksInLine = false;
+  readonly limits: readonly EngineLimit[];
+  readonly admissionLimits = [];
+  readonly #state: StateView;
+  readonly #ordering: FairOrdering;
+  readonly #masters: MasterShare;
+
+  constructor(state: StateView) {
+    this.#state = state;
+    this.#ordering = new FairOrdering(state);
+    this.#masters = new MasterShare(state);
+    this.limits = [this.#masters];
+  }
+
+  rankQueue(queueUsage: QueueUsage, rank: QueueRank): void {
+    this.#ordering.rankQueue(queueUsage, rank);
+  }
+
+  rankApplication(app: Application, rank: ApplicationRank): void {
+    this.#ordering.rankApplication(app, rank);
+  }
+
+  rankingTotal(): ReadonlyVector {
+    return this.#ordering.rankingTotal();
+  }
+
+  /** Only a large ask of an application below its fair share, and only on a few nodes. */
+  mayReserve({ app, size, userUsage }: Ask): boolean {
+    const state = this.#state;
+    const leaf = userUsage!.queueUsage;
+    if (measure(leaf, size) < measure(leaf, scaled(state.config.allocationStep, RESERVING_INCREMENTS))) return false;
+    const reserved = app.allAsks.reduce((nodes, { holds }) => nodes + holds.length, 0);
+    const allowed = Math.fround(leaf.partition.tree.size * Math.fround(state.config.fair!.reservableNodes));
+    if (reserved >= Math.ceil(allowed)) return false;
+    return measure(leaf, app.used) < measure(leaf, fairShareOf(leaf)) * applicationParts(state, leaf.queue)(app);
+  }
+
+  masterLimit(leaf: QueueUsage): ReadonlyVector | undefined {
+    return this.#masters.limitOf(leaf);
+  }
+
+  masterUsed(leaf: QueueUsage): ReadonlyVector {
+    return this.#masters.runningIn(leaf);
+  }
+}

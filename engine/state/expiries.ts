@@ -1,0 +1,24 @@
+/** When silence, or a container that is not launched, has lasted too long. */
+import type { ClusterConfig } from "../config/model/types.ts";
+import type { ConfigRecord } from "../records/records.ts";
+import type { State } from "./state.ts";
+
+const EXPIRIES = ["nodeExpiryMs", "masterExpiryMs", "launchExpiryMs"] as const;
+
+/**
+ * A time that began before the expiry was lowered starts again at the change. A node's last sign of life is written only
+ * once it is a quarter of the expiry old, so under 600 s a healthy node can look silent for longer than a new 45 s.
+ */
+export function expiresAtMs(state: State, expiry: typeof EXPIRIES[number], sinceMs: number): number {
+  if (!state.options.expiries) return Infinity;
+  return Math.max(sinceMs, state.configRecord.expiryLoweredMs?.[expiry] ?? sinceMs) + state.config[expiry];
+}
+
+/** When each expiry was last lowered, once `next` is in force. */
+export function expiryLoweredMs(state: State, next: ClusterConfig): ConfigRecord["expiryLoweredMs"] {
+  let lowered = state.configRecord.expiryLoweredMs;
+  for (const expiry of EXPIRIES) {
+    if (next[expiry] < state.config[expiry]) lowered = { ...lowered, [expiry]: state.nowMs };
+  }
+  return lowered;
+}

@@ -1,0 +1,3 @@
+export type * from "./entities.ts";
+export type * from "./queues.ts";
+export type * from "./state.ts";

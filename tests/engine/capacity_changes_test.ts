@@ -94,3 +94,13 @@ Deno.test("under drf, a node of another shape changes whose share is the smaller
   assert.equal(firstServedOn({ memoryMb: 65536, vcores: 5 }), "memory");
   assert.equal(firstServedOn({ memoryMb: 5120, vcores: 64 }), "cores");
 });
+
+Deno.test("under Fair, an ask reserves its own node once another node's joining has raised its share", () => {
+  const pool = new TestPool({ "yarn.resourcemanager.scheduler.class": "fair" }).addNodes(1, { memoryMb: 5120 });
+  pool.submit({ user: "bob", asks: [{ memoryMb: 1024 }] });
+  const app = pool.submit({ asks: [{ memoryMb: 3072, count: 2, nodes: ["n1"], relaxLocality: false }] });
+  pool.settle();
+  assert.deepEqual([pool.count(app), pool.state.holds.size], [1, 0]);
+  pool.addNodes(1).settle();
+  assert.deepEqual([pool.count(app), pool.state.holds.size], [1, 1]);
+});

@@ -43,8 +43,9 @@ export class RoomWaits {
     const nodes = group.gangSize > 0 ? undefined : this.#listNodes(ask);
     const wakers: (Waker | string)[] = [atLatestMs, ...nodes ?? [SPACE_ON_ANY_NODE]];
     if (ask.constraint) wakers.push(...tagKeysOf(ask.constraint));
-    // Both its delay and the nodes that it avoids depend on what other nodes there are.
-    if (atLatestMs < Infinity || mayAvoidNodes(ask)) wakers.push(ANY_NODE_ALTERED);
+    // What other nodes there are decides its delay, the nodes that it avoids, and under Fair whether it may reserve.
+    const mayReserveLater = !!nodes?.length && this.#pending.state.config.fair !== undefined;
+    if (atLatestMs < Infinity || mayAvoidNodes(ask) || mayReserveLater) wakers.push(ANY_NODE_ALTERED);
     this.#index.set(entry, wakers);
     const rules = nodes && rulesKeyOf(ask);
     if (rules) addToGroup(this.#byRules, rules, entry);

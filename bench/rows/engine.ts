@@ -79,7 +79,7 @@ export async function backlog(run: Run): Promise<Figure[]> {
 }
 
 export async function capacityChanges(run: Run): Promise<Figure[]> {
-  const few = run.quick ? 20 : 1000;
+  const few = run.quick ? 200 : 1000;
   const rows = [
     ["join", "A node's joining, with ten times the waiting applications", 2],
     ["drain", "An end on a draining node, with ten times the waiting applications", 2],

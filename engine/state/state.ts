@@ -2,7 +2,7 @@ import { compileConfig, type CompileOptions } from "../config/compile.ts";
 import type { ClusterConfig, ConfigSource, Problem } from "../config/model/types.ts";
 import type * as R from "../records/records.ts";
 import { IdMap } from "../values/id_map.ts";
-import { LinkedList } from "../values/linked_list.ts";
+import { SlotList } from "../values/slot_list.ts";
 import { MEMORY, type ReadonlyVector, type Size, toSize, toVector } from "../values/resources.ts";
 import type * as view from "../view/mod.ts";
 import { TagCounter } from "../view/tags.ts";
@@ -12,6 +12,7 @@ import { userUsageOf } from "./charges.ts";
 import { containerIndexer } from "./container_index.ts";
 import { ChangedEntities } from "./entities/changed.ts";
 import type { Application, Ask, Attempt, Container, Hold, Node, Rerun, Tally } from "./entities/entities.ts";
+import { MOVED } from "./entities/entities.ts";
 import { type NodeScore, NodeTree } from "./entities/node_tree.ts";
 import { Partition, PoolCapacity } from "./entities/partition.ts";
 import { QueueTree } from "./entities/queue_tree.ts";
@@ -122,9 +123,9 @@ export class State implements view.StateView {
   /** Applications that have not ended. */
   unfinished = new Set<Application>();
   /** Ended containers, oldest first. */
-  ended = new LinkedList<Container>();
+  ended = new SlotList(MOVED.inEnded);
   /** Those of `ended` that a master has yet to acknowledge. */
-  unacknowledgedEnds = new LinkedList<Container>();
+  unacknowledgedEnds = new SlotList(MOVED.inUnacknowledged);
   /** Applications with ended containers to forget. */
   withSurplusEnded = new Set<Application>();
   warned = new Set<view.Container>();
@@ -268,8 +269,8 @@ export class State implements view.StateView {
     this.timers = new Timers();
     this.users = new Map();
     this.unfinished = new Set();
-    this.ended = new LinkedList();
-    this.unacknowledgedEnds = new LinkedList();
+    this.ended = new SlotList(MOVED.inEnded);
+    this.unacknowledgedEnds = new SlotList(MOVED.inUnacknowledged);
     this.withSurplusEnded = new Set();
     this.warned = new Set();
     this.stopping = new Set();

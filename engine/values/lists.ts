@@ -1,10 +1,12 @@
+import type { KeyedStore } from "./id_map.ts";
+
 export function removeFrom<T>(list: T[], item: T): void {
   const index = list.indexOf(item);
   if (index >= 0) list.splice(index, 1);
 }
 
 export function getOrCreate<K, V>(
-  map: Pick<Map<K, V>, "get"> & { set(key: K, value: V): unknown },
+  map: Pick<KeyedStore<K, V>, "get" | "set">,
   key: K,
   create: () => V,
 ): V {
@@ -32,4 +34,11 @@ export function addToGroup<K, V>(groups: Map<K, Set<V>>, key: K, item: V): void 
 export function removeFromGroup<K, V>(groups: Map<K, Set<V>>, key: K, item: V): void {
   const group = groups.get(key);
   if (group?.delete(item) && group.size === 0) groups.delete(key);
+}
+
+/** The same for groups that are small, and so are kept as arrays. The item must be there. */
+export function removeFromList<K, V>(lists: KeyedStore<K, V[]>, key: K, item: V): void {
+  const list = lists.get(key)!;
+  if (list.length === 1) lists.delete(key);
+  else removeFrom(list, item);
 }

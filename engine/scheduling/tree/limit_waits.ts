@@ -1,6 +1,6 @@
 import { type EngineLimit, type LimitRequest, type Refused, requestFor } from "../../limits/limit.ts";
 import type { Block } from "../../limits/list.ts";
-import { getOrCreate, removeFromGroup } from "../../values/lists.ts";
+import { getOrCreate, removeFromList } from "../../values/lists.ts";
 import type { QueueUsage, UserUsage } from "../../view/mod.ts";
 import { AskEntry, type AskGroup, type QueueEntry, type Wait } from "./entries.ts";
 import type { PendingAsks } from "./pending_asks.ts";
@@ -21,7 +21,7 @@ interface LimitWait extends Wait<Member> {
 export class LimitWaits {
   readonly #pending: PendingAsks;
   readonly #index = new WaitIndex<LimitWait>();
-  readonly #byOwner = new Map<object, Set<LimitWait>>();
+  readonly #byOwner = new Map<object, LimitWait[]>();
   /** Queues that have used up their maximum, with all that is below them. */
   readonly #full = new Set<QueueEntry>();
 
@@ -108,10 +108,10 @@ export class LimitWaits {
   }
 
   #waitFor(limit: EngineLimit, owner: object, likeness: object | undefined): LimitWait {
-    const waits = getOrCreate(this.#byOwner, owner, () => new Set());
+    const waits = getOrCreate(this.#byOwner, owner, () => []);
     for (const wait of waits) if (wait.limit === limit && wait.likeness === likeness) return wait;
     const wait: LimitWait = { limit, owner, likeness, members: new Set(), delete: (one) => this.#leave(wait, one) };
-    waits.add(wait);
+    waits.push(wait);
     return wait;
   }
 
@@ -119,7 +119,7 @@ export class LimitWaits {
     wait.members.delete(member);
     if (wait.members.size > 0) return;
     this.#index.delete(wait);
-    removeFromGroup(this.#byOwner, wait.owner, wait);
+    removeFromList(this.#byOwner, wait.owner, wait);
   }
 }
 

@@ -65,7 +65,7 @@ export class PartitionPlanner {
     for (let index = 0; index < applications.length; index++) pending.updateApplication(applications[index]);
     for (let index = 0; index < userUsages.length; index++) {
       const leaf = userUsages[index].queueUsage;
-      if (leaf.partition === this.partition) pending.updateLeaf(leaf);
+      if (leaf.partition === this.partition) pending.noteLeaf(leaf);
     }
     for (let index = 0; index < released.length; index++) {
       if (released[index].queueUsage.partition === this.partition) this.#spare.forget();

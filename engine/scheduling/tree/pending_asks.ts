@@ -1,9 +1,12 @@
 import { isGang } from "../../holds/gangs.ts";
-import { IdMap, type KeyedStore } from "../../values/id_map.ts";
-import { getOrCreate, removeFrom } from "../../values/lists.ts";
+import { IdMap } from "../../values/id_map.ts";
+import { getOrCreate, removeFromList } from "../../values/lists.ts";
 import type { Application, Ask, Partition, QueueUsage, StateView, UserUsage } from "../../view/mod.ts";
 import { ApplicationEntry, AskEntry, AskGroup, QueueEntry } from "./entries.ts";
 import type { Policy } from "./policy.ts";
+
+/** Bounds the list while the pool is full and no walk comes. */
+const CHANGED_LEAVES_KEPT = 64;
 
 const newList = <T>(): T[] => [];
 
@@ -20,6 +23,7 @@ export class PendingAsks {
   readonly #queues = new WeakMap<QueueUsage, QueueEntry>();
   readonly #groups = new Map<UserUsage, AskGroup[]>();
   readonly #applications = new IdMap<ApplicationEntry[]>();
+  readonly #changedLeaves: QueueUsage[] = [];
   readonly #asks = new Map<Ask, AskEntry>();
 
   constructor(state: StateView, policy: Policy, partition: Partition, borrowing: boolean) {
@@ -74,11 +78,18 @@ export class PendingAsks {
     for (let index = 0; index < entries.length; index++) this.#rankApplication(entries[index]);
   }
 
-  /** Takes in a change of use or demand in a leaf. */
-  updateLeaf(leaf: QueueUsage): void {
-    for (let queue = this.queueEntryOf(leaf); queue.parent !== undefined; queue = queue.parent) {
-      if (queue.handle.inHeap) this.#rankQueue(queue);
-      else queue.rankedAt = -1;
+  /** Hears of a change of use or demand in a leaf. Its path is ranked again before the next walk from the root. */
+  noteLeaf(leaf: QueueUsage): void {
+    if (this.#changedLeaves.at(-1) !== leaf) this.#changedLeaves.push(leaf);
+    if (this.#changedLeaves.length > CHANGED_LEAVES_KEPT) this.rankChangedLeaves();
+  }
+
+  rankChangedLeaves(): void {
+    for (let leaf = this.#changedLeaves.pop(); leaf !== undefined; leaf = this.#changedLeaves.pop()) {
+      for (let queue = this.queueEntryOf(leaf); queue.parent !== undefined; queue = queue.parent) {
+        if (queue.handle.inHeap) this.#rankQueue(queue);
+        else queue.rankedAt = -1;
+      }
     }
   }
 
@@ -217,10 +228,4 @@ export class PendingAsks {
       removeFromList(this.#groups, group.userUsage, group);
     }
   }
-}
-
-function removeFromList<Key, Item>(lists: KeyedStore<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key)!;
-  if (list.length === 1) lists.delete(key);
-  else removeFrom(list, item);
 }

@@ -69,6 +69,7 @@ export class Walk {
 
   #visitRoot(): Proposal | undefined {
     const { root, partition: { total } } = this.#pending;
+    this.#pending.rankChangedLeaves();
     for (let type = 0; type < total.length; type++) root.room[type] = total[type] - root.queueUsage.used[type];
     return this.#visit(root);
   }

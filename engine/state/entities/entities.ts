@@ -1,7 +1,7 @@
 /** The entities behind the view, where their members are described. Only the indexers write to them. */
 import { type Heap, HeapHandle } from "../../values/heap.ts";
 import type { Constraint } from "../../values/constraints.ts";
-import { type Link, LinkedList } from "../../values/linked_list.ts";
+import { NO_SLOT, SlotList } from "../../values/slot_list.ts";
 import type { Launch } from "../../values/inputs.ts";
 import { type ReadonlyVector, scaled, type Vector, zeros } from "../../values/resources.ts";
 import type {
@@ -20,6 +20,21 @@ import type { Partition } from "./partition.ts";
 import type { Queue, QueueUser, UserUsage } from "./queues.ts";
 import type { Timer } from "./timers.ts";
 
+type ListName = "inOrders" | "inNews" | "inAppEnded" | "inEnded" | "inUnacknowledged";
+
+const slotSetter = (list: ListName) => (container: Container, slot: number): void => {
+  container[list] = slot;
+};
+
+/** How each list of containers tells one of its new slot. */
+export const MOVED: Readonly<Record<ListName, (container: Container, slot: number) => void>> = {
+  inOrders: slotSetter("inOrders"),
+  inNews: slotSetter("inNews"),
+  inAppEnded: slotSetter("inAppEnded"),
+  inEnded: slotSetter("inEnded"),
+  inUnacknowledged: slotSetter("inUnacknowledged"),
+};
+
 export class Node implements view.Node {
   record: NodeRecord;
   changeNumber = NO_CHANGE;
@@ -29,7 +44,7 @@ export class Node implements view.Node {
   readonly free: Vector;
   readonly containers: Container[] = [];
   readonly holds: Hold[] = [];
-  readonly orders = new LinkedList<Container>();
+  readonly orders = new SlotList(MOVED.inOrders);
   /** Its leaf in the partition's tree, or -1 while it takes no new containers. */
   treeSlot = -1;
   timer: Timer | undefined = undefined;
@@ -57,8 +72,8 @@ export class Application implements view.Application {
   readonly asks = new Map<string, Ask>();
   readonly allAsks: Ask[] = [];
   readonly containers: Container[] = [];
-  readonly ended = new LinkedList<Container>();
-  readonly news = new LinkedList<Container>();
+  readonly ended = new SlotList(MOVED.inAppEnded);
+  readonly news = new SlotList(MOVED.inNews);
   unacknowledgedEnds = 0;
   readonly used: Vector;
   readonly held: Vector;
@@ -167,12 +182,12 @@ export class Container implements view.Container {
   /** Its indexes in its node's and its application's lists, while it is live. */
   nodeSlot = -1;
   appSlot = -1;
-  /** Its links in the lists that it is in. */
-  inOrders: Link<Container> | undefined = undefined;
-  inNews: Link<Container> | undefined = undefined;
-  inAppEnded: Link<Container> | undefined = undefined;
-  inEnded: Link<Container> | undefined = undefined;
-  inUnacknowledged: Link<Container> | undefined = undefined;
+  /** Its slots in the lists that keep an order. */
+  inOrders = NO_SLOT;
+  inNews = NO_SLOT;
+  inAppEnded = NO_SLOT;
+  inEnded = NO_SLOT;
+  inUnacknowledged = NO_SLOT;
   timer: Timer | undefined = undefined;
 
   constructor(record: ContainerRecord, ask: Ask, node: Node) {

@@ -14,7 +14,7 @@ import {
 } from "../../values/resources.ts";
 import type * as view from "../../view/queues.ts";
 import type { Application } from "./entities.ts";
-import type { Partition } from "./partition.ts";
+import type { Partition, PoolCapacity } from "./partition.ts";
 import type { Timer } from "./timers.ts";
 
 export class Queue implements view.Queue {
@@ -72,6 +72,7 @@ export class QueueUsage implements view.QueueUsage {
   readonly pending: Vector;
   readonly masterUsed: Vector;
   readonly activeUsed: Vector;
+  readonly #pool: PoolCapacity;
   /** The users who use anything here. */
   readonly #charged = new Set<UserUsage>();
   #usageRatio = 0;
@@ -87,6 +88,7 @@ export class QueueUsage implements view.QueueUsage {
     const types = partition.total.length;
     this.queue = queue;
     this.partition = partition;
+    this.#pool = partition.pool;
     this.parent = parent;
     this.used = zeros(types);
     this.held = zeros(types);
@@ -96,22 +98,22 @@ export class QueueUsage implements view.QueueUsage {
   }
 
   get entitlement(): Entitlement {
-    if (this.#entitlementVersion !== this.partition.pool.version) this.#entitle();
+    if (this.#entitlementVersion !== this.#pool.version) this.#entitle();
     return this.#entitlement!;
   }
 
   get guaranteedShare(): number {
-    if (this.#entitlementVersion !== this.partition.pool.version) this.#entitle();
+    if (this.#entitlementVersion !== this.#pool.version) this.#entitle();
     return this.#guaranteedShare;
   }
 
   get capped(): boolean {
-    if (this.#entitlementVersion !== this.partition.pool.version) this.#entitle();
+    if (this.#entitlementVersion !== this.#pool.version) this.#entitle();
     return this.#capped;
   }
 
   get usageRatio(): number {
-    if (this.#usageRatioVersion !== this.partition.pool.version) this.#sumUsageRatios();
+    if (this.#usageRatioVersion !== this.#pool.version) this.#sumUsageRatios();
     return this.#usageRatio;
   }
 
@@ -126,7 +128,7 @@ export class QueueUsage implements view.QueueUsage {
   }
 
   #sumUsageRatios(): void {
-    this.#usageRatioVersion = this.partition.pool.version;
+    this.#usageRatioVersion = this.#pool.version;
     this.#usageRatio = 0;
     for (const userUsage of this.#charged) {
       userUsage.summedRatio = userUsage.usageRatio;

@@ -1,26 +1,38 @@
 import { Heap, HeapHandle } from "../../values/heap.ts";
+import { NO_SLOT, SlotList } from "../../values/slot_list.ts";
 import type { Application, Attempt, Container, Hold, Node } from "./entities.ts";
 import type { Queue } from "./queues.ts";
 
 /** Whatever can have a deadline. */
 export type Timed = Node | Application | Attempt | Container | Hold | Queue;
 
-export class Timer {
-  readonly entity: Timed;
-  readonly handle: HeapHandle<Timer> = new HeapHandle(this);
-  dueMs = 0;
-  /** Equal deadlines fire in the order in which they were set. */
-  sequence = 0;
+/** The entities whose deadlines fall at one time, in the order in which they were set. */
+export class Deadline {
+  readonly dueMs: number;
+  readonly entities = new SlotList(moveTimer);
+  readonly handle: HeapHandle<Deadline> = new HeapHandle(this);
 
-  constructor(entity: Timed) {
-    this.entity = entity;
+  constructor(dueMs: number) {
+    this.dueMs = dueMs;
   }
 }
 
-/** The deadlines that the records imply. Like any index, they are rebuilt from the records and never stored. */
+export interface Timer {
+  readonly deadline: Deadline;
+  slot: number;
+}
+
+function moveTimer({ timer }: Timed, slot: number): void {
+  timer!.slot = slot;
+}
+
+/**
+ * The deadlines that the records imply. Like any index, they are rebuilt from the records and never stored. All the
+ * containers of one step are due to launch by the same time, so they share one place in the heap.
+ */
 export class Timers {
-  readonly #heap = new Heap<Timer>((a, b) => a.dueMs - b.dueMs || a.sequence - b.sequence);
-  #sequence = 0;
+  readonly #heap = new Heap<Deadline>((a, b) => a.dueMs < b.dueMs ? -1 : 1);
+  readonly #byTime = new Map<number, Deadline>();
 
   get nextMs(): number {
     return this.#heap.top()?.dueMs ?? Infinity;
@@ -28,21 +40,31 @@ export class Timers {
 
   /** Infinity clears the deadline. */
   set(entity: Timed, dueMs: number): void {
-    if (dueMs === Infinity) {
-      if (entity.timer !== undefined) this.#heap.remove(entity.timer.handle);
-      entity.timer = undefined;
-      return;
-    }
-    entity.timer ??= new Timer(entity);
-    entity.timer.dueMs = dueMs;
-    entity.timer.sequence = this.#sequence;
-    this.#sequence++;
-    this.#heap.set(entity.timer.handle);
+    if (entity.timer !== undefined) this.#clear(entity, entity.timer);
+    if (dueMs === Infinity) return;
+    const deadline = this.#byTime.get(dueMs) ?? this.#add(dueMs);
+    entity.timer = { deadline, slot: deadline.entities.include(entity, NO_SLOT, true) };
   }
 
   /** The entity's deadline stays until a change to its record moves it. */
   due(nowMs: number): Timed | undefined {
-    const top = this.#heap.top();
-    return top !== undefined && top.dueMs <= nowMs ? top.entity : undefined;
+    if (this.nextMs > nowMs) return undefined;
+    const [entity] = this.#heap.top()!.entities;
+    return entity;
+  }
+
+  #add(dueMs: number): Deadline {
+    const deadline = new Deadline(dueMs);
+    this.#byTime.set(dueMs, deadline);
+    this.#heap.set(deadline.handle);
+    return deadline;
+  }
+
+  #clear(entity: Timed, { deadline, slot }: Timer): void {
+    entity.timer = undefined;
+    deadline.entities.include(entity, slot, false);
+    if (deadline.entities.size > 0) return;
+    this.#byTime.delete(deadline.dueMs);
+    this.#heap.remove(deadline.handle);
   }
 }

@@ -10,8 +10,19 @@ export interface RawTable {
   clear(): void;
 }
 
-interface OpenChange extends Change {
+/** A class, since V8 may decide to put a literal's objects straight into the old generation, where they die slowly. */
+class OpenChange implements Change {
+  readonly kind: string;
+  readonly key: RecordKey;
+  readonly before: object | undefined;
   after: object | undefined;
+
+  constructor(kind: string, key: RecordKey, before: object | undefined, after: object | undefined) {
+    this.kind = kind;
+    this.key = key;
+    this.before = before;
+    this.after = after;
+  }
 }
 
 /** The number of a record's change where it has none. */
@@ -51,7 +62,7 @@ export class Journal {
     }
     if (this.#replaying > 0) return NO_CHANGE;
     if (after === before) this.#anyReverted = true;
-    this.#changes.push({ kind: table.kind, key, before, after });
+    this.#changes.push(new OpenChange(table.kind, key, before, after));
     return this.#firstNumber + this.#changes.length - 1;
   }
 

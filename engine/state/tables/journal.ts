@@ -10,19 +10,8 @@ export interface RawTable {
   clear(): void;
 }
 
-/** A class, since V8 may decide to put a literal's objects straight into the old generation, where they die slowly. */
-class OpenChange implements Change {
-  readonly kind: string;
-  readonly key: RecordKey;
-  readonly before: object | undefined;
+interface OpenChange extends Change {
   after: object | undefined;
-
-  constructor(kind: string, key: RecordKey, before: object | undefined, after: object | undefined) {
-    this.kind = kind;
-    this.key = key;
-    this.before = before;
-    this.after = after;
-  }
 }
 
 /** The number of a record's change where it has none. */
@@ -62,7 +51,7 @@ export class Journal {
     }
     if (this.#replaying > 0) return NO_CHANGE;
     if (after === before) this.#anyReverted = true;
-    this.#changes.push(new OpenChange(table.kind, key, before, after));
+    this.#changes.push({ kind: table.kind, key, before, after });
     return this.#firstNumber + this.#changes.length - 1;
   }
 

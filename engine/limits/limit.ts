@@ -1,4 +1,4 @@
-import type { ReadonlyVector, Size } from "../values/resources.ts";
+import { type ReadonlyVector, scaled, type Size } from "../values/resources.ts";
 import type { Application, Ask, Changes, QueueUsage, StateView, User, UserUsage } from "../view/mod.ts";
 
 /** The grant that a limit is asked about. */
@@ -126,7 +126,7 @@ export interface AdmissionLimit<R extends object = object> {
 /** The ask's next grant, or `count` containers of it, where `userUsage` would be charged. */
 export function requestFor(state: StateView, ask: Ask, userUsage: UserUsage, count = ask.grantCount): LimitRequest {
   const leaf = userUsage.queueUsage;
-  const need = count === 1 ? ask.size : ask.size.map((amount) => amount * count);
+  const need = count === 1 ? ask.size : scaled(ask.size, count);
   const borrowing = leaf.partition.label !== ask.record.label;
   return { state, ask, count, need, user: userUsage.queueUser.user, userUsage, leaf, borrowing };
 }

@@ -1,5 +1,13 @@
 import { compareShares, roundDown, roundUp } from "../values/calculator.ts";
-import { dominantShare, MEMORY, type ReadonlyVector, scaled, type Vector, zeros } from "../values/resources.ts";
+import {
+  difference,
+  dominantShare,
+  MEMORY,
+  type ReadonlyVector,
+  scaled,
+  type Vector,
+  zeros,
+} from "../values/resources.ts";
 import type { Ask, QueueUsage, StateView, UserUsage } from "../view/mod.ts";
 
 /** Absorbs the error of summing ratios, which would otherwise round a whole number of containers up by one. */
@@ -153,5 +161,5 @@ export function overUserLimit(state: StateView, ask: Ask, use: ReadonlyVector, m
   const added = more > 1 ? scaled(ask.size, more - 1) : undefined;
   const limit = new UserLimitCalculator(state).limitOf(ask.userUsage!, false, added);
   if (compareShares(before, limit, state.clusterTotal, state.counted) <= 0) return undefined;
-  return before.map((amount, type) => amount - limit[type]);
+  return difference(before, limit);
 }

@@ -1,6 +1,15 @@
 /** Takes back what queues have lent to each other in one partition. */
 import { getOrCreate } from "../values/lists.ts";
-import { addTimes, fits, MEMORY, type ReadonlyVector, toVector, type Vector, zeros } from "../values/resources.ts";
+import {
+  addTimes,
+  difference,
+  fits,
+  MEMORY,
+  type ReadonlyVector,
+  toVector,
+  type Vector,
+  zeros,
+} from "../values/resources.ts";
 import { roundUp } from "../values/calculator.ts";
 import { isImpossible } from "../limits/standing.ts";
 import type { Proposal } from "../view/planner.ts";
@@ -100,7 +109,7 @@ function usableDemand({ state, forecast }: Round, leaf: QueueUsage, beyond: Read
   const use = forecast.useOf(leaf);
   const owed = guaranteed.some((amount, type) => type < counted && use[type] >= amount && amount > 0)
     ? undefined
-    : guaranteed.map((amount, type) => amount - use[type]);
+    : difference(guaranteed, use);
   if (!owed && (promised[MEMORY] > 0 || beyond[MEMORY] === 0)) return promised;
   const step = owed ?? beyond.slice();
   const wanted = zeros(step.length);

@@ -1,5 +1,5 @@
 /** What each queue would have if the partition were divided again, level by level, by guarantee and demand. */
-import { addTimes, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
+import { addTimes, difference, type ReadonlyVector, type Vector, zeros } from "../values/resources.ts";
 import { roundDown } from "../values/calculator.ts";
 import { divideByWeight } from "../values/weighted_division.ts";
 import type { Partition, QueueUsage, StateView } from "../view/mod.ts";
@@ -29,7 +29,7 @@ export class IdealShare {
     this.guaranteed = guaranteed.map((amount, type) =>
       amount || Math.min(1, Math.ceil(total[type] * absoluteCapacity))
     );
-    this.running = used.map((amount, type) => amount - held[type]);
+    this.running = difference(used, held);
     this.pending = zeros(total.length);
     this.lent = zeros(total.length);
     this.exempt = zeros(total.length);

@@ -1,6 +1,6 @@
 /** Which queue may take from which. */
 import { compareApplications, rankOf } from "../scheduling/tree/policy.ts";
-import { MEMORY, type ReadonlyVector } from "../values/resources.ts";
+import { difference, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { mayOvershoot, type Round, type VictimPolicy } from "./round.ts";
 import type { IdealShare } from "./ideal_shares.ts";
 import type { Application, Ask, Container, Hold, QueueUsage } from "../view/mod.ts";
@@ -58,7 +58,7 @@ export class OverCapacityQueues implements VictimPolicy {
     const { state, forecast } = this.#round;
     for (let idealShare = this.#ideals.get(leaf); idealShare; idealShare = idealShare.parent) {
       const { queueUsage, ideal } = idealShare;
-      this.#excess.set(idealShare, forecast.useOf(queueUsage).map((amount, type) => amount - ideal[type]));
+      this.#excess.set(idealShare, difference(forecast.useOf(queueUsage), ideal));
     }
     const excess = this.#excess.get(this.#ideals.get(leaf)!);
     const taken = forecast.preemptedIn(leaf);

@@ -1,6 +1,6 @@
 /** Preemption under the Fair scheduler: for whoever has been below a minimum or fair share for longer than its timeout. */
 import { getOrCreate } from "../values/lists.ts";
-import { addTimes, dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
+import { addTimes, difference, dominantShare, MEMORY, type ReadonlyVector } from "../values/resources.ts";
 import { applicationParts, fairShareOf, measure } from "../scheduling/fair/shares.ts";
 import type { Proposal } from "../view/planner.ts";
 import { asksIn } from "./waiting_asks.ts";
@@ -40,7 +40,7 @@ export class Starvation {
     this.#clocks = new Map();
     for (const partition of [...state.partitions.values()]) {
       const { used, held, pending } = partition.usageOf(state.queues.root);
-      const busy = dominantShare(used.map((amount, type) => amount - held[type]), partition.total, state.counted);
+      const busy = dominantShare(difference(used, held), partition.total, state.counted);
       if (pending[MEMORY] === 0 || busy <= state.config.fair!.preemptionUtilizationThreshold) continue;
       const clocks: Clocks = new Map();
       const hasTimedOut = (starved: QueueUsage | Application, timeoutMs: number): boolean => {
@@ -64,7 +64,7 @@ export class Starvation {
     for (const leaf of leaves) {
       const timeoutMs = leaf.queue.config.fair!.minSharePreemptionTimeoutMs;
       const least = measure(leaf, leaf.entitlement.guaranteed);
-      const running = measure(leaf, leaf.used.map((amount, type) => amount - leaf.held[type]));
+      const running = measure(leaf, difference(leaf.used, leaf.held));
       if (timeoutMs === Infinity || running >= least || !hasTimedOut(leaf, timeoutMs)) continue;
       overShare.spared = leaf;
       yield* serve(round, preemptor, leaf, [...leaf.queue.apps], () => round.forecast.useOf(leaf), () => least);

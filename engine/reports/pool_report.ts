@@ -1,6 +1,6 @@
 import type { ApplicationState, NodeState } from "../records/records.ts";
 import type { State } from "../state/state.ts";
-import { addTimes, MEMORY, type ReadonlyVector, VCORES, zeros } from "../values/resources.ts";
+import { addTimes, difference, MEMORY, type ReadonlyVector, VCORES, zeros } from "../values/resources.ts";
 
 export interface PartitionReport {
   readonly total: ReadonlyVector;
@@ -33,7 +33,7 @@ export function describePartition(state: State, label: string): PartitionReport 
   const { used, held } = partition.usageOf(state.queues.root);
   return {
     total: partition.total.slice(),
-    used: used.map((amount, type) => amount - held[type]),
+    used: difference(used, held),
     reserved: held.slice(),
   };
 }

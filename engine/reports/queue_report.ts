@@ -1,6 +1,6 @@
 import { limitsOf } from "../commands/queue_entry.ts";
 import type { Core } from "../core/core.ts";
-import { dominantShare, type ReadonlyVector, type Size, zeros } from "../values/resources.ts";
+import { difference, dominantShare, type ReadonlyVector, type Size, zeros } from "../values/resources.ts";
 import type { Application, Queue, QueueUsage, UserUsage } from "../view/mod.ts";
 
 export interface UserReport {
@@ -51,8 +51,6 @@ export interface QueueReport {
   readonly users: readonly UserReport[];
 }
 
-const less = (a: ReadonlyVector, b: ReadonlyVector): number[] => a.map((amount, type) => amount - b[type]);
-
 function shareOf({ state }: Core, queue: Queue, label: string): QueueUsage {
   const partition = state.partition(label);
   return partition.usageOf(queue);
@@ -63,7 +61,7 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
   const queueUsage = shareOf(core, queue, label);
   const { guaranteed, maximum, ...fractions } = queueUsage.entitlement;
   const absoluteUsedCapacity = dominantShare(
-    less(queueUsage.used, queueUsage.held),
+    difference(queueUsage.used, queueUsage.held),
     queueUsage.partition.total,
     state.counted,
   );
@@ -81,7 +79,7 @@ export function describeQueue(core: Core, queue: Queue, label: string): QueueRep
     usedCapacity: owed > 0 ? absoluteUsedCapacity / owed : 0,
     guaranteed: state.toSize(guaranteed),
     maximum: state.toSize(maximum),
-    used: state.toSize(less(queueUsage.used, queueUsage.held)),
+    used: state.toSize(difference(queueUsage.used, queueUsage.held)),
     reserved: state.toSize(queueUsage.held),
     pending: state.toSize(queueUsage.pending),
     masterUsed: state.toSize(policy?.masterUsed?.(queueUsage) ?? queueUsage.masterUsed),

@@ -6,7 +6,7 @@ export interface Figure {
   /** Absent when it could not be measured; `note` then says why. */
   readonly value?: number;
   readonly unit: string;
-  /** What it is compared with, in the same unit. Its value is absent when Hadoop did not run. */
+  /** What it is compared with, in the same unit. Its value is absent when that peer did not run. */
   readonly baseline?: { readonly name: string; readonly value: number | undefined };
   /** A bound on the ratio to the baseline or, without one, on the value. */
   readonly target?: { readonly atLeast: number } | { readonly atMost: number };

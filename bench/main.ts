@@ -52,9 +52,8 @@ await pool[Symbol.asyncDispose]();
 
 const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
 const machine = `${cpus().length} cores of ${cpus()[0].model.trim()}, ${memory}, Deno ${Deno.version.deno}`;
-const { withoutHadoop } = run;
-if (json) console.log(JSON.stringify({ machine, quick, withoutHadoop, figures }, null, 2));
+if (json) console.log(JSON.stringify({ machine, quick, absent: Object.fromEntries(run.absent), figures }, null, 2));
 else {
-  const absent = withoutHadoop ? ` Hadoop did not run: ${withoutHadoop}.` : "";
+  const absent = Array.from(run.absent, ([peer, reason]) => ` ${peer} did not run: ${reason}.`).join("");
   console.log(`Measured on ${machine}.${absent}\n\n${await render(figures, markdown ?? false)}`);
 }

@@ -1,5 +1,6 @@
 import type { Scenario } from "../engine/simulation/scenario.ts";
 import { type Child, type Pool, ROOT } from "../harness/pool.ts";
+import { RELEASE, unpackRelease } from "./release.ts";
 import { type Shape, SHAPES, shrunk, workload, type WorkloadName } from "./workloads.ts";
 
 const HADOOP_PATIENCE_MS = 900_000;
@@ -22,14 +23,15 @@ export function startScript(pool: Pool, script: string, args: string[], env?: Re
 export class Run {
   readonly pool: Pool;
   readonly quick: boolean;
-  /** Why Hadoop's figures are absent, if they are. */
-  withoutHadoop: string | undefined;
+  /** The peers that did not run, each with the reason. */
+  readonly absent = new Map<string, string>();
+  #release: Promise<string | undefined> | undefined;
   readonly #hadoopRates = new Map<WorkloadName, number | undefined>();
 
   constructor(pool: Pool, quick: boolean, hadoop: boolean) {
     this.pool = pool;
     this.quick = quick;
-    this.withoutHadoop = hadoop && !quick ? undefined : "it was not asked for";
+    if (!hadoop || quick) this.absent.set("Hadoop", "it was not asked for");
   }
 
   shape(name: WorkloadName): Shape {
@@ -42,6 +44,14 @@ export class Run {
     return path;
   }
 
+  /** What `measure` gives for the last release, whose source tree it is handed for `new Pool(root)`. */
+  async onRelease<T>(measure: (root: string) => Promise<T>): Promise<T | undefined> {
+    const root = await (this.#release ??= unpackRelease(this.pool));
+    if (root !== undefined) return await measure(root);
+    this.absent.set(RELEASE.name, `it needs git, and commit ${RELEASE.commit} in this clone`);
+    return undefined;
+  }
+
   /** Hadoop's allocations a second, measured once in this run. */
   async hadoopRate(name: WorkloadName): Promise<number | undefined> {
     if (!this.#hadoopRates.has(name)) this.#hadoopRates.set(name, await this.#playOnHadoop(name));
@@ -49,13 +59,13 @@ export class Run {
   }
 
   async #playOnHadoop(name: WorkloadName): Promise<number | undefined> {
-    if (this.withoutHadoop) return undefined;
+    if (this.absent.has("Hadoop")) return undefined;
     const file = await this.save(name, workload(this.shape(name)));
     // The peer keeps its build in the real home folder.
     const env = { HOME: Deno.env.get("HOME") ?? "", PEER_RUNS: name === "wide" ? "1" : "3" };
     const peer = this.pool.spawn(`${ROOT}peer/peer`, ["bench", file], env);
     if ((await peer.result(HADOOP_PATIENCE_MS)).code === 127) {
-      this.withoutHadoop = "it needs Java 17 and Maven";
+      this.absent.set("Hadoop", "it needs Java 17 and Maven");
       return undefined;
     }
     const { perSecond, error } = await outputOf<{ perSecond: number; error?: string }>(peer);

@@ -17,8 +17,12 @@ export { Child, until };
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const ADMIN_TOKEN = "test-admin-token-0123456789abcdef0123456789";
+const heddleIn = (root: string): string[] => [
+  ...["run", "-A", "--quiet", "--frozen"],
+  ...["--config", `${root}deno.json`, `${root}cli/main.ts`],
+];
 /** The arguments of Deno that make `heddle`. */
-export const HEDDLE = ["run", "-A", "--quiet", "--frozen", "--config", `${ROOT}deno.json`, `${ROOT}cli/main.ts`];
+export const HEDDLE = heddleIn(ROOT);
 
 export interface AgentSettings {
   /** Defaults to `node-1`, `node-2` and so on. An agent that is started again under its name has its old folder. */
@@ -69,6 +73,12 @@ export class Pool {
   readonly agents = new Map<string, Child>();
   #children: Child[] = [];
   #serverArgs: string[] = [];
+  readonly #heddle: string[];
+
+  /** `root` is the source tree whose `heddle` it runs, with a slash at the end. */
+  constructor(root = ROOT) {
+    this.#heddle = heddleIn(root);
+  }
 
   /** The administrator's. */
   get client(): Client {
@@ -97,7 +107,7 @@ export class Pool {
 
   /** Starts `heddle ARGS`. */
   start(args: string[], env?: Record<string, string>): Child {
-    return this.spawn(Deno.execPath(), [...HEDDLE, ...args], env);
+    return this.spawn(Deno.execPath(), [...this.#heddle, ...args], env);
   }
 
   /** Runs `heddle ARGS` to its end. */

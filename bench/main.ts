@@ -4,6 +4,7 @@ import { cpus, totalmem } from "node:os";
 import { Pool } from "../harness/pool.ts";
 import { type Figure, judge, render, type Verdict } from "./figure.ts";
 import { agent } from "./rows/agent.ts";
+import { command } from "./rows/command.ts";
 import { allocationRate, backlog, capacityChanges, growth, hardPaths } from "./rows/engine.ts";
 import { onDenokv, onFarKv, onFile } from "./rows/http.ts";
 import { emptyStart, largePool } from "./rows/large_pool.ts";
@@ -24,6 +25,7 @@ const ROWS: Readonly<Record<string, (run: Run) => Promise<Figure[]>>> = {
   "large-pool": largePool,
   "empty-start": emptyStart,
   "agent": agent,
+  "command": command,
 };
 
 const { only, quick, hadoop, json, markdown } = new Command("deno task bench")

@@ -43,9 +43,10 @@ export function queuesAt(fanout: number, level: number): string[] {
   return queuesAt(fanout, level - 1).flatMap((parent) => Array.from({ length: fanout }, (_, n) => `${parent}.q${n}`));
 }
 
-export function workload({ nodes, fanout, depth, apps, tasks, seconds, until = 1 }: Shape): Required<
-  Pick<Scenario, "config" | "nodes" | "apps" | "observe">
-> {
+/** Every application is submitted at the start, and has a master and one ask. */
+export type Workload = Required<Pick<Scenario, "config" | "nodes" | "apps" | "observe">>;
+
+export function workload({ nodes, fanout, depth, apps, tasks, seconds, until = 1 }: Shape): Workload {
   const pick = picker();
   const config: Record<string, string> = {
     [`${CS}resource-calculator`]: "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",

@@ -11,15 +11,17 @@ interface Stats {
   readonly seconds: number;
 }
 
+const rateOf = ({ allocations, seconds }: Stats): number => allocations / seconds;
+
 /** A play of `tenth` is so short that the JIT compiler is still at work in the third. */
 const PLAYS_FOR_A_COST = 10;
 
-async function bestPlay(run: Run, file: string, plays: number): Promise<Stats> {
-  return await outputOf(startScript(run.pool, "engine/plays.ts", [String(run.quick ? 1 : plays), file]));
+async function bestPlay(run: Run, file: string, plays: number, driver: "simulate" | "hosted"): Promise<Stats> {
+  return await outputOf(startScript(run.pool, "engine/plays.ts", [driver, String(run.quick ? 1 : plays), file]));
 }
 
 async function costNs(run: Run, scenario: Scenario): Promise<number> {
-  const { allocations, seconds } = await bestPlay(run, await run.save("cost", scenario), PLAYS_FOR_A_COST);
+  const { allocations, seconds } = await bestPlay(run, await run.save("cost", scenario), PLAYS_FOR_A_COST, "simulate");
   return seconds * 1e9 / allocations;
 }
 
@@ -28,17 +30,16 @@ export async function allocationRate(run: Run, name: WorkloadName): Promise<Figu
   const firstPlays: number[] = [];
   while (firstPlays.length < (run.quick ? 1 : 3)) {
     const { stats } = await outputOf<{ stats: Stats }>(run.pool.start(["simulate", file, "--json"]));
-    firstPlays.push(stats.allocations / stats.seconds);
+    firstPlays.push(rateOf(stats));
   }
-  const best = await bestPlay(run, file, 3);
-  const against = {
-    unit: "/s",
-    baseline: { name: "Hadoop", value: await run.hadoopRate(name) },
-    target: { atLeast: 10 },
-  };
+  const best = rateOf(await bestPlay(run, file, 3, "simulate"));
+  const hosted = rateOf(await bestPlay(run, file, 3, "hosted"));
+  const against = { unit: "/s", baseline: { name: "Hadoop", value: await run.hadoopRate(name) } };
+  const what = `Allocations on \`${name}\``;
   return [
-    { what: `Allocations on \`${name}\`, best of three`, value: best.allocations / best.seconds, ...against },
-    { what: `Allocations on \`${name}\`, first play`, value: median(firstPlays), ...against },
+    { what: `${what}, best of three`, value: best, ...against, target: { atLeast: 20 } },
+    { what: `${what}, first play`, value: median(firstPlays), ...against, target: { atLeast: 10 } },
+    { what: `${what}, with change sets, orders and news`, value: hosted, ...against, target: { atLeast: 10 } },
   ];
 }
 

@@ -9,7 +9,7 @@ export async function saveConfig({ folder }: Pool, properties: Record<string, st
 }
 
 export async function metricOf(admin: Caller, name: string): Promise<number> {
-  const text = await (await admin.fetch(`${API_PREFIX}/metrics`)).text();
+  const text = await admin.text(`${API_PREFIX}/metrics`);
   const match = new RegExp(`^${name} (\\S+)$`, "m").exec(text);
   if (!match) throw new Error(`Cannot read the metric ${name}: the server has none`);
   return Number(match[1]);

@@ -30,10 +30,9 @@ async function watch(name: string, load: Load, lengthMs: number, sample: () => S
   const samples: Sample[] = [];
   while (samples.length < SAMPLES) {
     await load.pass(lengthMs / SAMPLES);
-    load.tally.waitsMs = [];
     samples.push(sample());
   }
-  if (load.tally.completed === 0) throw new Error("Cannot judge the soak: no container has completed");
+  if (load.completed === 0) throw new Error("Cannot judge the soak: no container has completed");
   const quarter = SAMPLES / 4;
   const mean = (what: string, nth: number): number =>
     samples.slice((nth - 1) * quarter, nth * quarter).reduce((sum, each) => sum + each[what], 0) / quarter;
@@ -43,7 +42,7 @@ async function watch(name: string, load: Load, lengthMs: number, sample: () => S
     unit: "MB",
     baseline: { name: "second quarter", value: mean(what, 2) },
     target: { atMost: 1.1 },
-    note: row === 0 ? `${rounded(load.tally.completed)} containers` : undefined,
+    note: row === 0 ? `${rounded(load.completed)} containers` : undefined,
   }));
 }
 
@@ -62,9 +61,11 @@ async function inVirtualTime(): Promise<Figure[]> {
   const handler = createHandler({ store, clock, adminToken: ADMIN_TOKEN, log: () => {} });
   // Oak imports a module on its first request, which takes real time.
   await handler.fetch(new Request("http://127.0.0.1/"));
-  const admin = new Caller("http://127.0.0.1", ADMIN_TOKEN, async (url, request) => {
+  const admin = new Caller("http://127.0.0.1", ADMIN_TOKEN, async ({ method, path, token, body }) => {
     await clock.sleep(VIRTUAL_ROUND_TRIP_MS);
-    return handler.fetch(new Request(url, request));
+    const request = { method, body: body || undefined, headers: { authorization: `Bearer ${token}` } };
+    const reply = await handler.fetch(new Request(`http://127.0.0.1${path}`, request));
+    return { status: reply.status, text: await reply.text() };
   });
   const load = new Load(admin, clock);
   await timeline.wait(load.enrol(shape.nodes));

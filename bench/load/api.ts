@@ -1,30 +1,28 @@
 import type { Api, RouteName } from "../../protocol/api.ts";
 import { API_PREFIX, ROUTES } from "../../protocol/routes.ts";
-
-type Send = (url: string, request: RequestInit) => Promise<Response>;
+import { connectionsTo, type Send } from "./connections.ts";
 
 /** One caller's way to the native API. Unlike the SDK it never retries, so that a refusal fails the measurement. */
 export class Caller {
   readonly url: string;
-  readonly #headers: Record<string, string>;
+  readonly #token: string;
   readonly #send: Send;
 
-  constructor(url: string, token: string, send: Send = fetch) {
+  constructor(url: string, token: string, send: Send = connectionsTo(url)) {
     this.url = url;
+    this.#token = token;
     this.#send = send;
-    this.#headers = { "authorization": `Bearer ${token}`, "content-type": "application/json" };
   }
 
   async call<Name extends RouteName>(name: Name, body?: Api[Name]["body"], id = ""): Promise<Api[Name]["response"]> {
     const { method, path } = ROUTES[name];
-    const reply = await this.fetch(API_PREFIX + path.replace(/:\w+/, id), method, body && JSON.stringify(body));
-    return await reply.json();
+    return JSON.parse(await this.text(API_PREFIX + path.replace(/:\w+/, id), method, body && JSON.stringify(body)));
   }
 
-  async fetch(path: string, method = "GET", body?: string): Promise<Response> {
-    const reply = await this.#send(this.url + path, { method, body, headers: this.#headers });
-    if (reply.ok) return reply;
-    throw new Error(`Cannot ${method} ${path}: ${reply.status} ${await reply.text()}`);
+  async text(path: string, method = "GET", body = ""): Promise<string> {
+    const { status, text } = await this.#send({ method, path, token: this.#token, body });
+    if (status === 200) return text;
+    throw new Error(`Cannot ${method} ${path}: ${status} ${text}`);
   }
 
   withToken({ token }: { token: string }): Caller {

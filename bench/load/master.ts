@@ -1,54 +1,61 @@
 import type { ScenarioApplication } from "../../engine/simulation/scenario.ts";
-import type { AskUpdate } from "../../protocol/masters.ts";
+import type { AskUpdate, MasterSession } from "../../protocol/masters.ts";
 import type { Caller } from "./api.ts";
+import type { Demand } from "./demand.ts";
 
 export const LAUNCH = { command: ["./shard.sh", "--input", "part"] };
+const LONGEST_WAIT_MS = 30_000;
 
-/** What the masters have seen. */
-export class Tally {
-  completed = 0;
-  /** For each container, from sending its ask to reading its grant. */
-  waitsMs: number[] = [];
-}
+/** Speaks a master's protocol with its user's token, one heartbeat at a time. */
+export class SimulatedMaster {
+  readonly #user: Caller;
+  readonly #app: ScenarioApplication;
+  readonly #id: string;
+  readonly #session: MasterSession;
 
-/** Runs one application to its end: it keeps `window` containers asked for or running, until `total` have succeeded. */
-export async function runMaster(
-  user: Caller,
-  { name, queue, asks }: ScenarioApplication,
-  { window, total }: { window: number; total: number },
-  tally: Tally,
-): Promise<void> {
-  const { id } = await user.call("submit", { name, queue, unmanaged: true, key: crypto.randomUUID() });
-  const session = crypto.randomUUID();
-  const { attempt } = await user.call("registerMaster", { session }, id);
-  const { memoryMb, vcores } = asks![0];
-  /** By index. A container's place is cleared at its grant. */
-  const askedAtMs: (number | undefined)[] = [];
-  let acks: [number, number][] = [];
-  for (let completed = 0, revision = 0; completed < total;) {
-    const count = Math.min(total, completed + window);
-    const updates: AskUpdate[] = [];
-    if (count > askedAtMs.length) {
-      updates.push({ id: "tasks", revision: ++revision, count, memoryMb, vcores, launch: LAUNCH });
-    }
-    for (const nowMs = performance.now(); askedAtMs.length < count;) askedAtMs.push(nowMs);
-    const { news, refused } = await user.call(
-      "heartbeat",
-      { attempt, session, asks: updates, acks, waitMs: 30_000 },
-      id,
-    );
-    if (refused) throw new Error(`Cannot ask for containers: ${refused[0].message}`);
-    const heardAtMs = performance.now();
-    for (const { index, end } of news) {
-      if (askedAtMs[index] !== undefined) tally.waitsMs.push(heardAtMs - askedAtMs[index]);
-      askedAtMs[index] = undefined;
-      if (!end) continue;
-      if (end.exitCode !== 0) throw new Error(`Cannot count a container: it ended as ${end.cause}`);
-      completed++;
-      tally.completed++;
-    }
-    acks = news.map(({ serial, revision }) => [serial, revision]);
+  private constructor(user: Caller, app: ScenarioApplication, id: string, session: MasterSession) {
+    this.#user = user;
+    this.#app = app;
+    this.#id = id;
+    this.#session = session;
   }
-  await user.call("heartbeat", { attempt, session, acks }, id);
-  await user.call("finishMaster", { attempt, session, finalStatus: "SUCCEEDED" }, id);
+
+  static async register(user: Caller, app: ScenarioApplication): Promise<SimulatedMaster> {
+    const { id } = await user.call("submit", {
+      name: app.name,
+      queue: app.queue,
+      unmanaged: true,
+      key: crypto.randomUUID(),
+    });
+    const session = crypto.randomUUID();
+    const { attempt } = await user.call("registerMaster", { session }, id);
+    return new SimulatedMaster(user, app, id, { attempt, session });
+  }
+
+  /** Runs the application to its end, and tells `onCompleted` of each container that has succeeded. */
+  async run(demand: Demand, onCompleted: () => void): Promise<void> {
+    const { memoryMb, vcores } = this.#app.asks![0];
+    const known = new Uint8Array(demand.total);
+    let acks: [number, number][] = [];
+    for (let completed = 0, asked = 0, revision = 0; completed < demand.total;) {
+      const count = demand.count(completed);
+      const asks: AskUpdate[] = [];
+      if (count > asked) asks.push({ id: "tasks", revision: ++revision, count, memoryMb, vcores, launch: LAUNCH });
+      asked = count;
+      const waitMs = Math.min(LONGEST_WAIT_MS, demand.quietMs(count));
+      const { news, refused } = await this.#user.call("heartbeat", { ...this.#session, asks, acks, waitMs }, this.#id);
+      if (refused) throw new Error(`Cannot ask for containers: ${refused[0].message}`);
+      for (const { index, end } of news) {
+        if (!known[index]) demand.granted?.(index);
+        known[index] = 1;
+        if (!end) continue;
+        if (end.exitCode !== 0) throw new Error(`Cannot count a container: it ended as ${end.cause}`);
+        completed++;
+        onCompleted();
+      }
+      acks = news.map(({ serial, revision }) => [serial, revision]);
+    }
+    await this.#user.call("heartbeat", { ...this.#session, acks }, this.#id);
+    await this.#user.call("finishMaster", { ...this.#session, finalStatus: "SUCCEEDED" }, this.#id);
+  }
 }

@@ -4,10 +4,11 @@ import type { ClusterInfo } from "../../protocol/cluster.ts";
 import { freePort } from "../../harness/denokv.ts";
 import { Pool } from "../../harness/pool.ts";
 import { type Figure, median, rounded } from "../figure.ts";
-import { footprintOf } from "../footprint.ts";
+import { type Footprint, footprintOf } from "../footprint.ts";
 import { Caller, forEachOf } from "../load/api.ts";
 import { Load } from "../load/churn.ts";
 import { LAUNCH } from "../load/master.ts";
+import { RELEASE } from "../release.ts";
 import type { Run } from "../run.ts";
 import { metricOf, saveConfig } from "../server.ts";
 import { workload } from "../workloads.ts";
@@ -33,11 +34,15 @@ async function coldStart(pool: Pool, data: string): Promise<{ ms: number; cluste
   return { ms, cluster };
 }
 
-export async function largePool(run: Run): Promise<Figure[]> {
+interface Outcome extends Footprint {
+  readonly startMs: number;
+}
+
+async function measure(run: Run, root?: string): Promise<Outcome> {
   const shape = run.shape("wide");
   const { config, apps } = workload({ ...shape, tasks: shape.tasks + 1 });
   const containers = shape.apps * (shape.tasks + 1);
-  await using pool = new Pool();
+  await using pool = new Pool(root);
   await pool.startServer(["--config", await saveConfig(pool, config)]);
   const admin = new Caller(pool.url, pool.token);
   const load = new Load(admin);
@@ -55,7 +60,7 @@ export async function largePool(run: Run): Promise<Figure[]> {
     if (performance.now() > untilMs) throw new Error("Cannot fill the pool: some containers never start");
   }
   await load.pass(run.quick ? 0 : 3000);
-  const { residentMb, peakMb } = footprintOf(pool.server.pid);
+  const footprint = footprintOf(pool.server.pid);
   await pool.server.kill();
 
   const startsMs: number[] = [];
@@ -64,19 +69,27 @@ export async function largePool(run: Run): Promise<Figure[]> {
     if (cluster.runningContainers !== containers) throw new Error("Cannot count the start: containers were lost");
     startsMs.push(ms);
   }
-  const [agents, applications, running] = [shape.nodes, shape.apps, containers].map(rounded);
+  return { ...footprint, startMs: median(startsMs) };
+}
+
+export async function largePool(run: Run): Promise<Figure[]> {
+  const { nodes, apps, tasks } = run.shape("wide");
+  const { peakMb, residentMb, startMs } = await measure(run);
+  const released = await run.onRelease((root) => measure(run, root));
+  const releasedPeak = released ? `; the peak of ${RELEASE.name} is ${rounded(released.peakMb)} MB` : "";
+  const [agents, applications, running] = [nodes, apps, apps * (tasks + 1)].map(rounded);
   return [{
     what: `Peak memory: ${agents} agents, ${applications} applications, ${running} containers`,
     value: peakMb,
     unit: "MB",
     target: { atMost: 512 },
-    note: `${rounded(residentMb)} MB once all have started`,
+    note: `${rounded(residentMb)} MB once all have started${releasedPeak}`,
   }, {
     what: "Cold start from that store",
-    value: median(startsMs),
+    value: startMs,
     unit: "ms",
-    baseline: RECORDED_START,
-    target: { atMost: 1 },
+    baseline: { name: RELEASE.name, value: released?.startMs },
+    target: { atMost: 0.5 },
   }];
 }
 

@@ -1,5 +1,6 @@
 /** What has really been committed, read off the database as each commit lands. It shares only the byte format with the store. */
 import { decode, decodeDocument } from "../../server/store/kv/format.ts";
+import { unpack } from "../../server/store/kv/packing.ts";
 import { checkPipelines, type Wish } from "./pipeline_checks.ts";
 import { RULES, type World } from "./world.ts";
 
@@ -54,6 +55,7 @@ export class Ledger {
     this.clockMs = clockMs;
     let entry = decode(world.database.get(["log", sequence]));
     if (entry.parts) entry = decodeDocument(world.database.below("log", sequence, entry.batch));
+    entry.entries = unpack(entry);
     const shown = entry.entries.map(([kind, key, record]) => `${kind} ${key} ${record ? record.state ?? "" : "gone"}`);
     world.note(`commit ${sequence} by ${entry.batch} at ${clockMs}: ${shown.join(", ")}`);
 

@@ -199,3 +199,16 @@ Deno.test("a backup of format 1 restores with all its logs and files, which a ne
     assert.equal((await pool.heddle("backup", ...pool.storeArgs, backup)).code, 0);
   }
 });
+
+Deno.test("a backup of format 2 restores with the ended containers that had left memory", async () => {
+  await using pool = new ResultsPool(FOLDER.make());
+  assert.equal(
+    (await pool.heddle("restore", ...pool.storeArgs, inRepo("tests/store/fixtures/format_2.backup"))).code,
+    0,
+  );
+  await pool.serve(["--keep-for", "36500d"]);
+  const [{ id }] = await pool.client.applications();
+  const containers = await pool.client.containers(id);
+  assert.deepEqual(containers.map(({ index }) => index), Array.from({ length: 1300 }, (_, index) => index));
+  assert.ok(containers.every(({ end }) => end.exitCode === 0));
+});

@@ -118,10 +118,10 @@ poolTest(
   async (pool) => {
     const [old, other] = [await pool.open(), await pool.open()];
     await pool.wait(other.store.write(increment));
-    pool.database.commit(inFormat(3, lastEntry(pool)));
-    await assert.rejects(pool.open(), /format 3, and this release reads up to 2; upgrade Heddle$/);
-    await assert.rejects(pool.wait(old.store.write(increment)), /format 3/);
-    assert.match(old.store.status().problem, /format 3/);
+    pool.database.commit(inFormat(99, lastEntry(pool)));
+    await assert.rejects(pool.open(), /format 99, and this release reads up to 3; upgrade Heddle$/);
+    await assert.rejects(pool.wait(old.store.write(increment)), /format 99/);
+    assert.match(old.store.status().problem, /format 99/);
   },
 );
 

@@ -1,10 +1,11 @@
 /** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
-import { type ContainerRecord, type HostedEngine, succeeded } from "../../../engine/host.ts";
+import { type ContainerRecord, type HostedEngine, KINDS, succeeded } from "../../../engine/host.ts";
 import type { MaintenanceContext } from "../maintenance/context.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
 import { ARCHIVE } from "../kv/keys.ts";
 import type { Item } from "../kv/kv.ts";
+import { type Packed, Packer, unpack } from "../kv/packing.ts";
 
 /** Takes the place of a copy's name in the archive's keys. */
 export const ENDED = "ended";
@@ -23,6 +24,20 @@ export const hasFailed = ({ end }: ContainerRecord): boolean => end !== undefine
 
 const rangeOf = (id: number): number => Math.floor(id / IDS_PER_RANGE);
 
+function encodePage(records: readonly ContainerRecord[]): Uint8Array[] {
+  const packer = new Packer();
+  for (const record of records) {
+    packer.add(KINDS.container.name, record.id, record.launch ? { ...record, launch: undefined } : record);
+  }
+  return encodeDocument(packer.finish().json);
+}
+
+/** Before format 3, a page was a plain list. */
+function decodePage(parts: readonly Item[]): ContainerRecord[] {
+  const page = decodeDocument<Packed | ContainerRecord[]>(parts);
+  return Array.isArray(page) ? page : unpack(page).map(([, , record]) => record as ContainerRecord);
+}
+
 export function hasEndedToStore(engine: HostedEngine): boolean {
   return engine.containers.toForget(1).length > 0;
 }
@@ -30,14 +45,17 @@ export function hasEndedToStore(engine: HostedEngine): boolean {
 /** Writes a copy, and only then commits their removal. Failures have pages of their own, so they are quick to list. */
 export async function storeEnded({ database, newId, read, write }: MaintenanceContext): Promise<void> {
   const records = await read((engine) => engine.containers.toForget(PASS_CONTAINERS));
-  const keyOf = (record: ContainerRecord): (string | number)[] => {
-    return [ARCHIVE, record.app, ENDED, hasFailed(record) ? "failed" : "succeeded", rangeOf(record.id)];
-  };
   const name = newId();
-  const writes = [...Map.groupBy(records, (record) => keyOf(record).join()).values()].flatMap((page) => {
-    const values = encodeDocument(JSON.stringify(page.map((record) => ({ ...record, launch: undefined }))));
-    return values.map((value, part): Write => [[...keyOf(page[0]), name, part], value]);
-  });
+  const writes: Write[] = [];
+  for (const [app, ofApp] of Map.groupBy(records, ({ app }) => app)) {
+    for (const [outcome, ofOutcome] of Map.groupBy(ofApp, (record) => hasFailed(record) ? "failed" : "succeeded")) {
+      for (const [range, page] of Map.groupBy(ofOutcome, ({ id }) => rangeOf(id))) {
+        encodePage(page).forEach((value, part) =>
+          writes.push([[ARCHIVE, app, ENDED, outcome, range, name, part], value])
+        );
+      }
+    }
+  }
   await database.setAll(writes);
   await write((engine) => engine.containers.forget(records.map(({ id }) => id)));
 }
@@ -70,7 +88,7 @@ async function readPages(
       if (item.key.at(-1) === 0) parts = [];
       parts.push(item);
       if (isContinued(item)) continue;
-      for (const record of decodeDocument<ContainerRecord[]>(parts)) {
+      for (const record of decodePage(parts)) {
         if (record.id > afterId) found.set(record.id, record);
       }
     }

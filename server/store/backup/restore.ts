@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
+import type { Entry } from "../../../engine/host.ts";
 import { LIMITS } from "../../../protocol/limits.ts";
 import { systemClock } from "../../../sdk/clock.ts";
 import { type ObjectStorage, openBytes } from "../bytes/object_bytes.ts";
@@ -10,7 +11,7 @@ import type { Kv } from "../kv/kv.ts";
 import { limitsFor } from "../limits.ts";
 import { Quota } from "../quota.ts";
 import type { ResultContext } from "../result_context.ts";
-import { writeSnapshot } from "../commit_log/snapshots.ts";
+import { sliceEntries, writeSnapshot } from "../commit_log/snapshots.ts";
 import { appendPieces, readLogState } from "../task_logs/append.ts";
 import { extentKey } from "../task_logs/records.ts";
 import { decodeSegment } from "../task_logs/segment.ts";
@@ -65,6 +66,10 @@ export async function checkBackup(lines: AsyncIterable<string>): Promise<Checked
   if (!header) throw new Error("it is not a backup of Heddle");
   if (summary?.records !== records || summary.values !== values) throw new Error("it is incomplete");
   return { header, summary, slices };
+}
+
+function* entriesIn({ slices }: CheckedBackup): Generator<Entry> {
+  for (const slice of slices) yield* JSON.parse(slice);
 }
 
 /** A backup is restored whole, whatever limits the pool will have. */
@@ -122,7 +127,7 @@ export async function restore(
   await database.setAll(writes);
   const { head } = backup.header;
   const id = `restored.${crypto.randomUUID()}`;
-  const snapshot = await writeSnapshot(database, { id, head }, backup.slices, [[HEAD, null]]);
+  const snapshot = await writeSnapshot(database, { id, head }, sliceEntries(entriesIn(backup)), [[HEAD, null]]);
   const withHead = { checks: [[HEAD, null] as const], sets: [[HEAD, encode(head)] as const] };
   if (!snapshot) throw inUse;
   const published = await database.swap(CATALOG, null, encode({ kept: [snapshot] }), withHead);

@@ -6,10 +6,11 @@ import { Database } from "../kv/database.ts";
 import { FORMAT } from "../kv/format.ts";
 import type { Kv } from "../kv/kv.ts";
 import { recover } from "../commit_log/recovery.ts";
-import { sliceEntries } from "../commit_log/snapshots.ts";
 import { Copier } from "./copier.ts";
 import type { BackupSummary, Header } from "./lines.ts";
 import { restoreMark } from "./restored.ts";
+
+const ENTRIES_PER_LINE = 100;
 
 /** Whatever expired during the copy may be only partly in the backup, so it is marked as expired there too. */
 function dropExpired(records: RecordSet, later: RecordSet): void {
@@ -49,7 +50,9 @@ export async function* backupLines(
 
   records.apply([restoreMark(copiedAt)]);
   const entries = records.entries();
-  for (const slice of sliceEntries(entries)) yield slice + "\n";
+  for (let at = 0; at < entries.length; at += ENTRIES_PER_LINE) {
+    yield JSON.stringify(entries.slice(at, at + ENTRIES_PER_LINE)) + "\n";
+  }
   const damaged = copier.damaged.length > 0 ? copier.damaged : undefined;
   const summary = { sequence: head.sequence, records: entries.length, values, damaged };
   yield JSON.stringify({ end: summary }) + "\n";

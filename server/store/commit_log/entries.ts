@@ -1,10 +1,11 @@
 /** The log: one entry for each change set, published by the move of the head. */
-import type { Entry } from "../../../engine/host.ts";
+import type { ChangeSet, Entry } from "../../../engine/host.ts";
 import { type Database, inOperations, type Write } from "../kv/database.ts";
 import { StoreDamaged } from "../errors.ts";
 import { decode, decodeDocument, encode, encodeDocument } from "../kv/format.ts";
 import { HEAD, LOG, numbered } from "../kv/keys.ts";
 import type { Item } from "../kv/kv.ts";
+import { type Packed, Packer, unpack } from "../kv/packing.ts";
 
 export interface Head {
   /** Of the last entry; 0 in an empty store. */
@@ -17,12 +18,23 @@ export interface Head {
 
 export const EMPTY_HEAD: Head = { sequence: 0, clockMs: 0, logBytes: 0 };
 
-export interface LogEntry {
+interface EntryHeader {
   /** Unique to one run of one batch, so that its sender can tell whether it won. */
   readonly batch: string;
   readonly wallMs: number;
+}
+
+export interface LogEntry extends EntryHeader {
   readonly entries: readonly Entry[];
 }
+
+type StoredEntry = EntryHeader & Packed;
+
+const unpacked = (stored: StoredEntry): LogEntry => ({
+  batch: stored.batch,
+  wallMs: stored.wallMs,
+  entries: unpack(stored),
+});
 
 /** Stands in for an entry that needs more than one value. */
 interface MultipartEntry {
@@ -43,10 +55,12 @@ export interface PreparedEntry {
   readonly last: readonly Write[];
 }
 
-export function prepareEntry(previous: Head, clockMs: number, entry: LogEntry): PreparedEntry {
+export function prepareEntry(previous: Head, clockMs: number, entry: EntryHeader, changes: ChangeSet): PreparedEntry {
   const sequence = previous.sequence + 1;
-  const json = JSON.stringify(entry);
-  const head = { ...previous, sequence, clockMs, logBytes: previous.logBytes + json.length + ENTRY_OVERHEAD_BYTES };
+  const packer = new Packer();
+  for (const { kind, key, after } of changes) packer.add(kind, key, after);
+  const { json, weight } = packer.finish(entry);
+  const head = { ...previous, sequence, clockMs, logBytes: previous.logBytes + weight + ENTRY_OVERHEAD_BYTES };
   const frames = encodeDocument(json);
   const publish = (value: Uint8Array): Write[] => [[[LOG, sequence], value], [HEAD, encode(head)]];
   if (frames.length === 1) return { head, early: [], last: publish(frames[0]) };
@@ -77,18 +91,18 @@ export async function* readLog(
       for (const item of page) {
         if (item.key[1] !== sequence) continue;
         if (item.key.length === 2) {
-          const entry = decode<LogEntry | MultipartEntry>(item);
+          const entry = decode<StoredEntry | MultipartEntry>(item);
           if ("parts" in entry) {
             multipart = entry;
             continue;
           }
-          yield entry;
+          yield unpacked(entry);
         } else {
           // The other parts under this number are from batches that lost.
           if (item.key[2] !== multipart?.batch) continue;
           parts.push(item);
           if (parts.length < multipart.parts) continue;
-          yield decodeDocument<LogEntry>(parts);
+          yield unpacked(decodeDocument<StoredEntry>(parts));
         }
         sequence++;
         if (sequence > last) return;
@@ -104,5 +118,5 @@ export async function* readLog(
 export async function readBatchName(database: Database, sequence: number, ahead: Item[]): Promise<string | undefined> {
   const known = ahead[0]?.key.length === 2 && ahead[0].key[1] === sequence;
   const [item] = known ? ahead : await database.get([LOG, sequence]);
-  return item && decode<LogEntry | MultipartEntry>(item).batch;
+  return item && decode<StoredEntry | MultipartEntry>(item).batch;
 }

@@ -1,4 +1,4 @@
-import { type ChangeSet, entriesAfter, type HostedEngine } from "../../../engine/host.ts";
+import type { ChangeSet, HostedEngine } from "../../../engine/host.ts";
 import type { Database } from "../kv/database.ts";
 import { NewerFormat, StoreDamaged, StoreUnavailable } from "../errors.ts";
 import { decode } from "../kv/format.ts";
@@ -78,7 +78,7 @@ export class Replica {
     const { nowMs, wallMs } = this.engine;
     let latest: Latest;
     try {
-      const { head, early, last } = prepareEntry(this.head, nowMs, { batch, wallMs, entries: entriesAfter(changes) });
+      const { head, early, last } = prepareEntry(this.head, nowMs, { batch, wallMs }, changes);
       if (early.length > 0) await this.#database.setAll(early);
       const { checks, deletes } = this.turn.guard;
       const operation = { checks: [[HEAD, this.versionstamp] as const, ...checks], sets: last, deletes };

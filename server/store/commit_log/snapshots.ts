@@ -5,6 +5,7 @@ import { StoreDamaged } from "../errors.ts";
 import { decode, decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
 import { below, CATALOG, SNAPSHOT } from "../kv/keys.ts";
 import type { Item, Operation } from "../kv/kv.ts";
+import { type Document, type Packed, Packer, unpack } from "../kv/packing.ts";
 import type { Head } from "./entries.ts";
 
 export interface Snapshot {
@@ -13,7 +14,7 @@ export interface Snapshot {
   readonly head: Head;
   /** How many values it is stored in. */
   readonly values: number;
-  /** The length of its JSON. */
+  /** The weight of its slices. */
   readonly bytes: number;
 }
 
@@ -31,8 +32,6 @@ export interface StoredCatalog {
 
 /** About 3 ms of work, after which the event loop gets its turn. */
 const SLICE_BYTES = 400_000;
-/** Records differ in size, so a slice is filled this many at a time. */
-const ENTRIES_PER_CHUNK = 100;
 
 export function toCatalog(item: Item | undefined): StoredCatalog {
   return { catalog: item ? decode<Catalog>(item) : { kept: [] }, versionstamp: item?.versionstamp ?? null };
@@ -42,30 +41,35 @@ export async function readCatalog(database: Database): Promise<StoredCatalog> {
   return toCatalog((await database.get(CATALOG))[0]);
 }
 
-/** Yields JSON arrays that together hold all the entries. */
-export function* sliceEntries(entries: readonly Entry[]): Generator<string> {
-  for (let next = 0; next < entries.length;) {
-    const chunks: string[] = [];
-    for (let bytes = 0; bytes < SLICE_BYTES && next < entries.length; next += ENTRIES_PER_CHUNK) {
-      chunks.push(JSON.stringify(entries.slice(next, next + ENTRIES_PER_CHUNK)).slice(1, -1));
-      bytes += chunks.at(-1)!.length;
-    }
-    yield `[${chunks.join(",")}]`;
+/** Yields documents that together hold all the entries. */
+export function* sliceEntries(entries: Iterable<Entry>): Generator<Document> {
+  let packer = new Packer();
+  for (const [kind, key, record] of entries) {
+    packer.add(kind, key, record);
+    if (packer.weight < SLICE_BYTES) continue;
+    yield packer.finish();
+    packer = new Packer();
   }
+  if (packer.weight > 0) yield packer.finish();
+}
+
+/** Before format 3, a slice was a plain list. */
+function entriesOf(slice: Packed | Entry[]): Entry[] {
+  return Array.isArray(slice) ? slice : unpack(slice);
 }
 
 /** Resolves to undefined if a check fails on the way. */
 export async function writeSnapshot(
   database: Database,
   { id, head }: Pick<Snapshot, "id" | "head">,
-  slices: Iterable<string>,
+  slices: Iterable<Document>,
   checks: Operation["checks"],
 ): Promise<Snapshot | undefined> {
   let values = 0;
   let bytes = 0;
-  for (const slice of slices) {
-    bytes += slice.length;
-    const writes = encodeDocument(slice).map((value, at): Write => [[SNAPSHOT, head.sequence, id, values + at], value]);
+  for (const { json, weight } of slices) {
+    bytes += weight;
+    const writes = encodeDocument(json).map((value, at): Write => [[SNAPSHOT, head.sequence, id, values + at], value]);
     values += writes.length;
     for (const sets of inOperations(writes)) {
       const versionstamp = await database.commit({ checks, sets });
@@ -86,7 +90,7 @@ export async function* readSnapshot(database: Database, snapshot: Snapshot): Asy
       values++;
       slice.push(item);
       if (isContinued(item)) continue;
-      yield decodeDocument<Entry[]>(slice);
+      yield entriesOf(decodeDocument(slice));
       slice = [];
     }
   }

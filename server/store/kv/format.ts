@@ -4,7 +4,7 @@ import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
 import { NewerFormat, StoreDamaged, unlessDamaged } from "../errors.ts";
 import type { Item } from "./kv.ts";
 
-export const FORMAT = 2;
+export const FORMAT = 3;
 const HEADER_BYTES = 6;
 /** With its header, a frame stays under KV's 64 KiB. */
 export const PAYLOAD_BYTES = 65_000;

@@ -1,7 +1,7 @@
 /** Where a server keeps its database and its bytes: what `serve`, `up`, `backup` and `restore` agree on. */
 import { dirname, join, resolve } from "node:path";
-import type { Command } from "commander";
 import { openKv } from "../server/store/kv/kv.ts";
+import type { Command } from "./command.ts";
 import { stateFolder } from "./state_folder.ts";
 
 export interface StoreFlags {

@@ -1,5 +1,4 @@
 /** The address and token that `heddle login` keeps, in a file that only its owner can read. */
-import { join } from "node:path";
 import { ifMissing } from "../agent/archive/paths.ts";
 import { stateFolder, writePrivately } from "./state_folder.ts";
 
@@ -10,7 +9,7 @@ export interface Login {
   readonly allowHttp?: boolean;
 }
 
-const loginFile = (): string => join(stateFolder(), "login.json");
+const loginFile = (): string => `${stateFolder()}/login.json`;
 
 /** Whether two spellings name one server: the same scheme, host, port and path. */
 export function isSameAddress(a: string, b: string): boolean {

@@ -1,6 +1,5 @@
 /** How clients find a server that the same user started on this machine: it leaves a note that only its owner can read. */
-import { join } from "node:path";
-import process from "node:process";
+import { ifMissing } from "../agent/archive/paths.ts";
 import { isSameAddress, readLogin } from "./kept_login.ts";
 import { note as tell } from "./output.ts";
 import { stateFolder, writePrivately } from "./state_folder.ts";
@@ -15,12 +14,12 @@ interface Note extends LocalServer {
   readonly startedAt: number;
 }
 
-const notesFolder = (): string => join(stateFolder(), "running");
+const notesFolder = (): string => `${stateFolder()}/running`;
 
 /** Leaves the note, and returns the function that takes it away. */
 export async function announceLocalServer(server: LocalServer): Promise<() => Promise<void>> {
   for (const [path, note] of await readNotes()) if (!isOurProcess(note.pid)) await removeNote(path);
-  const path = join(notesFolder(), `${Deno.pid}.json`);
+  const path = `${notesFolder()}/${Deno.pid}.json`;
   const note: Note = { ...server, pid: Deno.pid, startedAt: Date.now() };
   await writePrivately(path, JSON.stringify(note));
   const login = await readLogin().catch(() => undefined);
@@ -38,27 +37,35 @@ export async function findLocalServer(): Promise<LocalServer | undefined> {
 }
 
 async function readNotes(): Promise<[path: string, note: Note][]> {
-  const entries = await Array.fromAsync(Deno.readDir(notesFolder())).catch(ignoreMissing) ?? [];
+  const entries = await Array.fromAsync(Deno.readDir(notesFolder())).catch(ifMissing) ?? [];
   const notes: [string, Note][] = [];
   for (const { name } of entries.filter((entry) => entry.name.endsWith(".json"))) {
-    const path = join(notesFolder(), name);
-    const text = await Deno.readTextFile(path).catch(ignoreMissing);
+    const path = `${notesFolder()}/${name}`;
+    const text = await Deno.readTextFile(path).catch(ifMissing);
     if (text) notes.push([path, JSON.parse(text)]);
   }
   return notes;
 }
 
 function removeNote(path: string): Promise<void> {
-  return Deno.remove(path).catch(ignoreMissing);
+  return Deno.remove(path).catch(ifMissing);
 }
 
-function ignoreMissing(error: unknown): undefined {
-  if (!(error instanceof Deno.errors.NotFound)) throw error;
+/** Throws unless the process exists and we may signal it. */
+function probe(pid: number): void {
+  try {
+    Deno.kill(pid, 0);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    // Older Denos know no signal 0. Newer ones are spared `process`, whose first use loads much of Node.
+    globalThis.process.kill(pid, 0);
+  }
 }
 
 function isOurProcess(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    probe(pid);
+    return true;
   } catch {
     return false;
   }

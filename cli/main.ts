@@ -7,21 +7,19 @@
  *
  * @module
  */
-import { type Command, CommanderError } from "commander";
+import type { Invocation } from "./command.ts";
 import { FAILURE, SUCCESS, UsageError, WRONG_USAGE } from "./exit.ts";
 import { note } from "./output.ts";
-import { rootOf } from "./root.ts";
+import { readPlainLine } from "./parsing/plain.ts";
+import { commandNamed } from "./program.ts";
 
-/** The two that stay running load no other command, which spares them memory and time at the start. */
-async function programFor(name: string | undefined): Promise<Command> {
-  if (name === "agent") return rootOf({ "": [(await import("./commands/agent.ts")).agentCommand()] });
-  if (name === "serve") return rootOf({ "": [(await import("./commands/serve.ts")).serveCommand()] });
-  return (await import("./program.ts")).program();
+async function readLine(args: readonly string[]): Promise<Invocation | number> {
+  const named = await commandNamed(args[0]);
+  const plain = named && readPlainLine(named, args.slice(1));
+  return plain ?? await (await import("./parsing/commander.ts")).readAnyLine(args);
 }
 
 function statusOf(error: unknown): number {
-  // Commander has printed its own message, or the help that was asked for.
-  if (error instanceof CommanderError) return error.exitCode === SUCCESS ? SUCCESS : WRONG_USAGE;
   if (error instanceof Deno.errors.BrokenPipe) return SUCCESS;
   note(`heddle: ${error instanceof Error ? error.message : error}`);
   return error instanceof UsageError ? WRONG_USAGE : FAILURE;
@@ -30,7 +28,9 @@ function statusOf(error: unknown): number {
 /** Runs `heddle` with these arguments, and gives its exit status: 0 for success, 1 for failure, 2 for wrong usage. */
 export async function main(args: readonly string[]): Promise<number> {
   try {
-    await (await programFor(args[0])).parseAsync(args, { from: "user" });
+    const line = await readLine(args);
+    if (typeof line === "number") return line;
+    await line.command.run(line.operands, line.options);
     return Deno.exitCode;
   } catch (error) {
     return statusOf(error);

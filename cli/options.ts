@@ -1,23 +1,24 @@
-/** Parsers for commander's options and arguments. What they refuse is wrong usage. */
-import { InvalidArgumentError, Option } from "commander";
+/** Parsers for options and arguments. What they refuse is wrong usage. */
 import { IndexSet } from "../engine/values/indices.ts";
 import * as units from "../protocol/units.ts";
+import type { Option } from "./command.ts";
+import { UsageError } from "./exit.ts";
 
 type Parser = (text: string) => number;
 
-function forCommander(parse: Parser): Parser {
+function asUsage(parse: Parser): Parser {
   return (text) => {
     try {
       return parse(text);
     } catch (error) {
-      throw new InvalidArgumentError((error as Error).message);
+      throw new UsageError((error as Error).message);
     }
   };
 }
 
-export const integer = (minimum: number, maximum?: number): Parser => forCommander(units.integer(minimum, maximum));
-export const duration: Parser = forCommander(units.duration);
-export const byteCount: Parser = forCommander(units.byteCount);
+export const integer = (minimum: number, maximum?: number): Parser => asUsage(units.integer(minimum, maximum));
+export const duration: Parser = asUsage(units.duration);
+export const byteCount: Parser = asUsage(units.byteCount);
 
 /** Whole MiB, rounded up, from a size with its unit. */
 export function mebibytes(text: string): number {
@@ -26,7 +27,7 @@ export function mebibytes(text: string): number {
 
 /** `--memory`, which stands beside `--memory-mb` and gives MiB too. */
 export function memoryOption(description: string): Option {
-  return new Option("--memory <size>", description).argParser(mebibytes).conflicts("memoryMb");
+  return { usage: "--memory <size>", description, parse: mebibytes, conflicts: "memoryMb" };
 }
 
 /** Checks indices such as `3,7-9`, given once or several times. */
@@ -34,9 +35,9 @@ export function indices(text: string, earlier?: string): string {
   try {
     if (text.trim() !== "") return String(IndexSet.from(earlier ? `${earlier},${text}` : text));
   } catch (error) {
-    throw new InvalidArgumentError(`${(error as Error).message}.`);
+    throw new UsageError(`${(error as Error).message}.`);
   }
-  throw new InvalidArgumentError("Give indices such as 3,7-9.");
+  throw new UsageError("Give indices such as 3,7-9.");
 }
 
 /** Gathers an option that may be given several times. */
@@ -53,7 +54,7 @@ export function names(text: string, earlier: readonly string[] = []): string[] {
 export function pairs(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
   const split = text.indexOf("=");
   const name = text.slice(0, Math.max(split, 0)).trim();
-  if (name === "") throw new InvalidArgumentError("Give it as NAME=VALUE.");
+  if (name === "") throw new UsageError("Give it as NAME=VALUE.");
   return { ...earlier, [name]: text.slice(split + 1) };
 }
 
@@ -72,6 +73,6 @@ export function oneOf<T extends string>(choices: readonly T[]): (text: string) =
   return (text) => {
     const choice = choices.find((candidate) => candidate.toLowerCase() === text.trim().toLowerCase());
     if (choice !== undefined) return choice;
-    throw new InvalidArgumentError(`Give one of ${choices.join(", ")}.`);
+    throw new UsageError(`Give one of ${choices.join(", ")}.`);
   };
 }

@@ -1,67 +1,64 @@
-import type { Command } from "commander";
-import { accountsCommand } from "./commands/accounts.ts";
-import { agentCommand } from "./commands/agent.ts";
-import { appsCommand, explainCommand, inspectCommand, waitCommand } from "./commands/applications.ts";
-import { backupCommand, restoreCommand } from "./commands/backup.ts";
-import { completionCommand } from "./commands/completion.ts";
-import { configCommand } from "./commands/config.ts";
-import { auditCommand, eventsCommand, preemptionsCommand } from "./commands/history.ts";
-import { holdCommand, releaseCommand } from "./commands/hold.ts";
-import { killCommand } from "./commands/kill.ts";
-import { labelsCommand } from "./commands/labels.ts";
-import { loginCommand, logoutCommand } from "./commands/login.ts";
-import { logsCommand } from "./commands/logs.ts";
-import { moveCommand, priorityCommand, purgeCommand } from "./commands/manage.ts";
-import { nodesCommand } from "./commands/nodes.ts";
-import { outputsCommand } from "./commands/outputs.ts";
-import { queuesCommand } from "./commands/queues.ts";
-import { rerunCommand } from "./commands/rerun.ts";
-import { runCommand } from "./commands/run.ts";
-import { serveCommand } from "./commands/serve.ts";
-import { simulateCommand } from "./commands/simulate.ts";
-import { dashboardCommand, envCommand, statusCommand } from "./commands/status.ts";
-import { tokensCommand } from "./commands/tokens.ts";
-import { upCommand } from "./commands/up.ts";
-import { usageCommand } from "./commands/usage.ts";
-import { rootOf } from "./root.ts";
+import type { Command } from "./command.ts";
 
-/** Every command. Their files import what is heavy inside their actions. */
-export function program(): Command {
-  return rootOf({
-    "Start a pool:": [upCommand(), serveCommand(), agentCommand()],
-    "Set up your shell:": [loginCommand(), logoutCommand(), envCommand(), completionCommand()],
-    "Run and follow applications:": [
-      runCommand(),
-      rerunCommand(),
-      appsCommand(),
-      inspectCommand(),
-      explainCommand(),
-      logsCommand(),
-      outputsCommand(),
-      waitCommand(),
-      killCommand(),
-      holdCommand(),
-      releaseCommand(),
-      moveCommand(),
-      priorityCommand(),
-      purgeCommand(),
-    ],
-    "Operate a pool:": [
-      statusCommand(),
-      dashboardCommand(),
-      queuesCommand(),
-      usageCommand(),
-      nodesCommand(),
-      labelsCommand(),
-      tokensCommand(),
-      accountsCommand(),
-      configCommand(),
-      auditCommand(),
-      preemptionsCommand(),
-      eventsCommand(),
-      backupCommand(),
-      restoreCommand(),
-    ],
-    "Try things offline:": [simulateCommand()],
-  });
+/** How to load each command, by its heading in the help and its name. */
+const COMMANDS: Record<string, Record<string, () => Promise<Command>>> = {
+  "Start a pool:": {
+    up: async () => (await import("./commands/up.ts")).upCommand(),
+    serve: async () => (await import("./commands/serve.ts")).serveCommand(),
+    agent: async () => (await import("./commands/agent.ts")).agentCommand(),
+  },
+  "Set up your shell:": {
+    login: async () => (await import("./commands/login.ts")).loginCommand(),
+    logout: async () => (await import("./commands/login.ts")).logoutCommand(),
+    env: async () => (await import("./commands/status.ts")).envCommand(),
+    completion: async () => (await import("./commands/completion.ts")).completionCommand(),
+  },
+  "Run and follow applications:": {
+    run: async () => (await import("./commands/run.ts")).runCommand(),
+    rerun: async () => (await import("./commands/rerun.ts")).rerunCommand(),
+    apps: async () => (await import("./commands/applications.ts")).appsCommand(),
+    inspect: async () => (await import("./commands/applications.ts")).inspectCommand(),
+    explain: async () => (await import("./commands/applications.ts")).explainCommand(),
+    logs: async () => (await import("./commands/logs.ts")).logsCommand(),
+    outputs: async () => (await import("./commands/outputs.ts")).outputsCommand(),
+    wait: async () => (await import("./commands/applications.ts")).waitCommand(),
+    kill: async () => (await import("./commands/kill.ts")).killCommand(),
+    hold: async () => (await import("./commands/hold.ts")).holdCommand(),
+    release: async () => (await import("./commands/hold.ts")).releaseCommand(),
+    move: async () => (await import("./commands/manage.ts")).moveCommand(),
+    priority: async () => (await import("./commands/manage.ts")).priorityCommand(),
+    purge: async () => (await import("./commands/manage.ts")).purgeCommand(),
+  },
+  "Operate a pool:": {
+    status: async () => (await import("./commands/status.ts")).statusCommand(),
+    dashboard: async () => (await import("./commands/status.ts")).dashboardCommand(),
+    queues: async () => (await import("./commands/queues.ts")).queuesCommand(),
+    usage: async () => (await import("./commands/usage.ts")).usageCommand(),
+    nodes: async () => (await import("./commands/nodes.ts")).nodesCommand(),
+    labels: async () => (await import("./commands/labels.ts")).labelsCommand(),
+    tokens: async () => (await import("./commands/tokens.ts")).tokensCommand(),
+    accounts: async () => (await import("./commands/accounts.ts")).accountsCommand(),
+    config: async () => (await import("./commands/config.ts")).configCommand(),
+    audit: async () => (await import("./commands/history.ts")).auditCommand(),
+    preemptions: async () => (await import("./commands/history.ts")).preemptionsCommand(),
+    events: async () => (await import("./commands/history.ts")).eventsCommand(),
+    backup: async () => (await import("./commands/backup.ts")).backupCommand(),
+    restore: async () => (await import("./commands/backup.ts")).restoreCommand(),
+  },
+  "Try things offline:": {
+    simulate: async () => (await import("./commands/simulate.ts")).simulateCommand(),
+  },
+};
+
+const ENTRIES = Object.entries(COMMANDS).flatMap(([heading, group]) =>
+  Object.entries(group).map(([name, load]) => ({ heading, name, load }))
+);
+
+/** Loads one command, without the code of the others. */
+export function commandNamed(name: string | undefined): Promise<Command> | undefined {
+  return ENTRIES.find((entry) => entry.name === name)?.load();
+}
+
+export function allCommands(): Promise<(readonly [heading: string, command: Command])[]> {
+  return Promise.all(ENTRIES.map(async ({ heading, load }) => [heading, await load()] as const));
 }

@@ -1,8 +1,8 @@
 /** `--state`, which takes the words that the tables show, or else Hadoop's states. */
-import { InvalidArgumentError } from "commander";
 import { PHASES } from "../engine/records/phases.ts";
 import { APPLICATION_STATES, isOver } from "../engine/records/states.ts";
 import type { ApplicationQuery } from "../protocol/applications.ts";
+import { UsageError } from "./exit.ts";
 import { names } from "./options.ts";
 
 const isPlain = (name: string): boolean => name === "active" || PHASES.some((phase) => phase === name);
@@ -12,7 +12,7 @@ const isHadoops = (name: string): boolean =>
 export function stateNames(text: string, earlier: readonly string[] = []): string[] {
   const all = [...earlier, ...names(text.toLowerCase())];
   if (all.every(isPlain) || all.every(isHadoops)) return all;
-  throw new InvalidArgumentError(
+  throw new UsageError(
     `Give any of active, ${PHASES.join(", ")}; or else any of Hadoop's ${APPLICATION_STATES.join(", ")}.`,
   );
 }

@@ -10,11 +10,16 @@ const shown = (cell: Cell): string => cell === undefined || cell === "" ? "-" : 
 const isAmount = (cell: Cell): boolean =>
   typeof cell === "number" || /^([\d.]+(%| [MGT]iB)|\d+\.\d+)$/.test(cell ?? "");
 
+/** The library's Unicode tables are slow to load, and ASCII does not need them. */
+async function measureFor(texts: readonly string[]): Promise<(text: string) => number> {
+  if (texts.every((text) => /^[ -~]*$/.test(text))) return (text) => text.length;
+  return (await import("string-width")).default;
+}
+
 /** Lines whose columns line up in a terminal, whatever the cells hold. */
 export async function table(headings: readonly string[], rows: readonly (readonly Cell[])[]): Promise<string> {
-  // Its Unicode tables take 40 ms to load, which commands without a table should not pay.
-  const { default: widthOf } = await import("string-width");
   const lines = (headings.length > 0 ? [headings, ...rows] : rows).map((row) => row.map(shown));
+  const widthOf = await measureFor(lines.flat());
   const columns = (lines[0] ?? []).map((_, column) => ({
     width: lines.reduce((widest, line) => Math.max(widest, widthOf(line[column])), 0),
     numeric: headings.length > 0 && rows.some((row) => isAmount(row[column])) &&

@@ -43,6 +43,15 @@ import { type FileData, uploadFile, type UploadOptions } from "./upload.ts";
 /** A bucket deletes a large file part by part. */
 const DELETION_MS = 600_000;
 
+/** More than a pool runs, so that a watcher's pause is over before the tasks that were waiting are. */
+const TASKS_PER_MS = 5;
+const LONGEST_WATCH_PAUSE_MS = 250;
+
+/** A large array changes with every commit. Asking again at once would cost the server a request for each. */
+function watchPauseMs({ containers }: ApplicationSummary): number {
+  return Math.min(Math.floor(containers.pending / TASKS_PER_MS), LONGEST_WATCH_PAUSE_MS);
+}
+
 export function hasEnded({ state }: ApplicationSummary): boolean {
   return state === "FINISHED" || state === "FAILED" || state === "KILLED";
 }
@@ -152,6 +161,8 @@ export class Client {
       if (application.version !== after) yield application;
       if (hasEnded(application)) return;
       after = application.version;
+      const pauseMs = watchPauseMs(application);
+      if (pauseMs > 0) await this.#transport.runtime.clock.sleep(pauseMs, options.signal);
     }
   }
 

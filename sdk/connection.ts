@@ -27,10 +27,17 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
+interface Host {
+  readonly Deno?: { readonly env: { get(name: string): string | undefined } };
+  readonly process?: { readonly env: Record<string, string | undefined> };
+}
+
 /** A variable of the environment in Deno and Node. A browser has none, and Deno may not allow a look. */
 export function exactVariable(name: string): string | undefined {
   try {
-    return (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env[name];
+    const host = globalThis as Host;
+    // In Deno, the first use of `process` loads much of Node.
+    return host.Deno ? host.Deno.env.get(name) : host.process?.env[name];
   } catch {
     return undefined;
   }

@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { group, reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, group, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { report } from "../output.ts";
 import { tableOr } from "../table.ts";

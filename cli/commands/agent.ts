@@ -1,6 +1,5 @@
-import type { Command } from "commander";
 import { HeddleError } from "../../sdk/errors.ts";
-import { command } from "../command.ts";
+import { type Command, command } from "../command.ts";
 import { findConnection } from "../connection.ts";
 import { stateFolder } from "../state_folder.ts";
 import { print } from "../output.ts";

@@ -1,8 +1,8 @@
 /** What `heddle agent` and `heddle up` share. */
 import { once } from "node:events";
-import type { Command } from "commander";
 import type { Agent, AgentOptions } from "../../agent/mod.ts";
 import { HeddleError } from "../../sdk/errors.ts";
+import type { Command } from "../command.ts";
 import { stateFolder } from "../state_folder.ts";
 import { type Amounts, amounts, duration, integer, memoryOption, names, pairs, repeated } from "../options.ts";
 import { note } from "../output.ts";

@@ -1,9 +1,8 @@
-import type { Command } from "commander";
 import type { BackupSummary } from "../../server/store/backup/lines.ts";
 import type { ObjectStorage } from "../../server/store/bytes/object_bytes.ts";
 import { messageOf } from "../../server/store/errors.ts";
 import { type Kv, openKv } from "../../server/store/kv/kv.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import {
   addStoreOptions,
   ensureDatabase,

@@ -1,8 +1,8 @@
-import { Argument, type Command } from "commander";
-import { command } from "../command.ts";
+import { type Command, command } from "../command.ts";
 import { outlinesOf } from "../completion/outline.ts";
 import { SCRIPTS } from "../completion/scripts.ts";
 import { print } from "../output.ts";
+import { program } from "../parsing/commander.ts";
 
 export function completionCommand(): Command {
   return command("completion", "Print a script that lets a shell complete heddle's commands and flags.", [
@@ -10,8 +10,8 @@ export function completionCommand(): Command {
     'eval "$(heddle completion zsh)"',
     "heddle completion fish | source",
   ])
-    .addArgument(new Argument("<shell>", "whose script").choices(Object.keys(SCRIPTS)))
-    .action((shell: keyof typeof SCRIPTS, _options: unknown, { parent }: Command) => {
-      print(SCRIPTS[shell](outlinesOf(parent!)));
+    .addArgument({ usage: "<shell>", description: "whose script", choices: Object.keys(SCRIPTS) })
+    .action(async (shell: keyof typeof SCRIPTS) => {
+      print(SCRIPTS[shell](outlinesOf(await program())));
     });
 }

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import type { Command } from "commander";
 import type { ConfigInfo } from "../../protocol/config.ts";
-import { command, group, reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, command, group, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { integer } from "../options.ts";
 import { note, print, report, write } from "../output.ts";

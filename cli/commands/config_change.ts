@@ -1,10 +1,9 @@
 /** Trying and making changes to the live configuration. */
-import type { Command } from "commander";
 import type { ConfigEffect } from "../../engine/mod.ts";
 import type { ConfigProposal } from "../../protocol/config.ts";
 import type { Client } from "../../sdk/client.ts";
 import { HeddleError } from "../../sdk/errors.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { FAILURE } from "../exit.ts";
 import { integer, names, repeated } from "../options.ts";

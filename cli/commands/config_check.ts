@@ -1,7 +1,6 @@
-import { type Command, Option } from "commander";
 import type { Amount, ClusterConfig, ConfigCheck, QueueConfig } from "../../engine/config.ts";
 import type { Problem } from "../../engine/mod.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { report } from "../output.ts";
 import { type Cell, paragraphs, table } from "../table.ts";
 import { counted, formatPercent, formatSize } from "../text.ts";
@@ -61,8 +60,11 @@ export function configCheckCommand(): Command {
   const description =
     "Check configuration files without a server. It lists every problem with its file, line and fix, " +
     "and exits with 1 where a server would refuse them. Files are merged in the order given; a folder stands for its XML files.";
-  const defaults = new Option("--defaults <whose>", "those of the pool that they are meant for (default: hadoop)")
-    .choices(["hadoop", "pool"]);
+  const defaults = {
+    usage: "--defaults <whose>",
+    description: "those of the pool that they are meant for (default: hadoop)",
+    choices: ["hadoop", "pool"],
+  };
   return reportCommand("check <file...>", description, [
     "heddle config check capacity-scheduler.xml yarn-site.xml",
     "heddle config check /etc/hadoop/conf --json",

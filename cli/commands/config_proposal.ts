@@ -1,6 +1,6 @@
 /** How a command is told about a configuration that is not in force. */
-import type { Command } from "commander";
 import type { ConfigProposal } from "../../protocol/config.ts";
+import type { Command } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { pairs, repeated } from "../options.ts";
 

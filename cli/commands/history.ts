@@ -1,8 +1,7 @@
 /** What has happened in the pool, and what is happening. */
-import type { Command } from "commander";
 import { phaseOf } from "../../engine/records/phases.ts";
 import type { ResumableEvent } from "../../sdk/events.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { integer } from "../options.ts";
 import { print, printJson, report } from "../output.ts";

@@ -1,8 +1,7 @@
-import type { Command } from "commander";
 import type { ApplicationSummary } from "../../protocol/mod.ts";
 import { hasEnded } from "../../sdk/client.ts";
 import { applicationId } from "../application_id.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { counted } from "../text.ts";
 import { outcomeOf } from "../views/applications.ts";

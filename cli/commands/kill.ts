@@ -1,11 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
 import { parseContainerId } from "../../engine/values/ids.ts";
 import type { ApplicationSummary } from "../../protocol/mod.ts";
 import { type Client, hasEnded } from "../../sdk/client.ts";
 import { applicationId } from "../application_id.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
-import { FAILURE } from "../exit.ts";
+import { FAILURE, UsageError } from "../exit.ts";
 import { note, report } from "../output.ts";
 import { stateFilter, stateNames } from "../state_filter.ts";
 import { counted, plain } from "../text.ts";
@@ -24,7 +23,7 @@ interface KillOptions extends ReportOptions {
 /** An unset shell variable must not widen the filter. */
 function notEmpty(text: string): string {
   if (text.trim() !== "") return text.trim();
-  throw new InvalidArgumentError("It is empty.");
+  throw new UsageError("It is empty.");
 }
 
 function someStates(text: string, earlier?: string[]): string[] {
@@ -91,12 +90,12 @@ export function killCommand(): Command {
     .option("--state <states>", "those that are waiting, running, or active for both", someStates)
     .option("--dry-run", "with a filter: only list them")
     .option("--yes", "with a filter: do not ask before killing other users' applications")
-    .action(async (targets: string[], options: KillOptions, command: Command) => {
+    .action(async (targets: string[], options: KillOptions) => {
       const filtered = (options.user ?? options.queue ?? options.state) !== undefined;
       if (filtered === (targets.length > 0)) {
-        command.error("error: give either applications, or a filter: --user, --queue or --state");
+        throw new UsageError("Give either applications, or a filter: --user, --queue or --state.");
       }
-      if (options.dryRun && !filtered) command.error("error: --dry-run needs a filter: --user, --queue or --state");
+      if (options.dryRun && !filtered) throw new UsageError("--dry-run needs a filter: --user, --queue or --state.");
       const client = await connect();
       if (filtered) return await killMatching(client, options);
       await forEachTarget(targets, options, (target) => killOne(client, target, options.reason), ({ id, state }) => (

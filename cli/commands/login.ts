@@ -1,10 +1,9 @@
 /** Signing in to a pool once, in place of two variables in every shell. */
-import type { Command } from "commander";
 import { Client } from "../../sdk/client.ts";
 import { systemClock } from "../../sdk/clock.ts";
 import { isExposed, serverUrl, variable } from "../../sdk/connection.ts";
 import { HeddleError } from "../../sdk/errors.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connectionOptions } from "../connection.ts";
 import { UsageError } from "../exit.ts";
 import { forgetLogin, isSameAddress, keepLogin } from "../kept_login.ts";

@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import { formatApplicationId, parseContainerId } from "../../engine/values/ids.ts";
 import { indicesOf } from "../../engine/values/indices.ts";
 import type { ApplicationInfo, LogStream } from "../../protocol/mod.ts";
 import type { LogPiece } from "../../sdk/logs.ts";
 import { applicationId } from "../application_id.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { FAILURE } from "../exit.ts";
 import { integer, oneOf } from "../options.ts";

@@ -1,8 +1,7 @@
 /** Changing applications. */
-import type { Command } from "commander";
 import { HeddleError } from "../../sdk/errors.ts";
 import { applicationId } from "../application_id.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { FAILURE } from "../exit.ts";
 import { integer } from "../options.ts";

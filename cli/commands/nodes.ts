@@ -1,8 +1,7 @@
-import type { Command } from "commander";
 import type { NodeInfo } from "../../protocol/cluster.ts";
 import type { Client } from "../../sdk/client.ts";
 import { systemClock } from "../../sdk/clock.ts";
-import { group, reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, group, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { UsageError } from "../exit.ts";
 import { duration, names, pairs } from "../options.ts";

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import type { CreatedToken } from "../../protocol/tokens.ts";
 import { isLoopback, serverUrl } from "../../sdk/connection.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { duration, pairs } from "../options.ts";
 import { note, report } from "../output.ts";

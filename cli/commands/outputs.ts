@@ -1,8 +1,7 @@
-import type { Command } from "commander";
 import type { ApplicationInfo, OutputInfo } from "../../protocol/mod.ts";
 import { type Client, hasEnded } from "../../sdk/client.ts";
 import { applicationId } from "../application_id.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { FAILURE } from "../exit.ts";
 import { note, report } from "../output.ts";

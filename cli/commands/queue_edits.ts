@@ -1,8 +1,7 @@
 /** Adding, changing and removing queues, each as a change to the live configuration. */
-import { type Command, InvalidArgumentError } from "commander";
 import type { QueueEdit, QueueSettings } from "../../engine/mod.ts";
 import type { QueueList } from "../../protocol/cluster.ts";
-import { reportCommand } from "../command.ts";
+import { type Command, reportCommand } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { duration, names, oneOf } from "../options.ts";
 import { paragraphs } from "../table.ts";
@@ -27,14 +26,14 @@ interface EditOptions extends ApplyOptions {
 function percent(text: string): number {
   const amount = parsePercent(text);
   if (amount !== undefined) return amount;
-  throw new InvalidArgumentError("Give a percentage from 0% to 100%, such as 70%.");
+  throw new UsageError("Give a percentage from 0% to 100%, such as 70%.");
 }
 
 function timeLimit(text: string): number {
   if (text.trim().toLowerCase() === "none") return 0;
   const ms = duration(text);
   if (ms % 1000 === 0) return ms;
-  throw new InvalidArgumentError("Give whole seconds or more, such as 90s, 2h or 7d, or none.");
+  throw new UsageError("Give whole seconds or more, such as 90s, 2h or 7d, or none.");
 }
 
 function submittersOf({ users, groups, everyone }: EditOptions): QueueSettings["submitters"] {
@@ -83,9 +82,7 @@ const NO_PREEMPTION = "Preemption is off, so what is lent comes back only as tas
 
 function editing(action: QueueEdit["action"], target: Command, tree: TreeView): Command {
   return addApplyOptions(target.option("--dry-run", "show the plan, and change nothing"))
-    .action(async (name: string) => {
-      // `queues` has --label and --json too, and takes those that come before the verb.
-      const options = target.optsWithGlobals<EditOptions>();
+    .action(async (name: string, options: EditOptions) => {
       const settings = settingsOf(options);
       if (action === "add" && options.guarantee === undefined) {
         throw new UsageError("Give the queue's guarantee, such as --guarantee 30%.");

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import type { QueueInfo, QueueList, QueueSummary } from "../../protocol/cluster.ts";
 import { submittersText } from "../../server/dashboard/words.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { report } from "../output.ts";
 import { facts, paragraphs, table } from "../table.ts";

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import type { ApplicationInfo } from "../../protocol/mod.ts";
 import { applicationId } from "../application_id.ts";
-import { command } from "../command.ts";
+import { type Command, command } from "../command.ts";
 import { connect } from "../connection.ts";
 import { duration, integer, memoryOption } from "../options.ts";
 import { note, print } from "../output.ts";

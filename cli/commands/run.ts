@@ -1,11 +1,10 @@
-import { resolve } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
 import { pathParts } from "../../agent/archive/paths.ts";
 import type { FileReference } from "../../engine/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import type { JobRequest } from "../../sdk/entries.ts";
-import { command } from "../command.ts";
+import { type Command, command } from "../command.ts";
 import { connect } from "../connection.ts";
+import { UsageError } from "../exit.ts";
 import { type Amounts, amounts, duration, integer, memoryOption, names, pairs, repeated } from "../options.ts";
 import { note, print } from "../output.ts";
 import { hasUnreadInput } from "../piped_input.ts";
@@ -44,10 +43,10 @@ const NAME_LENGTH = 60;
 /** `NAME=VALUE`, or `NAME` for its value here. */
 function variables(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const name = text.split("=", 1)[0].trim();
-  if (!/^[A-Za-z_]\w*$/.test(name)) throw new InvalidArgumentError("A name has only letters, digits and _.");
+  if (!/^[A-Za-z_]\w*$/.test(name)) throw new UsageError("A name has only letters, digits and _.");
   if (text.includes("=")) return pairs(text, earlier);
   const value = Deno.env.get(name);
-  if (value === undefined) throw new InvalidArgumentError(`${name} is not set here; give it as ${name}=VALUE.`);
+  if (value === undefined) throw new UsageError(`${name} is not set here; give it as ${name}=VALUE.`);
   return { ...earlier, [name]: value };
 }
 
@@ -55,12 +54,12 @@ function relativePaths(text: string, earlier: string[] = []): string[] {
   try {
     return [...earlier, pathParts(text).join("/") || "."];
   } catch {
-    throw new InvalidArgumentError('Give a relative path, without "..".');
+    throw new UsageError('Give a relative path, without "..".');
   }
 }
 
 function onePath(text: string, earlier?: string): string {
-  if (earlier !== undefined) throw new InvalidArgumentError("Give it once: put the files in one folder.");
+  if (earlier !== undefined) throw new UsageError("Give it once: put the files in one folder.");
   return relativePaths(text)[0];
 }
 
@@ -106,7 +105,8 @@ function noteUnreadInput({ eachLine }: RunFlags): boolean {
   return true;
 }
 
-async function run(words: string[], flags: RunFlags): Promise<void> {
+async function run(words: string[], given: RunFlags): Promise<void> {
+  const flags = given.cwd === undefined ? given : { ...given, cwd: (await import("node:path")).resolve(given.cwd) };
   const { output: wanted } = flags;
   const tasks = await tasksOf(flags);
   if (flags.cwd && (flags.send || wanted || flags.checkpoint)) {
@@ -165,7 +165,7 @@ export function runCommand(): Command {
     .option("--exclude <name>", "a name or path not to send, besides .git; may be repeated", relativePaths)
     .option("--output <path>", "a file or folder to bring back; may be repeated", relativePaths)
     .option("--checkpoint <path>", "a file or folder to store when a task ends, and put back if it runs again", onePath)
-    .option("--cwd <folder>", "run in this folder of the node, as on a shared disk", (text) => resolve(text))
+    .option("--cwd <folder>", "run in this folder of the node, as on a shared disk")
     .option("--task-timeout <time>", "stop a task this long after its start; a short one may start sooner", duration)
     .option("--time-limit <time>", "kill the job this long after its submission", duration)
     .option("--grace <time>", "from SIGTERM to SIGKILL when a task is stopped (default: 5s)", duration);

@@ -1,7 +1,7 @@
 /** The flags of `heddle run` that say which tasks there are, and how many of them run at once. */
-import { Option } from "commander";
 import { IndexSet } from "../../engine/values/indices.ts";
 import type { ArrayAsk } from "../../sdk/entries.ts";
+import type { Option } from "../command.ts";
 import { readEntries } from "../entries.ts";
 import { UsageError } from "../exit.ts";
 import { indices, integer } from "../options.ts";
@@ -18,13 +18,28 @@ export type Tasks = Pick<ArrayAsk, "entries" | "indices" | "maxParallel"> & { re
 
 export function arrayOptions(): Option[] {
   return [
-    new Option("--count <tasks>", "how many tasks; each sees its HEDDLE_TASK_INDEX, from 0 (default: 1)")
-      .argParser(integer(1)),
-    new Option("--each-line <file>", "one task for each line, which it finds in HEDDLE_TASK_ENTRY; - is standard input")
-      .conflicts("count"),
-    new Option("--indices <list>", "run only these tasks of the array, such as 3,7-9")
-      .argParser(indices).conflicts("gang"),
-    new Option("--max-parallel <tasks>", "the most tasks that run at once").argParser(integer(1)).conflicts("gang"),
+    {
+      usage: "--count <tasks>",
+      description: "how many tasks; each sees its HEDDLE_TASK_INDEX, from 0 (default: 1)",
+      parse: integer(1),
+    },
+    {
+      usage: "--each-line <file>",
+      description: "one task for each line, which it finds in HEDDLE_TASK_ENTRY; - is standard input",
+      conflicts: "count",
+    },
+    {
+      usage: "--indices <list>",
+      description: "run only these tasks of the array, such as 3,7-9",
+      parse: indices,
+      conflicts: "gang",
+    },
+    {
+      usage: "--max-parallel <tasks>",
+      description: "the most tasks that run at once",
+      parse: integer(1),
+      conflicts: "gang",
+    },
   ];
 }
 

@@ -1,10 +1,10 @@
 /** What `heddle run` and `heddle rerun` do once they have submitted a job, unless they are detached. */
-import type { Command } from "commander";
 import type { ApplicationInfo } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";
+import type { Command } from "../command.ts";
 import { FAILURE, SUCCESS } from "../exit.ts";
 import { exitWhenWritten, note } from "../output.ts";
-import { follow, type Followed } from "../results/follow.ts";
+import type { Followed } from "../results/follow.ts";
 import { onInterrupt } from "../signals.ts";
 import { plain, shellWord } from "../text.ts";
 
@@ -71,6 +71,8 @@ async function followToEnd(
   });
   const id = await submitted;
   try {
+    // It loads while the job starts.
+    const { follow } = await import("../results/follow.ts");
     return { ...await follow(client, id, job), interrupted };
   } catch (error) {
     if (!isBrokenPipe(error) && !isBrokenPipe((error as Error).cause)) {

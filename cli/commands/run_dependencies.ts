@@ -1,10 +1,11 @@
 /** The flags of `heddle run` that make a job wait for others, or for a word. */
-import { InvalidArgumentError, Option } from "commander";
 import { pathParts } from "../../agent/archive/paths.ts";
 import type { OutputsReference } from "../../engine/mod.ts";
 import type { SubmitRequest } from "../../protocol/mod.ts";
 import type { Client } from "../../sdk/client.ts";
 import { applicationId } from "../application_id.ts";
+import type { Option } from "../command.ts";
+import { UsageError } from "../exit.ts";
 import { names } from "../options.ts";
 
 export interface DependencyFlags {
@@ -17,7 +18,7 @@ export interface DependencyFlags {
 function applications(text: string, earlier: readonly string[] = []): string[] {
   const given = names(text);
   if (given.length === text.split(",").length) return [...earlier, ...given];
-  throw new InvalidArgumentError("Give an application's id or number.");
+  throw new UsageError("Give an application's id or number.");
 }
 
 /** `APP`, or `APP=FOLDER`. */
@@ -31,19 +32,24 @@ function insideWorkDirectory(path: string): string {
   try {
     return pathParts(path).join("/") || ".";
   } catch {
-    throw new InvalidArgumentError('Give a relative folder, without "..".');
+    throw new UsageError('Give a relative folder, without "..".');
   }
 }
 
 export function dependencyOptions(): Option[] {
   return [
-    new Option("--after <app>", "start once that job has succeeded, and fail if it does not; may be repeated")
-      .argParser(applications),
-    new Option(
-      "--with-outputs <app[=folder]>",
-      "the same, with that job's outputs in the work directory, an array's under task-INDEX; may be repeated",
-    ).argParser(outputsReferences),
-    new Option("--hold", "do not start until `heddle release`"),
+    {
+      usage: "--after <app>",
+      description: "start once that job has succeeded, and fail if it does not; may be repeated",
+      parse: applications,
+    },
+    {
+      usage: "--with-outputs <app[=folder]>",
+      description:
+        "the same, with that job's outputs in the work directory, an array's under task-INDEX; may be repeated",
+      parse: outputsReferences,
+    },
+    { usage: "--hold", description: "do not start until `heddle release`" },
   ];
 }
 

@@ -1,13 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import type { Command } from "commander";
 import type { ConfigSource } from "../../engine/config.ts";
 import { fetchFor } from "../../sdk/loopback.ts";
 import { adminTokenWarning, cleanAdminToken } from "../../server/admin_token.ts";
 import type { Log } from "../../server/log.ts";
 import { untilSignal } from "../../server/signals.ts";
-import { command } from "../command.ts";
+import { type Command, command } from "../command.ts";
 import {
   addStoreOptions,
   ensureDatabase,

@@ -1,6 +1,5 @@
-import type { Command } from "commander";
 import { resolve } from "node:path";
-import { reportCommand } from "../command.ts";
+import { type Command, reportCommand } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { duration, integer, oneOf, pairs, repeated } from "../options.ts";
 import { note, printJson } from "../output.ts";

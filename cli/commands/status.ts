@@ -1,8 +1,7 @@
 /** Which pool this is, and ways into it for other programs. */
-import type { Command } from "commander";
 import { Transport } from "../../sdk/transport.ts";
 import { nodeWord } from "../../server/dashboard/words.ts";
-import { command, reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect, connectionOptions, findConnection } from "../connection.ts";
 import { note, print, report } from "../output.ts";
 import { facts } from "../table.ts";

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import type { TokenInfo, TokenKind } from "../../protocol/tokens.ts";
 import { applicationId } from "../application_id.ts";
-import { group, reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, group, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { UsageError } from "../exit.ts";
 import { duration, names, oneOf } from "../options.ts";

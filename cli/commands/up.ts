@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import type { Command } from "commander";
-import { command } from "../command.ts";
+import { type Command, command } from "../command.ts";
 import { isFile, placesOf } from "../data_folder.ts";
 import { print } from "../output.ts";
 import {

@@ -1,10 +1,10 @@
 /** Who used how much. */
-import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../engine/values/durations.ts";
 import type { UsageGrouping, UsageReport, UsageReportQuery, UsageRow } from "../../protocol/usage.ts";
-import { reportCommand, type ReportOptions } from "../command.ts";
+import { type Command, reportCommand, type ReportOptions } from "../command.ts";
 import { connect } from "../connection.ts";
 import { csv } from "../csv.ts";
+import { UsageError } from "../exit.ts";
 import { oneOf } from "../options.ts";
 import { print, report } from "../output.ts";
 import { paragraphs, table } from "../table.ts";
@@ -24,7 +24,7 @@ function moment(text: string): string | number {
   // The parser takes 30 February for a day in March.
   const exists = new Date(Date.UTC(Number(year), Number(month) - 1, Number(day))).getUTCDate() === Number(day);
   if (exists && !Number.isNaN(at)) return Math.max(0, at);
-  throw new InvalidArgumentError(
+  throw new UsageError(
     "Give an age such as 90m, 24h or 7d, or a date such as 2026-03-01 or 2026-03-01T09:30.",
   );
 }
@@ -65,7 +65,7 @@ export function usageCommand(): Command {
     .option("--until <time>", "up to this long ago, or up to the start of this date (default: now)", moment)
     .option("--user <user>", "only this user's")
     .option("--queue <queue>", "only in this queue or below it")
-    .addOption(new Option("--csv", "print CSV").conflicts("json"))
+    .addOption({ usage: "--csv", description: "print CSV", conflicts: "json" })
     .action(async ({ json, csv, ...query }: UsageOptions) => {
       const usage = await (await connect()).usage(query);
       if (csv) print(usageCsv(query.by, usage.rows));

@@ -4,7 +4,7 @@ import { HeddleError } from "../../sdk/errors.ts";
 import { withQueuedWrites, write } from "../output.ts";
 import { Commentary } from "./commentary.ts";
 import { LogPrinter } from "./log_printer.ts";
-import { ProgressBar } from "./progress_bar.ts";
+import type { ProgressBar } from "./progress_bar.ts";
 import { TaskOutput } from "./task_output.ts";
 
 const LOOK_MS = 1000;
@@ -52,6 +52,12 @@ async function printLog(client: Client, id: string, printer: LogPrinter, signal:
   }
 }
 
+/** Undefined unless standard error is a terminal that can rewrite a line. */
+async function openProgressBar(): Promise<ProgressBar | undefined> {
+  if (!Deno.stderr.isTerminal() || Deno.env.get("TERM") === "dumb") return undefined;
+  return new (await import("./progress_bar.ts")).ProgressBar();
+}
+
 /** Streams an application's output, with remarks on standard error, up to its end. */
 export function follow(
   client: Client,
@@ -67,7 +73,7 @@ export function follow(
   return withQueuedWrites(async (queue) => {
     const printer = new LogPrinter(output, queue);
     const commentary = new Commentary(client, (text) => printer.remark(text));
-    using bar = progress && count > 1 ? ProgressBar.open() : undefined;
+    using bar = progress && count > 1 ? await openProgressBar() : undefined;
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, queue.failed]);
     const work = [watch(client, id, commentary, bar, signal), printLog(client, id, printer, signal)] as const;

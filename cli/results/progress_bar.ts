@@ -57,11 +57,6 @@ export class ProgressBar implements Disposable {
   #closed = false;
   #writing = false;
 
-  /** Undefined unless standard error is a terminal that can rewrite a line. */
-  static open(): ProgressBar | undefined {
-    return Deno.stderr.isTerminal() && Deno.env.get("TERM") !== "dumb" ? new ProgressBar() : undefined;
-  }
-
   update(application: ApplicationInfo): void {
     this.#pace.update(application, performance.now());
   }

@@ -1,7 +1,7 @@
-import { InvalidArgumentError } from "commander";
 import type { ScenarioNodes } from "../../engine/mod.ts";
 import { GPU_TYPE } from "../../engine/values/resources.ts";
 import type { ReportOptions } from "../command.ts";
+import { UsageError } from "../exit.ts";
 import { integer, mebibytes } from "../options.ts";
 
 export const QUEUE_FIELDS = ["queue", "partition", "account", "qos", "group"] as const;
@@ -39,12 +39,12 @@ function nodeField(field: string): ScenarioNodes {
     case "label":
       return { label: value };
     default:
-      throw new InvalidArgumentError("After the count, give any of vcores=N, memory=SIZE, gpus=N and label=NAME.");
+      throw new UsageError("After the count, give any of vcores=N, memory=SIZE, gpus=N and label=NAME.");
   }
 }
 
 export function loadFactor(text: string): number {
   const load = Number(text);
   if (load >= 0.01 && load <= 100) return load;
-  throw new InvalidArgumentError("Give a number from 0.01 to 100, such as 1.2.");
+  throw new UsageError("Give a number from 0.01 to 100, such as 1.2.");
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { HEDDLE, Pool } from "../../harness/pool.ts";
 import { outlinesOf } from "../../cli/completion/outline.ts";
 import { SCRIPTS } from "../../cli/completion/scripts.ts";
-import { program } from "../../cli/program.ts";
+import { program } from "../../cli/parsing/commander.ts";
 import { Client } from "../../sdk/mod.ts";
 import { startTestServer } from "../support/server.ts";
 
@@ -56,7 +56,7 @@ Deno.test("bash completes commands and flags, and leaves the rest to file names"
     "run -- --ch": "",
     "nodes drain dr": "",
   };
-  const script = `${SCRIPTS.bash(outlinesOf(program()))}
+  const script = `${SCRIPTS.bash(outlinesOf(await program()))}
 for line in ${quoted(Object.keys(cases))}; do
   COMP_WORDS=(heddle $line); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _heddle; echo "\${COMPREPLY[*]}"
 done`;

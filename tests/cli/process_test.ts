@@ -1,6 +1,6 @@
 /** What only real processes show. */
 import assert from "node:assert/strict";
-import { program } from "../../cli/program.ts";
+import { program } from "../../cli/parsing/commander.ts";
 import { shellWord } from "../../cli/text.ts";
 import { HEDDLE, Pool, startPool } from "../../harness/pool.ts";
 
@@ -23,14 +23,14 @@ Deno.test("help succeeds, wrong usage is 2, and no server is 1", async () => {
   }
 });
 
-Deno.test("every command's help has examples", () => {
+Deno.test("every command's help has examples", async () => {
   function check(command) {
     let help = "";
     command.configureOutput({ writeOut: (text) => help += text }).outputHelp();
     assert.match(help, /\nExamples:\n.*heddle/, command.name());
     command.commands.forEach(check);
   }
-  check(program());
+  check(await program());
 });
 
 Deno.test("commands find the local server, and the printed command adds a machine", async () => {

@@ -1,16 +1,15 @@
 /** `heddle` in the test's own process, against a server in it too: a tenth of the cost of a process a command. */
 import assert from "node:assert/strict";
-import process from "node:process";
 import { main } from "../../cli/main.ts";
 
 /** The real environment is shared with the test files that run beside this one, and stays as it is. */
 async function withEnvironment(variables, run) {
-  const { env } = process;
-  process.env = { ...env, ...variables };
+  const { get } = Deno.env;
+  Deno.env.get = (name) => name in variables ? variables[name] : get(name);
   try {
     return await run();
   } finally {
-    process.env = env;
+    Deno.env.get = get;
   }
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Client } from "../../sdk/mod.ts";
+import { scripted } from "./scripted.ts";
 import { stage } from "./stage.ts";
 
 const JOB = { asks: [{ launch: { command: ["true"] } }] };
@@ -47,4 +48,15 @@ Deno.test("refusals name their cause", async () => {
     return error.code === "invalid-configuration" && error.problems.some(({ severity }) => severity === "error");
   });
   assert.deepEqual(await client.applications(), []);
+});
+
+Deno.test("a watcher asks less often while many tasks wait, and at once near the end", async () => {
+  const pending = [100_000, 500, 4, 0, 0];
+  const { options, requests, settle } = scripted(({ number }) => ({
+    state: number === pending.length - 1 ? "FINISHED" : "RUNNING",
+    version: String(number),
+    containers: { pending: pending[number] },
+  }));
+  assert.equal((await settle(new Client(options).wait("application_1_0001"))).state, "FINISHED");
+  assert.deepEqual(requests.slice(1).map(({ atMs }, at) => atMs - requests[at].atMs), [250, 100, 0, 0]);
 });

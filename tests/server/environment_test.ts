@@ -57,7 +57,8 @@ Deno.test("Deploy's own configuration has the server's packages, at the versions
     ...read(`${folder}deno.json`),
     ...read(`${folder}deno.lock`),
   }));
-  assert.deepEqual(own.unstable, all.unstable);
+  // Only the command needs to load lazily.
+  assert.deepEqual(own.unstable, all.unstable.filter((name) => name !== "lazy-dynamic-imports"));
   for (const part of ["imports", "npm"]) {
     for (const name in own[part]) assert.deepEqual(own[part][name], all[part][name], name);
   }

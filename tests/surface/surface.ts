@@ -1,5 +1,5 @@
 /** What programs and scripts can depend on. As a script, at a release, writes what the user docs show to `promised.txt`. */
-import { program } from "../../cli/program.ts";
+import { program } from "../../cli/parsing/commander.ts";
 import manifest from "../../deno.json" with { type: "json" };
 import { allRoutes } from "../../server/routes/mod.ts";
 import { ROOT } from "../../harness/pool.ts";
@@ -44,7 +44,7 @@ export async function offered() {
   return new Set([
     ...(await Promise.all(Object.entries(manifest.exports).map(exportsOf))).flat(),
     ...allRoutes.map(({ method, path }) => `route ${path}: ${method}`),
-    ...flagsOf(program(), "heddle"),
+    ...flagsOf(await program(), "heddle"),
   ]);
 }
 

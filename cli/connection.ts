@@ -2,6 +2,7 @@ import { Client } from "../sdk/client.ts";
 import { type ConnectionOptions, variable } from "../sdk/connection.ts";
 import type { HeddleError } from "../sdk/errors.ts";
 import { withRuntime } from "../sdk/runtime.ts";
+import { commandClock } from "./clock.ts";
 import { isSameAddress, readLogin } from "./kept_login.ts";
 import { findLocalServer } from "./local_server.ts";
 import { note } from "./output.ts";
@@ -47,5 +48,5 @@ export async function connectionOptions(connection?: Connection): Promise<Connec
 }
 
 export async function connect(options: ConnectionOptions = {}): Promise<Client> {
-  return new Client({ ...await connectionOptions(), ...options });
+  return new Client(withRuntime({ ...await connectionOptions(), ...options }, { clock: commandClock }));
 }

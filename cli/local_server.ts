@@ -51,21 +51,18 @@ function removeNote(path: string): Promise<void> {
   return Deno.remove(path).catch(ifMissing);
 }
 
-/** Throws unless the process exists and we may signal it. */
-function probe(pid: number): void {
+function isOursInProc(pid: number): boolean {
   try {
-    Deno.kill(pid, 0);
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    // Older Denos know no signal 0. Newer ones are spared `process`, whose first use loads much of Node.
-    globalThis.process.kill(pid, 0);
+    return Deno.statSync(`/proc/${pid}`).uid === Deno.uid();
+  } catch {
+    return false;
   }
 }
 
 function isOurProcess(pid: number): boolean {
   try {
-    probe(pid);
-    return true;
+    // The first use of `process` loads much of Node, which Linux's /proc spares.
+    return isOursInProc(pid) || globalThis.process.kill(pid, 0);
   } catch {
     return false;
   }

@@ -1,6 +1,7 @@
 import type { ApplicationInfo } from "../../protocol/mod.ts";
 import { type Client, hasEnded } from "../../sdk/client.ts";
 import { HeddleError } from "../../sdk/errors.ts";
+import { commandClock } from "../clock.ts";
 import { withQueuedWrites, write } from "../output.ts";
 import { Commentary } from "./commentary.ts";
 import { LogPrinter } from "./log_printer.ts";
@@ -8,6 +9,8 @@ import type { ProgressBar } from "./progress_bar.ts";
 import { TaskOutput } from "./task_output.ts";
 
 const LOOK_MS = 1000;
+/** The log ends with the job, so a short job's state is read once, after that. */
+const FIRST_LOOK_MS = 250;
 
 /** A job that has been followed to its end. */
 export interface Followed {
@@ -25,11 +28,13 @@ async function watch(
 ): Promise<ApplicationInfo> {
   let latest: ApplicationInfo | undefined;
   let updating: Promise<void> | undefined;
-  const timer = setInterval(() => {
+  let cancelLook = commandClock.timer(LOOK_MS, look);
+  function look(): void {
+    cancelLook = commandClock.timer(LOOK_MS, look);
     if (!latest || hasEnded(latest)) return;
     // A remark that fails is no reason to stop following; the other calls meet the same fault.
     updating ??= commentary.update(latest, signal).catch(() => {}).finally(() => updating = undefined);
-  }, LOOK_MS);
+  }
   try {
     for await (const application of client.watch(id, { signal })) {
       latest = application;
@@ -37,7 +42,7 @@ async function watch(
     }
     return latest!;
   } finally {
-    clearInterval(timer);
+    cancelLook();
     await updating;
   }
 }
@@ -76,7 +81,9 @@ export function follow(
     using bar = progress && count > 1 ? await openProgressBar() : undefined;
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, queue.failed]);
-    const work = [watch(client, id, commentary, bar, signal), printLog(client, id, printer, signal)] as const;
+    const printed = printLog(client, id, printer, signal);
+    const lookDue = Promise.race([printed, commandClock.sleep(FIRST_LOOK_MS, signal)]);
+    const work = [lookDue.then(() => watch(client, id, commentary, bar, signal)), printed] as const;
     try {
       const [application] = await Promise.all(work);
       await commentary.conclude(application);

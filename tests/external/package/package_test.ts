@@ -53,7 +53,7 @@ Deno.test("installed from a git clone, heddle runs a job and serves the dashboar
 
 Deno.test("installed from the tarball, heddle runs a job and serves the dashboard", async () => {
   await run(folder, "tar", "-xzf", tarball);
-  const unstable = ["--unstable-kv", "--unstable-no-legacy-abort"];
+  const unstable = ["--unstable-kv", "--unstable-no-legacy-abort", "--unstable-lazy-dynamic-imports"];
   await useInstalled(folder, "-gA", "--name", "heddle", ...unstable, "package/cli/main.js");
 });
 

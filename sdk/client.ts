@@ -152,7 +152,10 @@ export class Client {
     return this.#transport.call("getApplication", { id, options });
   }
 
-  /** Gives an application now and whenever it changes, up to its end. Changes in quick succession come as one. */
+  /**
+   * Gives an application now and whenever it changes, up to its end. Changes in quick succession come as one, and while
+   * many tasks wait they come up to a quarter of a second late.
+   */
   async *watch(id: string, options: CallOptions = {}): AsyncGenerator<ApplicationInfo, void> {
     let after: string | undefined;
     while (true) {

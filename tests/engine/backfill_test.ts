@@ -173,17 +173,23 @@ Deno.test("a task is stopped at its timeout, counted from its own start, and tha
   }
 });
 
-Deno.test("explain gives the expected start, where the limits ahead allow one, and the job starts then", () => {
-  const team = new Team([{}]).run("first", { count: 4, seconds: 1000, timeout: 1000 })
-    .run("wide", { count: 8, gang: true, seconds: 500, timeout: 500 })
-    .run("next", { vcores: 6, seconds: 2000 })
-    .run("last", { vcores: 6 })
-    .until(100);
-  const expected = ["wide", "next", "last"].map((name) => team.explain(name).expectedStartMs);
-  assert.deepEqual(expected, [1_000_000, 1_500_000, undefined]);
-  team.until(DAY);
-  assert.deepEqual([team.startOf("wide"), team.startOf("next")], [1000, 1500]);
-});
+for (const [scheduler, config] of Object.entries(SCHEDULERS)) {
+  Deno.test(`${scheduler}: explain gives the expected start, if it is known, and the job starts then`, () => {
+    const team = new Team([{}], { ...config, ...NO_PREEMPTION }).run("first", {
+      count: 4,
+      seconds: 1000,
+      timeout: 1000,
+    })
+      .run("wide", { count: 8, gang: true, seconds: 500, timeout: 500 })
+      .run("next", { vcores: 6, seconds: 2000 })
+      .run("last", { vcores: 6 })
+      .until(100);
+    const expected = ["wide", "next", "last"].map((name) => team.explain(name).expectedStartMs);
+    assert.deepEqual(expected, [1_000_000, 1_500_000, undefined]);
+    team.until(DAY);
+    assert.deepEqual([team.startOf("wide"), team.startOf("next")], [1000, 1500]);
+  });
+}
 
 Deno.test("explain says which timeout would start a job now, and that one does", () => {
   const team = new Team([{}]).run("first", { count: 4, timeout: 3600 })

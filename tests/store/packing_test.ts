@@ -30,9 +30,15 @@ const number = fc.oneof(
   { weight: 1, arbitrary: fc.constantFrom(0.5, -7, 2 ** 53 - 1, 1e300) },
 );
 const text = fc.constantFrom("", "a", 'quote"d', "\u2028");
-const rare = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
-const end = fc.record({ cause: text, exitCode: number, diagnostics: text, peakMemoryMb: number, later: text }, {
-  requiredKeys: ["cause", "exitCode", "diagnostics"],
+const end = fc.record({
+  cause: text,
+  exitCode: number,
+  diagnostics: text,
+  peakMemoryMb: number,
+  cpuMs: number,
+  later: text,
+}, {
+  requiredKeys: ["cause", "exitCode"],
 });
 const usual = Object.entries(GRANTED).map(([name, value]) => [name, typeof value === "string" ? text : number]);
 const container = fc.record({
@@ -40,8 +46,8 @@ const container = fc.record({
   end,
   endedAt: number,
   endedMs: number,
-  startedMs: rare(number),
-  fromLaterRelease: rare(text),
+  startedMs: number,
+  fromLaterRelease: text,
 }, { requiredKeys: Object.keys(GRANTED) });
 const entry = fc.oneof(
   { weight: 6, arbitrary: container.map((record) => ["container", record.id, record]) },

@@ -53,7 +53,6 @@ export function createHandler(options: HandlerOptions): Handler {
     counters: new Counters(),
     trials: new Trials(),
     syncPace: new SyncPace(clock, options.syncsPerSecond),
-    polls: new Map(),
   };
   const throttle = new Throttle(clock, { ...QUOTAS, ...options.quotas });
   const answer = createApplication({ services, throttle, hosts: hostNames(options.hosts ?? []) }, allRoutes);

@@ -2,11 +2,13 @@ import { isIP } from "node:net";
 import type { ConfigSource } from "../engine/config.ts";
 import { type Fields, PLUGIN_FIELDS, requireKnown } from "../engine/host.ts";
 import type { Plugins } from "../engine/mod.ts";
+import { systemClock } from "../sdk/clock.ts";
 import { createHandler } from "./handler.ts";
 import { listen } from "./http/listen.ts";
 import { hostNames } from "./http/origin.ts";
 import { QUOTAS } from "./http/throttle.ts";
 import { jsonLog, type Log } from "./log.ts";
+import { SharedTimers } from "./shared_timers.ts";
 import { openKv, openStorage, Store, type StoreLimits } from "./store/mod.ts";
 import { isSameConfig } from "./views/config.ts";
 
@@ -92,7 +94,9 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
   const quotas = requestsPerSecond === undefined ? {} : Object.fromEntries(
     (["user", "tasks", "node"] as const).map((name) => [name, { ...QUOTAS[name], requestsPerSecond }]),
   );
-  const cleanUps: (() => void | Promise<void>)[] = [];
+  const timers = new SharedTimers(systemClock);
+  const { clock } = timers;
+  const cleanUps: (() => void | Promise<void>)[] = [() => timers.close()];
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> =>
     closed ??= (async () => {
@@ -103,7 +107,7 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
     const kv = await openKv(kvAddress);
     cleanUps.push(() => kv.close());
     const storeLog = (level: "info" | "warn" | "error", message: string): void => log({ level, message });
-    const store = await Store.open({ kv, storage, seed: config, plugins, limits, log: storeLog });
+    const store = await Store.open({ kv, storage, clock, seed: config, plugins, limits, log: storeLog });
     cleanUps.push(() => store.close());
     if (config && store.peek(({ configuration }) => !isSameConfig(configuration.current, config))) {
       log({
@@ -111,9 +115,9 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
         message: "The given configuration is not used: the database has one. Use `heddle config apply`",
       });
     }
-    const handler = createHandler({ store, adminToken, auth, hosts, quotas, log });
+    const handler = createHandler({ store, adminToken, auth, hosts, quotas, clock, log });
     cleanUps.push(handler.close);
-    const { url, stop } = listen(handler, host, port, { log });
+    const { url, stop } = listen(handler, host, port, { clock, log });
     cleanUps.push(stop);
     return { url, close, [Symbol.asyncDispose]: close };
   } catch (error) {

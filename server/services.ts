@@ -26,6 +26,4 @@ export interface Services {
   readonly counters: Counters;
   readonly trials: Trials;
   readonly syncPace: SyncPace;
-  /** The waiting polls that a later one would end, by key. */
-  readonly polls: Map<string, AbortController>;
 }

@@ -1,8 +1,8 @@
 import type { Clock } from "../sdk/clock.ts";
 
-/** The rate moves between these. Below the lower one no agent is ever asked to pause. */
+/** The rate moves between these. A lower one would leave more space idle on the nodes than it saves work here. */
 const MOST_PER_SECOND = 10_000;
-const LEAST_PER_SECOND = 250;
+const LEAST_PER_SECOND = 2000;
 const BURST_MS = 250;
 /** A timer of this length that takes twice as long shows that requests are queueing for the processor. */
 const PROBE_MS = 10;

@@ -6,7 +6,7 @@ import {
   stopContainer,
 } from "../commands/containers.ts";
 import type { Core } from "../core/core.ts";
-import { endedToForget, forgetEnded } from "../lifecycle/forgetting.ts";
+import { endedToForget, forgetEnded, hasSurplus } from "../lifecycle/forgetting.ts";
 import type { ContainerEnd, ContainerRecord } from "../records/records.ts";
 import { type ContainerView, viewOf } from "../reports/container_view.ts";
 
@@ -50,7 +50,12 @@ export class Containers {
     return container && viewOf(container);
   }
 
-  /** Up to `most` of the oldest ended ones that memory has no room for. It costs nothing while there are none. */
+  /** Whether `toForget` has any. */
+  get anyToForget(): boolean {
+    return hasSurplus(this.#core.state);
+  }
+
+  /** Up to `most` of the oldest ended ones that memory has no room for. */
   toForget(most: number): ContainerRecord[] {
     return endedToForget(this.#core.state).slice(0, most).map(({ record }) => record);
   }

@@ -4,7 +4,7 @@ import type { Container } from "../view/mod.ts";
 import { hasNews } from "../state/container_index.ts";
 import { surplusOf, surplusOfPool } from "../state/ended_surplus.ts";
 
-const hasSurplus = (state: State): boolean => state.withSurplusEnded.size > 0 || surplusOfPool(state) > 0;
+export const hasSurplus = (state: State): boolean => state.withSurplusEnded.size > 0 || surplusOfPool(state) > 0;
 
 /** The oldest containers past the bounds. It changes nothing, and costs nothing while there are none. */
 export function endedToForget(state: State): Container[] {

@@ -1,16 +1,15 @@
 /** The Oak application, as a function from request to response. */
 import { fastPath } from "./fast_path.ts";
 import { oak } from "./oak.ts";
-import { type Exchange, pipeline, type Site, type Stage } from "./pipeline.ts";
+import type { Exchange, Site } from "./pipeline.ts";
 import type { Route } from "./route.ts";
 import { routing } from "./router.ts";
 
 type Answer = (request: Request, address?: string) => Promise<Response>;
 
 export function createApplication(site: Site, routes: readonly Route[]): Answer {
-  const stages = pipeline(site);
-  const answerFast = fastPath(routes, stages);
-  const answer = throughOak(routes, stages);
+  const answerFast = fastPath(site, routes);
+  const answer = throughOak(site, routes);
   return (request, address = "") => {
     const url = URL.parse(request.url);
     if (!url) return Promise.resolve(new Response("Cannot read the request's host or path", { status: 400 }));
@@ -20,7 +19,7 @@ export function createApplication(site: Site, routes: readonly Route[]): Answer 
 }
 
 /** Oak's npm build would reply with undici's `Response`, which `Deno.serve` refuses. So ours travels in the state. */
-function throughOak(routes: readonly Route[], stages: readonly Stage[]): (state: Exchange) => Promise<Response> {
+function throughOak(site: Site, routes: readonly Route[]): (state: Exchange) => Promise<Response> {
   const underWay = new WeakMap<object, { readonly state: Exchange; done?: Promise<unknown> }>();
   const app = new oak.Application<Exchange>({ contextState: "empty", logErrors: false });
   app.use((context, next) => {
@@ -30,13 +29,13 @@ function throughOak(routes: readonly Route[], stages: readonly Stage[]): (state:
     entry.done = next();
     return entry.done;
   });
-  for (const middleware of routing(routes, stages)) app.use(middleware);
+  for (const middleware of routing(site, routes)) app.use(middleware);
 
   return async (state) => {
     underWay.set(state.request, { state });
     await app.handle(state.request as unknown as Parameters<typeof app.handle>[0]);
     // Oak swallows what its middleware throws.
     await underWay.get(state.request)!.done;
-    return state.response;
+    return state.response!;
   };
 }

@@ -6,7 +6,6 @@ import { type Caller, NOBODY } from "../auth/caller.ts";
 import type { Credential } from "../auth/credential.ts";
 import type { Services } from "../services.ts";
 import type { Body } from "./body.ts";
-import { Failure } from "./failure.ts";
 import { parseJson } from "./json.ts";
 import type { Call, Poll, RouteRules, Work } from "./route.ts";
 import type { Ticket } from "./throttle.ts";
@@ -49,9 +48,8 @@ export class GuardedCall implements Call {
     return this.#incoming.body.text(this.#ticket);
   }
 
-  async json(): Promise<unknown> {
-    const text = await this.text();
-    return this.metered(() => parseJson(text));
+  json(): Promise<unknown> {
+    return this.text().then((text) => this.metered(() => parseJson(text)));
   }
 
   read<T>(work: Work<T>): Promise<T> {
@@ -62,40 +60,20 @@ export class GuardedCall implements Call {
     return this.services.store.write((engine) => this.#run(engine, work));
   }
 
-  async poll<T>({ write, topics, view, waitMs, mostMs, gatherMs, key, signal }: Poll<T>): Promise<T | undefined> {
-    const { store, polls } = this.services;
-    const ended = new AbortController();
-    const end = (): void => ended.abort(null);
-    let viewed = false;
-    const look = (engine: HostedEngine): T | undefined => {
-      const caller = this.#caller(engine);
-      // Only now, when it is known to be allowed, may it end another's poll.
-      if (!viewed && key !== undefined) {
-        polls.get(key)?.abort(null);
-        polls.set(key, ended);
-      }
-      viewed = true;
-      return this.#ticket.metered(() => view(engine, caller));
-    };
-    const given = waitMs > 0 ? signal ?? this.request.signal : undefined;
-    if (given?.aborted) end();
-    given?.addEventListener("abort", end);
-    try {
-      const news = await store.poll({
-        write: write && ((engine) => this.#run(engine, write)),
-        topics: [...topics],
-        view: look,
-        timeoutMs: Math.min(waitMs, LIMITS.waitMs),
-        mostMs,
-        gatherMs,
-        signal: ended.signal,
-      });
-      if (!viewed) throw new Failure("unavailable", "Cannot answer: the server is shutting down");
-      return news;
-    } finally {
-      given?.removeEventListener("abort", end);
-      if (key !== undefined && polls.get(key) === ended) polls.delete(key);
-    }
+  poll<T>({ write, topics, view, waitMs, mostMs, gatherMs, key, endedBy }: Poll<T>): Promise<T | undefined> {
+    return this.services.store.poll({
+      write: write && ((engine) => this.#run(engine, write)),
+      topics,
+      view: (engine) => {
+        const caller = this.#caller(engine);
+        return this.#ticket.metered(() => view(engine, caller));
+      },
+      timeoutMs: Math.min(waitMs, LIMITS.waitMs),
+      mostMs,
+      gatherMs,
+      key,
+      endedBy: endedBy ?? this.request,
+    });
   }
 
   isAllowed(engine: HostedEngine): boolean {

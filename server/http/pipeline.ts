@@ -1,5 +1,4 @@
-/** The middleware that every request goes through: the host check, the caller's quota and the access rule. */
-import type { Next } from "@oakserver/oak";
+/** What every request goes through: the host check, the caller's quota and the access rule. */
 import type { HostedEngine } from "../../engine/host.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { VERSION_HEADER } from "../../protocol/reply_header.ts";
@@ -13,8 +12,8 @@ import { Body, bodyAwaitedSinceMs } from "./body.ts";
 import { GuardedCall, type Incoming } from "./call.ts";
 import { nativeErrorResponse, toFailure } from "./failure.ts";
 import { checkHostAndOrigin } from "./origin.ts";
-import type { Route, RouteRules } from "./route.ts";
-import type { QuotaName, Throttle } from "./throttle.ts";
+import type { Call, RouteRules } from "./route.ts";
+import type { QuotaName, Throttle, Ticket } from "./throttle.ts";
 
 export interface Site {
   readonly services: Services;
@@ -22,29 +21,21 @@ export interface Site {
   readonly hosts: readonly string[];
 }
 
-/** Oak's `context.state`. Each member is set by one stage, for those after it; `response` comes back the other way. */
+/** A request and the route that it has matched. It is Oak's `context.state`. */
 export interface Exchange {
-  request: Request;
-  url: URL;
+  readonly request: Request;
+  readonly url: URL;
   /** The client's. */
-  address: string;
+  readonly address: string;
   route: RouteRules;
   params: Readonly<Record<string, string>>;
   /** For a 405: the methods that the path has. */
   allow?: string;
-  body: Body;
-  /** Missing in a request that was refused before it was read. */
-  credential?: Credential;
-  call: GuardedCall;
-  response: Response;
+  /** How the reply gets out of Oak. */
+  response?: Response;
 }
 
-/** All that a stage uses of Oak's context, so that the fast path can run the same stages. */
-export interface Context {
-  readonly state: Exchange;
-}
-
-export type Stage = (context: Context, next: Next) => Promise<unknown>;
+export type Handle = (call: Call) => Response | Promise<Response>;
 
 const SECURITY_HEADERS = Object.entries({
   "cache-control": "no-store",
@@ -54,107 +45,67 @@ const SECURITY_HEADERS = Object.entries({
   "x-content-type-options": "nosniff",
 });
 
-/** Outermost first. */
-export function pipeline(site: Site): Stage[] {
-  const { services } = site;
-  return [
-    finishReply(services),
-    wordFailures(services),
-    checkSource(site.hosts),
-    readCredential(services),
-    chargeQuota(site),
-    enforceAccess,
-  ];
-}
-
-/** What comes after the last stage. */
-export function handlerOf(route: Route): (context: Context) => Promise<void> {
-  return async ({ state }) => {
-    state.response = await route.handle(state.call);
-  };
-}
-
-function finishReply({ counters }: Services): Stage {
-  return async ({ state }, next) => {
-    await next();
-    const { request, url, credential } = state;
-    if (request.method === "HEAD") {
-      await state.response.body?.cancel();
-      state.response = new Response(null, state.response);
-    }
-    const { headers, status } = state.response;
-    for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
-    headers.set(VERSION_HEADER, VERSION);
-    if (bodyAwaitedSinceMs(request) < Infinity) headers.set("connection", "close");
-    if (credential && url.search.includes("user.name=")) headers.append("set-cookie", cookieFor(credential));
-    counters.countReply(state.route, status);
-  };
-}
-
-/** It opens the body too, since a refusal must drain what is left of it. */
-function wordFailures({ clock, log }: Services): Stage {
-  return async ({ state }, next) => {
-    const { route } = state;
-    state.body = new Body(state.request, route.bodyBytes ?? LIMITS.bodyBytes, clock);
-    try {
-      await next();
-    } catch (error) {
-      const failure = toFailure(error);
-      if (failure.code === "internal") {
-        const cause = error instanceof Error ? error.stack : String(error);
-        log({ level: "error", message: "A request failed", method: route.method, route: route.path, cause });
-      }
-      await state.body.drain();
-      state.response = (route.errorResponse ?? nativeErrorResponse)(failure, state.request);
-      const { headers } = state.response;
-      if (state.allow) headers.set("allow", state.allow);
-      if (failure.status === 429 || failure.status === 503) headers.set("retry-after", "1");
-    }
-  };
-}
-
-function checkSource(hosts: readonly string[]): Stage {
-  return ({ state: { request, url } }, next) => {
-    checkHostAndOrigin(url, request.headers.get("origin"), hosts);
-    return next();
-  };
-}
-
-function readCredential({ auth }: Services): Stage {
-  return ({ state }, next) => {
-    state.credential = credentialOf(state.request, auth);
-    return next();
-  };
-}
-
-function chargeQuota(site: Site): Stage {
+/** One function and not a chain of middleware, since each waiting poll keeps a frame of every one in memory. */
+export async function answer(site: Site, exchange: Exchange, handle: Handle): Promise<Response> {
   const { services, throttle } = site;
-  return async ({ state }, next) => {
-    const { request, url, address, route, params, body } = state;
-    const incoming = { request, url, route, params, credential: state.credential!, body };
+  const { request, url, address, route, params } = exchange;
+  const body = new Body(request, route.bodyBytes ?? LIMITS.bodyBytes, services.clock);
+  let credential: Credential | undefined;
+  let ticket: Ticket | undefined;
+  let call: GuardedCall | undefined;
+  let response: Response;
+  try {
+    checkHostAndOrigin(url, request.headers.get("origin"), site.hosts);
+    credential = credentialOf(request, services.auth);
+    const incoming = { request, url, route, params, credential, body };
     const [quota, name] = route.access === "public"
       ? ["public", address] as const
       : recognize(services, incoming) ?? await vet(site, incoming, address);
-    const ticket = throttle.admit(quota, name);
-    state.call = new GuardedCall(incoming, services, ticket);
-    try {
-      await next();
-    } finally {
-      ticket.release();
-    }
-  };
+    ticket = throttle.admit(quota, name);
+    call = new GuardedCall(incoming, services, ticket);
+    response = await handle(call);
+    // A handler's visit to the store applies the access rule. If it answered without one, this makes one.
+    if (!call.checked) await call.read(() => {});
+    ticket.release();
+  } catch (thrown) {
+    const error = call ? await refusalOr(thrown, call) : thrown;
+    ticket?.release();
+    await body.drain();
+    response = failureReply(services, exchange, error);
+  }
+  if (request.method === "HEAD") {
+    await response.body?.cancel();
+    response = new Response(null, response);
+  }
+  addHeaders(response, exchange, credential);
+  services.counters.countReply(route, response.status);
+  return response;
 }
 
-/** A handler's visit to the store applies the access rule. If it answered or failed without one, this makes one. */
-async function enforceAccess({ state: { call } }: Context, next: Next): Promise<void> {
-  try {
-    await next();
-    if (!call.checked) await call.read(() => {});
-  } catch (error) {
-    const { code } = toFailure(error);
-    if (!call.checked && code !== "rate-limited" && code !== "unavailable") await call.read(() => {});
-    throw error;
+/** A caller who may not use the route is told that, and nothing of what else went wrong. */
+async function refusalOr(error: unknown, call: GuardedCall): Promise<unknown> {
+  const { code } = toFailure(error);
+  if (call.checked || code === "rate-limited" || code === "unavailable") return error;
+  return await call.read(() => error).catch((refusal) => refusal);
+}
+
+function failureReply({ log }: Services, { request, route, allow }: Exchange, error: unknown): Response {
+  const failure = toFailure(error);
+  if (failure.code === "internal") {
+    const cause = error instanceof Error ? error.stack : String(error);
+    log({ level: "error", message: "A request failed", method: route.method, route: route.path, cause });
   }
+  const response = (route.errorResponse ?? nativeErrorResponse)(failure, request);
+  if (allow) response.headers.set("allow", allow);
+  if (failure.status === 429 || failure.status === 503) response.headers.set("retry-after", "1");
+  return response;
+}
+
+function addHeaders({ headers }: Response, { request, url }: Exchange, credential: Credential | undefined): void {
+  for (const [name, value] of SECURITY_HEADERS) if (!headers.has(name)) headers.set(name, value);
+  headers.set(VERSION_HEADER, VERSION);
+  if (bodyAwaitedSinceMs(request) < Infinity) headers.set("connection", "close");
+  if (credential && url.search.includes("user.name=")) headers.append("set-cookie", cookieFor(credential));
 }
 
 type Payer = readonly [quota: QuotaName, name: string];

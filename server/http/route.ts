@@ -16,7 +16,7 @@ export interface Route {
   /** Words every failure of this route, those before `handle` included. The native shape by default. */
   readonly errorResponse?: (failure: Failure, request: Request) => Response;
   /** Security headers are added to the reply, unless it has its own of the same name. */
-  handle(call: Call): Response | Promise<Response>;
+  readonly handle: (call: Call) => Response | Promise<Response>;
 }
 
 /** What the pipeline needs of a route. A request that matches none has these too. */
@@ -25,16 +25,14 @@ export type RouteRules = Omit<Route, "handle">;
 /** A function of the state, which runs only once the caller has passed the route's access rule on that same state. */
 export type Work<T> = (engine: HostedEngine, caller: Caller) => T;
 
-export interface Poll<T> extends Pick<StorePoll<void, T>, "mostMs" | "gatherMs"> {
+export interface Poll<T> extends Pick<StorePoll<void, T>, "mostMs" | "gatherMs" | "key"> {
   readonly write?: Work<void>;
   readonly topics: readonly Topic[];
   /** Undefined parks the call until a commit touches a topic. */
   readonly view: Work<T | undefined>;
   readonly waitMs: number;
-  /** A later poll with the same key ends this one. */
-  readonly key?: string;
-  /** Ends the wait. By default, the client's leaving does. */
-  readonly signal?: AbortSignal;
+  /** Its signal ends the wait. By default, the client's leaving does. */
+  readonly endedBy?: { readonly signal: AbortSignal };
 }
 
 /** One request. Whatever the handler does, no reply leaves before the access rule has passed on committed state. */

@@ -2,23 +2,23 @@
 import type { Middleware, Next, RouterContext } from "@oakserver/oak";
 import { Failure, quoted } from "./failure.ts";
 import { oak } from "./oak.ts";
-import { type Exchange, handlerOf, type Stage } from "./pipeline.ts";
+import { answer, type Exchange, type Site } from "./pipeline.ts";
 import type { Route } from "./route.ts";
 
 type Routed = RouterContext<string, Record<string, string>, Exchange>;
 type RouterStage = (context: Routed, next: Next) => unknown;
 
-/** Middleware that takes each request through `stages`, and then to its route's handler or to a refusal. */
-export function routing(routes: readonly Route[], stages: readonly Stage[]): Middleware<Exchange>[] {
+/** Middleware that answers each request by its route's handler, or with a refusal. */
+export function routing(site: Site, routes: readonly Route[]): Middleware<Exchange>[] {
   const router = new oak.Router<Exchange>({ sensitive: true });
-  for (const route of routes) router.add(route.method, route.path, enter(route), ...stages, handlerOf(route));
+  for (const route of routes) router.add(route.method, route.path, answerMatched(site, route));
   const dispatch = router.routes();
   const match: RouterStage = (context, next) => {
     context.routerPath = routerPathOf(context.state.url);
     return context.routerPath === undefined ? next() : dispatch(context, next);
   };
   // Oak's types have the router's members of a context only within a route.
-  return [match, enterUnmatched(routes), ...stages, refuse, router.allowedMethods()] as Middleware<Exchange>[];
+  return [match, answerUnmatched(site, routes), router.allowedMethods()] as Middleware<Exchange>[];
 }
 
 /**
@@ -33,22 +33,23 @@ function routerPathOf({ pathname }: URL): string | undefined {
   }
 }
 
-function enter(route: Route): RouterStage {
-  return ({ state, params }, next) => {
+function answerMatched(site: Site, route: Route): RouterStage {
+  return async ({ state, params }) => {
     state.route = route;
     state.params = params;
-    return next();
+    state.response = await answer(site, state, route.handle);
   };
 }
 
 /** Anyone may learn that there is no such route. They are told in the words of the API whose prefix they used. */
-function enterUnmatched(routes: readonly Route[]): Stage {
-  return ({ state }, next) => {
+function answerUnmatched(site: Site, routes: readonly Route[]): RouterStage {
+  return async (context, next) => {
+    const { state } = context;
     const prefix = `/${state.url.pathname.split("/")[1]}/`;
     const errorResponse = routes.find((route) => route.path.startsWith(prefix))?.errorResponse;
     state.route = { method: "GET", path: "", access: "public", errorResponse };
     state.params = {};
-    return next();
+    state.response = await answer(site, state, () => refuse(context, next));
   };
 }
 

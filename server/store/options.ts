@@ -45,8 +45,10 @@ export interface Poll<W, T> {
    * news is as prompt as ever, provided that the caller has seen with `peek` that there is none yet.
    */
   readonly gatherMs?: number;
-  /** Ends the wait. */
-  readonly signal?: AbortSignal;
+  /** A later poll with the same key ends this one, once its own `write` and `view` have passed. */
+  readonly key?: string;
+  /** Its signal ends the wait. Only a poll that waits reads it, since a request's signal is costly to make. */
+  readonly endedBy?: { readonly signal: AbortSignal };
 }
 
 /** How an instance's store is doing. The counts are since it was opened. */

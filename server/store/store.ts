@@ -145,18 +145,20 @@ export class Store {
 
   /** A long poll. It resolves to undefined when its time is up, its signal aborts or the instance shuts down. */
   poll<T, W = undefined>(poll: Poll<W, T>): Promise<T | undefined> {
-    const { write, topics, view, timeoutMs, mostMs, gatherMs = 0, signal } = poll;
+    const { write, topics, view, timeoutMs, mostMs, gatherMs = 0, key, endedBy } = poll;
     const { clock } = this.#database;
-    const endMs = clock.nowMs() + timeoutMs;
-    const unhurried = gatherMs > 0 && !this.#polls.refusing && !signal?.aborted;
-    const gathered = unhurried ? this.#flushBy(Math.min(gatherMs, timeoutMs), signal) : undefined;
+    const unhurried = gatherMs > 0 && timeoutMs > 0 && !this.#polls.refusing && !endedBy?.signal.aborted;
+    const endMs = unhurried ? clock.nowMs() + timeoutMs : undefined;
+    const gathered = unhurried ? this.#flushBy(Math.min(gatherMs, timeoutMs), endedBy?.signal) : undefined;
     const reply = runRequest(this.#loop, write, (engine, written) => {
       gathered?.();
       const news = view(engine, written);
+      if (key !== undefined) this.#polls.release(key);
       if (news !== undefined) return news;
+      const waitMs = Math.min(endMs === undefined ? timeoutMs : endMs - clock.nowMs(), mostMs?.(engine) ?? Infinity);
+      if (waitMs <= 0) return undefined;
       const waitedFor = typeof topics === "function" ? topics(written) : topics;
-      const waitMs = Math.min(unhurried ? endMs - clock.nowMs() : timeoutMs, mostMs?.(engine) ?? Infinity);
-      const parked = this.#polls.park(waitedFor, (later) => view(later, written), waitMs, signal);
+      const parked = this.#polls.park(waitedFor, (later) => view(later, written), waitMs, key, endedBy?.signal);
       if (parked) this.#watch.start();
       return parked;
     }, unhurried);

@@ -14,7 +14,7 @@ Deno.test("syncs are spaced out only above the rate, and no pause or debt exceed
   assert.deepEqual(burst(2), [undefined, 10]);
 });
 
-Deno.test("the rate falls while the instance's timers run late, never below 250 a second, and recovers", async () => {
+Deno.test("the rate falls while the instance's timers run late, never below 2,000 a second, and recovers", async () => {
   const timeline = new Timeline();
   const life = new Life(timeline);
   const pace = new SyncPace(life.clock);
@@ -26,12 +26,12 @@ Deno.test("the rate falls while the instance's timers run late, never below 250 
     }
     return pause;
   };
-  assert.equal(await lastPause(1000), undefined);
+  assert.equal(await lastPause(4000), undefined);
   life.slackMs = 30;
-  assert.equal(await lastPause(240), undefined);
-  assert.equal(Math.round(await lastPause(1000) / 10), 100);
+  assert.equal(await lastPause(1900), undefined);
+  assert.equal(Math.round(await lastPause(4000) / 10), 100);
   life.slackMs = 0;
-  assert.equal(await lastPause(1000), undefined);
+  assert.equal(await lastPause(4000), undefined);
   pace.close();
   pace.book(1000);
   assert.equal(timeline.pending, 0);

@@ -45,7 +45,7 @@ poolTest("a poll ends with nothing at its timeout or abort, and with its view's 
   const { store } = await pool.open();
   const abort = new AbortController();
   const quiet = { topics: [{ kind: COUNTER }], view: () => undefined, timeoutMs: 5000 };
-  const [timed, aborted] = [store.poll(quiet), store.poll({ ...quiet, signal: abort.signal })];
+  const [timed, aborted] = [store.poll(quiet), store.poll({ ...quiet, endedBy: abort })];
   const failing = store.poll({ ...quiet, view: (engine) => count(engine) > 0 ? assert.fail("revoked") : undefined });
   const failed = assert.rejects(failing, /revoked/);
   await pool.pass(100);

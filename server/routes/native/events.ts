@@ -72,7 +72,7 @@ function eventStream(call: Call, from: Position): ReadableStream<Uint8Array> {
   async function keepAlive(): Promise<void> {
     while (!ended.signal.aborted && !closing.aborted) {
       const view = (engine: HostedEngine): false | undefined => call.isAllowed(engine) && undefined;
-      if (await store.poll({ topics: [], view, timeoutMs: KEEP_ALIVE_MS, signal: ended.signal }) === false) return;
+      if (await store.poll({ topics: [], view, timeoutMs: KEEP_ALIVE_MS, endedBy: ended }) === false) return;
       send(":\n\n");
     }
   }

@@ -84,7 +84,7 @@ async function waitForNews(call: Call, query: LogQuery, { source: { app, serial 
         topics: [serial === undefined ? { application: app } : { container: serial }, { kind: DEFERRED }],
         view: (engine) => sourceOf(engine, call, query).ended || needsMark(engine, app) || undefined,
         waitMs,
-        signal,
+        endedBy: { signal },
       }),
     ]);
   } finally {

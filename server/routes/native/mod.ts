@@ -56,22 +56,27 @@ function queryOf({ searchParams }: URL): Record<string, string | string[]> {
 
 const NO_QUERY = z.strictObject({});
 
+/** Apart from its caller, so that a waiting poll does not keep the JSON that it came as. */
+function responseTo(call: Call, reply: Promise<unknown>): Promise<Response> {
+  return reply.then((value) => value instanceof Response ? value : call.charged(() => Response.json(value)));
+}
+
 function nativeRoute(name: RouteName): Route {
   const { method, path, access } = ROUTES[name];
   const { query, body, bodyBytes } = INPUTS[name] ?? {};
   const handler = handlers[name] as (call: Call, input: { query: unknown; body: unknown }) => Promise<unknown>;
   let compiled: Schema<unknown> | undefined;
-  async function handle(call: Call): Promise<Response> {
-    const json = typeof body === "object" ? await call.json() : undefined;
+  function respond(call: Call, json: unknown): Promise<Response> {
     // Probes of a load balancer may add names of their own.
     if (!query && call.url.search !== "" && access !== "public") parse(NO_QUERY, queryOf(call.url));
     const input = call.metered(() => ({
       query: query && parse(query, queryOf(call.url)),
       body: typeof body === "object" ? parse(compiled ??= z.compile(body), json) : undefined,
     }));
-    const reply = await handler(call, input);
-    return reply instanceof Response ? reply : call.charged(() => Response.json(reply));
+    return responseTo(call, handler(call, input));
   }
+  const handle = (call: Call): Promise<Response> =>
+    typeof body === "object" ? call.json().then((json) => respond(call, json)) : respond(call, undefined);
   return { method, path: API_PREFIX + path, access, bodyBytes, handle };
 }
 

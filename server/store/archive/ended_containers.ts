@@ -1,5 +1,5 @@
 /** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
-import { type ContainerRecord, type HostedEngine, KINDS, succeeded } from "../../../engine/host.ts";
+import { type ContainerRecord, KINDS, succeeded } from "../../../engine/host.ts";
 import type { MaintenanceContext } from "../maintenance/context.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
@@ -36,10 +36,6 @@ function encodePage(records: readonly ContainerRecord[]): Uint8Array[] {
 function decodePage(parts: readonly Item[]): ContainerRecord[] {
   const page = decodeDocument<Packed | ContainerRecord[]>(parts);
   return Array.isArray(page) ? page : unpack(page).map(([, , record]) => record as ContainerRecord);
-}
-
-export function hasEndedToStore(engine: HostedEngine): boolean {
-  return engine.containers.toForget(1).length > 0;
 }
 
 /** Writes a copy, and only then commits their removal. Failures have pages of their own, so they are quick to list. */

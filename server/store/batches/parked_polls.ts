@@ -1,5 +1,6 @@
 import {
   type ChangeSet,
+  type ContainerRecord,
   type HostedEngine,
   isChangeOf,
   KINDS,
@@ -19,10 +20,16 @@ export type Topic =
   | { readonly kind: RecordKind };
 
 interface Parked {
-  /** Looks at the state again, and leaves if there is something to say. */
-  recheck(engine: HostedEngine): void;
+  readonly topics: readonly Topic[];
+  readonly key: string | undefined;
+  readonly signal: AbortSignal | undefined;
+  /** Gives the news, if there is any. */
+  readonly view: (engine: HostedEngine) => unknown;
+  readonly resolve: (news: unknown) => void;
+  readonly reject: (error: unknown) => void;
   /** Leaves with nothing to say. */
-  release(): void;
+  readonly release: () => void;
+  readonly cancelTimer: () => void;
 }
 
 type Waiters = Map<RecordKey, Set<Parked>>;
@@ -30,6 +37,7 @@ type Waiters = Map<RecordKey, Set<Parked>>;
 /** Long polls that wait for news. A commit costs one look-up for each change, however many are parked. */
 export class ParkedPolls {
   readonly #all = new Set<Parked>();
+  readonly #byKey = new Map<string, Parked>();
   readonly #nodes: Waiters = new Map();
   readonly #applications: Waiters = new Map();
   readonly #containers: Waiters = new Map();
@@ -54,46 +62,31 @@ export class ParkedPolls {
     topics: readonly Topic[],
     view: (engine: HostedEngine) => T | undefined,
     timeoutMs: number,
+    key: string | undefined,
     signal: AbortSignal | undefined,
   ): Promise<T | undefined> | undefined {
-    if (this.#refusing || timeoutMs <= 0 || signal?.aborted) return undefined;
-    const places = topics.map((topic) => this.#place(topic));
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        cancel();
-        signal?.removeEventListener("abort", parked.release);
-        this.#all.delete(parked);
-        this.#affected.delete(parked);
-        for (const [waiters, key] of places) {
-          const polls = waiters.get(key);
-          polls?.delete(parked);
-          if (polls?.size === 0) waiters.delete(key);
-        }
-      };
-      const parked: Parked = {
-        recheck(engine: HostedEngine): void {
-          try {
-            const news = view(engine);
-            if (news === undefined) return;
-            resolve(news);
-          } catch (error) {
-            reject(error);
-          }
-          leave();
-        },
-        release(): void {
-          leave();
-          resolve(undefined);
-        },
-      };
-      const cancel = this.#clock.timer(timeoutMs, parked.release);
-      signal?.addEventListener("abort", parked.release);
-      this.#all.add(parked);
-      for (const [waiters, key] of places) {
-        if (!waiters.has(key)) waiters.set(key, new Set());
-        waiters.get(key)!.add(parked);
-      }
-    });
+    if (this.#refusing || signal?.aborted) return undefined;
+    const { promise, resolve, reject } = Promise.withResolvers<unknown>();
+    const release = (): void => {
+      this.#leave(parked);
+      resolve(undefined);
+    };
+    const cancelTimer = this.#clock.timer(timeoutMs, release);
+    const parked: Parked = { topics, key, signal, view, resolve, reject, release, cancelTimer };
+    signal?.addEventListener("abort", release);
+    this.#all.add(parked);
+    if (key !== undefined) this.#byKey.set(key, parked);
+    for (const topic of topics) {
+      const [waiters, name] = this.#place(topic);
+      if (!waiters.has(name)) waiters.set(name, new Set());
+      waiters.get(name)!.add(parked);
+    }
+    return promise as Promise<T | undefined>;
+  }
+
+  /** Ends the poll that waits under that key. */
+  release(key: string): void {
+    this.#byKey.get(key)?.release();
   }
 
   /** Marks the polls that a change set affects, for the next `wake`. */
@@ -101,16 +94,21 @@ export class ParkedPolls {
     if (this.#all.size === 0) return;
     const marked = new Set<Set<Parked>>();
     const mark = (waiters: Waiters, key: RecordKey | undefined): void => {
-      const polls = key === undefined ? undefined : waiters.get(key);
+      const polls = key === undefined || waiters.size === 0 ? undefined : waiters.get(key);
       if (polls) marked.add(polls);
     };
+    let lastKind: string | undefined;
+    let last: ContainerRecord | undefined;
     for (const change of changes) {
-      mark(this.#kinds, change.kind);
+      // Like changes come in runs.
+      if (change.kind !== lastKind) mark(this.#kinds, change.kind);
+      lastKind = change.kind;
       if (isChangeOf(change, KINDS.container)) {
         const record = change.after ?? change.before;
         mark(this.#containers, change.key);
-        mark(this.#nodes, record?.node);
-        mark(this.#applications, record?.app);
+        if (record?.node !== last?.node) mark(this.#nodes, record?.node);
+        if (record?.app !== last?.app) mark(this.#applications, record?.app);
+        last = record;
       } else if (isChangeOf(change, KINDS.node)) {
         mark(this.#nodes, change.key);
       } else if (isChangeOf(change, KINDS.application)) {
@@ -131,7 +129,7 @@ export class ParkedPolls {
 
   /** Call only while the engine shows committed state. */
   wake(engine: HostedEngine): void {
-    for (const parked of this.#affected) parked.recheck(engine);
+    for (const parked of this.#affected) this.#recheck(parked, engine);
     this.#affected.clear();
   }
 
@@ -139,6 +137,31 @@ export class ParkedPolls {
   releaseAll(): void {
     this.#refusing = true;
     for (const parked of this.#all) parked.release();
+  }
+
+  #recheck(parked: Parked, engine: HostedEngine): void {
+    try {
+      const news = parked.view(engine);
+      if (news === undefined) return;
+      parked.resolve(news);
+    } catch (error) {
+      parked.reject(error);
+    }
+    this.#leave(parked);
+  }
+
+  #leave(parked: Parked): void {
+    parked.cancelTimer();
+    parked.signal?.removeEventListener("abort", parked.release);
+    this.#all.delete(parked);
+    this.#affected.delete(parked);
+    if (parked.key !== undefined) this.#byKey.delete(parked.key);
+    for (const topic of parked.topics) {
+      const [waiters, name] = this.#place(topic);
+      const polls = waiters.get(name);
+      polls?.delete(parked);
+      if (polls?.size === 0) waiters.delete(name);
+    }
   }
 
   #place(topic: Topic): [Waiters, RecordKey] {

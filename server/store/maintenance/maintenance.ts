@@ -2,7 +2,7 @@ import { defineTable, type HostedEngine } from "../../../engine/host.ts";
 import { ARCHIVE_INDEX } from "../archive/archive.ts";
 import { Archiver } from "./archiver.ts";
 import type { MaintenanceContext } from "./context.ts";
-import { hasEndedToStore, storeEnded } from "../archive/ended_containers.ts";
+import { storeEnded } from "../archive/ended_containers.ts";
 import { type Logger, messageOf, StoreUnavailable } from "../errors.ts";
 import { sweepUploads } from "../files/sweep.ts";
 import { hasFullPage, storePages } from "../ledger/pages.ts";
@@ -58,7 +58,7 @@ export class Maintenance {
     if (this.#stopped || !engine.initialized) return;
     if (this.nextDueMs() <= clock.nowMs) this.#start("archive", () => this.archiver.pass());
     if (!ownsHead) return;
-    if (this.#notBeforeMs.containers <= clock.nowMs && hasEndedToStore(engine)) {
+    if (this.#notBeforeMs.containers <= clock.nowMs && engine.containers.anyToForget) {
       this.#start("containers", () => storeEnded(this.#context));
     }
     if (hasFullPage(engine)) this.#start("ledger", () => storePages(this.#context));

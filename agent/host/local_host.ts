@@ -145,7 +145,7 @@ export class LocalHost implements Host {
   /** Lets another agent have the data directory. Processes run on. */
   async close(): Promise<void> {
     this.#closed.abort();
-    this.runtime.close();
+    await this.runtime.close();
     await this.#leftovers.settled;
     unlockDataDirectory(this.#root);
   }

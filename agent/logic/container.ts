@@ -196,9 +196,10 @@ export class Container {
     const { signal } = this.#storing;
     // Asked at once: the disk may have room again by the time that the outputs are stored.
     if (hasFailed(end)) this.#fault ||= health.checkDisk();
+    await host.runtime.clean(id);
     const storing = storeOutputs(host.outputs(id, paths), (file) => transfers.store(id, file, signal), signal);
     const saving = storeCheckpoint(this.#around, id, this.entry.checkpoint, signal);
-    const [outputs, checkpoint] = await Promise.all([storing, saving, process.drain(), host.runtime.clean(id)]);
+    const [outputs, checkpoint] = await Promise.all([storing, saving, process.drain()]);
     const logLoss = await logs.finish(serial, [...outputs.remarks, ...checkpoint.remarks]);
     if (signal.aborted || this.#around.closed.aborted) return end;
     if (outputs.incomplete || logLoss) this.#fault ||= health.checkDisk();

@@ -34,5 +34,6 @@ export function programOf(
   const entry = launch.entriesFile === undefined ? undefined : { file: launch.entriesFile, index };
   const port = portToListenOn(spec, index);
   const inputs = { files, withOutputs, entry, checkpoint };
-  return { application, user, owner, unixAccount, command, variables, ...inputs, cwd, port, size, gpus };
+  const hasResults = Boolean(launch.outputs?.length) || launch.checkpoint !== undefined;
+  return { application, user, owner, unixAccount, command, variables, ...inputs, hasResults, cwd, port, size, gpus };
 }

@@ -13,6 +13,8 @@ export interface Program extends Pick<LaunchSpec, "application" | "withOutputs" 
   readonly entry?: { readonly file: string; readonly index: number };
   /** What an earlier run of the task may have stored. */
   readonly checkpoint?: Checkpoint;
+  /** Whether outputs or a checkpoint are to be stored when it ends. */
+  readonly hasResults: boolean;
   /** Where the command runs, if not in the work directory. */
   readonly cwd?: string;
   /** A port that must be free for it. */
@@ -99,7 +101,7 @@ export interface Runtime {
   adopt(id: string, handle: string): ContainerProcess;
   /** What each container uses now. A figure above its limit is exact; one below may count shared memory twice. */
   measure(limitsMb: ReadonlyMap<string, number>): Map<string, NodeUsage>;
-  /** Removes the temporary space of a container that has no process left. It never rejects. */
+  /** Once a container has no process left, frees its work directory and its temporary space. It never rejects. */
   clean(id: string): Promise<void>;
   /** The server has the container's end, so no later agent will ask what it used. */
   retire(id: string): void;

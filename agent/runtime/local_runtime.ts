@@ -7,6 +7,7 @@ import { AccountsIsolator } from "./isolation/accounts_isolator.ts";
 import { Bubblewrap } from "./isolation/bubblewrap.ts";
 import { type Enclosure, type Isolator, TEMPORARY } from "./isolation/isolator.ts";
 import { viewOf, type ViewSettings } from "./isolation/view.ts";
+import { moveWorkBack, takeFirstWork } from "./isolation/work_place.ts";
 import { ControlGroup, type GroupDescription } from "./limits/control_group.ts";
 import { ControlGroups, type LimitSettings } from "./limits/control_groups.ts";
 import { findDelegation } from "./limits/delegation.ts";
@@ -14,9 +15,15 @@ import { unlessShort } from "./os_errors.ts";
 import { openProcessTable, type ProcessInfo } from "./processes/process_table.ts";
 import { tryProgram } from "./programs.ts";
 import { removeTree } from "./remove_tree.ts";
+import { adoptSupervised } from "./supervisor/adoption.ts";
+import type { Handle } from "./supervisor/handle.ts";
 import { entering, launchScript } from "./supervisor/launch_script.ts";
+import type { Runner } from "./supervisor/runner.ts";
+import { runText } from "./supervisor/runner_script.ts";
+import { kindOf, Runners } from "./supervisor/runners.ts";
 import type { SupervisedProcess } from "./supervisor/supervised_process.ts";
-import { adoptSupervised, type Place, spawnSupervised } from "./supervisor/supervisors.ts";
+import type { Place } from "./supervisor/supervisor.ts";
+import { SUPERVISOR_FILES } from "./supervisor/supervisor_script.ts";
 
 export interface RuntimeSettings extends LimitSettings, ViewSettings, Pick<DeclaredGuarantees, "owners" | "trustsAll"> {
   /** The owners' account, where that is not the agent's. */
@@ -25,8 +32,24 @@ export interface RuntimeSettings extends LimitSettings, ViewSettings, Pick<Decla
   readonly warn: (message: string) => void;
 }
 
-/** Made beforehand, so that only the agent's account can read them. */
-const SUPERVISOR_FILES = ["stdout", "stderr", "status"];
+/** A container that this agent starts. */
+interface Prepared {
+  /** See `kindOf`. */
+  readonly kind: string;
+  readonly enclosure: Enclosure;
+  readonly group: GroupDescription | undefined;
+  script: string;
+  /** An earlier container's, or its own once it is spawned. */
+  runner: Runner | undefined;
+}
+
+async function blamingNode<T>(step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    throw new NodeFault((error as Error).message);
+  }
+}
 
 export function containerFolder(dataDirectory: string, id: string): string {
   if (!/^\w+$/.test(id)) throw new Error(`${JSON.stringify(id)} is not a container's id`);
@@ -45,8 +68,11 @@ export class LocalRuntime implements Runtime {
   readonly #warn: (message: string) => void;
   readonly #table = openProcessTable();
   readonly #closed = new AbortController();
-  readonly #prepared = new Map<string, { readonly enclosure: Enclosure; readonly group?: GroupDescription }>();
+  readonly #runners = new Runners((runner) => this.#tidyAfter(runner));
+  readonly #prepared = new Map<string, Prepared>();
   readonly #processes = new Map<string, SupervisedProcess>();
+  /** The containers in whose folders the supervisors of adopted ones have their files. */
+  readonly #adoptedFirsts = new Set<string>();
 
   static async open(dataDirectory: string, settings: RuntimeSettings): Promise<LocalRuntime> {
     const environment = new Environment(settings.passEnv);
@@ -84,36 +110,44 @@ export class LocalRuntime implements Runtime {
     if (!program.owner && (kind === "none" || (program.unixAccount !== undefined && kind !== "accounts"))) {
       throw new Unsuitable(`this node cannot isolate the jobs of ${program.user}`);
     }
-    const { folder } = this.#place(id);
-    const work = `${folder}/work`;
-    const enclosure = await this.#isolator.enclose(folder, program);
-    const variables = this.environment.of(program, work, enclosure.userVariables);
-    const enter = program.cwd === undefined ? [] : entering(program.cwd, enclosure.ownPids ?? false);
-    const script = launchScript(work, Object.entries(variables), program.command, enclosure.prologue, enter);
+    const folder = containerFolder(this.#root, id);
     const group = this.#groups?.describe(id, program.size, kind === "sandbox" && !program.owner);
-    try {
-      Deno.writeTextFileSync(`${folder}/launch.sh`, script, { mode: 0o600 });
-      for (const name of SUPERVISOR_FILES) Deno.writeTextFileSync(`${folder}/${name}`, "", { mode: 0o600 });
-      if (group) new ControlGroup(group).apply();
-    } catch (error) {
-      throw new NodeFault((error as Error).message);
-    }
-    this.#prepared.set(id, { enclosure, group });
+    await blamingNode(() => group && new ControlGroup(group).apply());
+    const runner = await this.#idleRunnerFor(program, group);
+    const enclosure = runner?.settings.enclosure ?? await this.#isolator.enclose(folder, program);
+    const prepared: Prepared = { kind: kindOf(program), enclosure, group, runner, script: "" };
+    this.#prepared.set(id, prepared);
+    const work = `${runner && enclosure.workPlace === "first" ? runner.settings.folder : folder}/work`;
+    const variables = this.environment.of(program, work, await blamingNode(() => enclosure.admit?.(folder)));
+    const enter = program.cwd === undefined ? [] : entering(program.cwd, enclosure.ownPids ?? false);
+    prepared.script = launchScript(work, Object.entries(variables), program.command, enclosure.prologue, enter);
+    await blamingNode(() => {
+      Deno.writeTextFileSync(`${folder}/launch.sh`, prepared.script, { mode: 0o600 });
+      for (const name of runner ? [] : SUPERVISOR_FILES) {
+        Deno.writeTextFileSync(`${folder}/${name}`, "", { mode: 0o600 });
+      }
+    });
   }
 
   spawn(id: string, secrets: Readonly<Record<string, string>>): SupervisedProcess & HeldProcess {
-    const { enclosure, group } = this.#prepared.get(id)!;
-    const process = spawnSupervised(this.#place(id), { ...secrets, PATH: this.environment.path }, enclosure, group);
+    const prepared = this.#prepared.get(id)!;
+    const { enclosure, group, script } = prepared;
+    const { path } = this.environment;
+    prepared.runner ??= this.#runners.start({ ...this.#place(id), first: id, path, enclosure }, group);
+    const process = prepared.runner.take(runText(script, secrets), group);
     this.#processes.set(id, process);
     return process;
   }
 
-  adopt(id: string, handle: string): SupervisedProcess {
-    const process = adoptSupervised(this.#place(id), JSON.parse(handle));
+  adopt(id: string, recorded: string): SupervisedProcess {
+    const handle: Handle = JSON.parse(recorded);
+    const first = handle.earlier?.first ?? id;
+    const process = adoptSupervised(this.#place(first), handle);
     this.#processes.set(id, process);
+    this.#adoptedFirsts.add(first);
     try {
       // An older systemd can restart a unit only while its groups have no controllers, which drops their limits.
-      process.group?.apply();
+      process.supervisor.group?.apply();
     } catch (error) {
       this.#warn(`Cannot set the limits of ${id} again: ${(error as Error).message}`);
     }
@@ -131,21 +165,36 @@ export class LocalRuntime implements Runtime {
   }
 
   async clean(id: string): Promise<void> {
-    const path = `${this.#place(id).folder}/${TEMPORARY}`;
-    const prepared = this.#prepared.get(id);
-    // A task that keeps the agent's variables uses the agent's temporary space too.
-    if (prepared && !prepared.enclosure.userVariables) return;
-    await removeTree(path).catch((error) => this.#warn(`Cannot remove ${path}: ${error.message}`));
+    const process = this.#processes.get(id)!;
+    const [folder, first] = [containerFolder(this.#root, id), process.supervisor.place.folder];
+    const { workPlace } = process.manner;
+    await process.settle();
+    try {
+      if (workPlace === "moved") moveWorkBack(folder, first);
+    } catch (error) {
+      return this.#warn(`Cannot move the work directory of ${id} back: ${(error as Error).message}`);
+    }
+    if (process.leavesSupervisor) return;
+    if (workPlace === "first") takeFirstWork(folder, first);
+    await this.#removeTemporary(first);
   }
 
   retire(id: string): void {
+    const prepared = this.#prepared.get(id);
+    const process = this.#processes.get(id);
     this.#prepared.delete(id);
     this.#processes.delete(id);
+    if (process && !prepared) this.#adoptedFirsts.delete(process.manner.earlier?.first ?? id);
+    if (prepared?.runner?.isUsable && process?.leavesSupervisor) {
+      return this.#runners.keep(prepared.kind, prepared.runner);
+    }
+    if (prepared?.runner) this.#runners.discard(prepared.runner);
     this.#groups?.remove(id);
   }
 
+  /** Whether the container, or a supervisor that began with it, still needs its folder. */
   has(id: string): boolean {
-    return this.#prepared.has(id) || this.#processes.has(id);
+    return this.#prepared.has(id) || this.#processes.has(id) || this.#runners.has(id) || this.#adoptedFirsts.has(id);
   }
 
   /** Empty while the machine can start what a supervising shell starts. */
@@ -156,9 +205,32 @@ export class LocalRuntime implements Runtime {
     return success ? "" : `Cannot start a process: ${complaint}`;
   }
 
-  /** Processes run on. */
-  close(): void {
+  /** Containers run on. */
+  async close(): Promise<void> {
     this.#closed.abort();
+    await this.#runners.close();
+  }
+
+  /** It is moved into the container's group. */
+  async #idleRunnerFor(program: Program, group: GroupDescription | undefined): Promise<Runner | undefined> {
+    const runner = this.#runners.takeIdle(kindOf(program));
+    try {
+      if (runner && group) await runner.supervisor.moveTo(new ControlGroup(group));
+      return runner;
+    } catch {
+      // It has died meanwhile.
+      this.#runners.discard(runner!);
+    }
+  }
+
+  async #tidyAfter({ supervisor }: Runner): Promise<void> {
+    supervisor.group?.remove();
+    await this.#removeTemporary(supervisor.place.folder);
+  }
+
+  async #removeTemporary(folder: string): Promise<void> {
+    const path = `${folder}/${TEMPORARY}`;
+    await removeTree(path).catch((error) => this.#warn(`Cannot remove ${path}: ${error.message}`));
   }
 
   #place(id: string): Place {

@@ -3,7 +3,6 @@ import { findAccount } from "../../agent/runtime/isolation/account.ts";
 import { FileJournal } from "../../agent/host/file_journal.ts";
 import { LocalHost } from "../../agent/host/local_host.ts";
 import { openProcessTable, psTable } from "../../agent/runtime/processes/process_table.ts";
-import { SUPERVISOR } from "../../agent/runtime/supervisor/supervisor_script.ts";
 import { until } from "../../harness/child.ts";
 import { temporaryFolder } from "./folder.ts";
 import { finish, openHost, textOf } from "./open_host.ts";
@@ -81,14 +80,14 @@ Deno.test("an adopted process gives its real status, and a reused pid is left al
 Deno.test("a command whose agent dies before releasing it never runs", async () => {
   await using node = await openHost();
   await node.prepare("c1", ["echo", "ran"]);
-  await new Deno.Command("/bin/sh", { args: ["-c", SUPERVISOR], cwd: `${node.path}/containers/c1`, stdin: "null" })
-    .output();
-  const adopted = node.host.runtime.adopt(
-    "c1",
-    JSON.stringify({ pid: 1, started: -1, boot: table.boot, relayed: true }),
-  );
-  assert.equal(await adopted.exited, undefined);
-  assert.deepEqual(adopted.logs.stdout.extent(), { start: 0, end: 0, full: false, cut: undefined });
+  const held = node.host.runtime.spawn("c1", {});
+  await node.host.close();
+  await held.exited;
+  await using next = await openHost({ dataDirectory: node.path });
+  const adopted = next.host.runtime.adopt("c1", held.handle);
+  assert.equal(await finish(adopted), undefined);
+  assert.equal(textOf(adopted), "");
+  assert.equal(adopted.logs.stdout.extent().cut, undefined);
 });
 
 Deno.test("another user's container cannot read the agent's token", { ignore: Deno.uid() !== 0 }, async () => {
@@ -100,6 +99,7 @@ Deno.test("another user's container cannot read the agent's token", { ignore: De
   assert.equal(await finish(process), 1);
   assert.equal(textOf(process), `${account.uid}\n${account.gid}\nsent more\n`);
   assert.match(textOf(process, "stderr"), /Permission denied|No such file/);
+  await node.host.runtime.clean("c1");
   Deno.writeTextFileSync(`${node.path}/containers/c1/work/roots`, "private");
   const [output] = await Array.fromAsync(node.host.outputs("c1", ["roots"]));
   assert.match(output.why, /not a file of the container's user/);

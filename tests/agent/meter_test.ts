@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { withConsumption } from "../../agent/logic/container_end.ts";
 import { exactMemoryKb } from "../../agent/runtime/limits/meter.ts";
-import { SupervisorStatus } from "../../agent/runtime/supervisor/supervisor_status.ts";
 
 const PARENT = { pid: 10, parent: 1, started: 5, forked: false, virtualKb: 900, residentKb: 610, anonymousKb: 600 };
 const childOf = (more) => ({ ...PARENT, pid: 11, parent: 10, forked: true, ...more });
@@ -38,25 +37,4 @@ Deno.test("a kill by the kernel is out of memory, unless the container was being
   for (const cause of ["timed-out", "preempted", "killed"]) {
     assert.equal(withConsumption({ ...killed, cause }, { killedFor: "container" }, 64).cause, cause);
   }
-});
-
-Deno.test("a wrapper that fails before the command starts is the node's fault, and a command that fails is not", () => {
-  function hearing(...lines) {
-    const status = new SupervisorStatus();
-    for (const line of lines) status.hear(line);
-    return status;
-  }
-  assert.equal(
-    hearing("relays 1 2", "bwrap: no namespace", "1").fault,
-    "Cannot enclose a container: bwrap: no namespace",
-  );
-  assert.equal(hearing("relays 1 2", "137").fault, undefined);
-  const { fault, cpuMs, relayPids } = hearing(
-    "relays 1 2",
-    "started",
-    "0m0.010s 0m0.000s",
-    "1m2.500000s 0m0.250000s",
-    "1",
-  );
-  assert.deepEqual([fault, cpuMs, relayPids], [undefined, 62_750, [1, 2]]);
 });

@@ -35,7 +35,7 @@ export const textOf = (process, stream = "stdout") => String(held(process.logs[s
 /** Ends a container as the agent does once its command has exited, and gives the status. */
 export async function finish(process): Promise<number | undefined> {
   const code = await process.exited;
-  await until("the end", () => (process.signal("SIGKILL"), !process.remains()));
+  await until("the end", () => !process.remains() || process.signal("SIGKILL"));
   await process.drain();
   return code;
 }
@@ -58,6 +58,7 @@ const PROGRAM = {
   owner: true,
   variables: {},
   files: [],
+  hasResults: false,
   gpus: [],
   size: { memoryMb: 1024, vcores: 1 },
 };
@@ -81,7 +82,7 @@ export async function openHost(settings = {}) {
   }
   async function dispose() {
     for (const process of processes) {
-      await until("the end", () => (process.destroy(), process.family.members().length === 0));
+      await until("the end", () => (process.destroy(), process.supervisor.family.members().length === 0));
       await process.drain();
     }
     await host.close();

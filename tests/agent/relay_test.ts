@@ -54,7 +54,7 @@ Deno.test("bytes show without a newline, and the last before SIGKILL are kept", 
   Deno.writeTextFileSync(`${node.path}/containers/c1/work/go`, "");
   await until(
     "a blocked writer",
-    () => process.logs.stdout.extent().full && process.family.members().every((each) => each.asleep),
+    () => process.logs.stdout.extent().full && process.supervisor.family.members().every((each) => each.asleep),
   );
   const copied = process.logs.stdout.extent().end;
   process.signal("SIGKILL");
@@ -72,7 +72,10 @@ Deno.test("without a reader the copy is bounded and the task blocks; a later age
   const spool = first.logs.stdout;
   const pieces = [];
   for (let round = 0; round < 2; round++) {
-    await until("a full spool", () => spool.extent().full && first.family.members().every((each) => each.asleep));
+    await until(
+      "a full spool",
+      () => spool.extent().full && first.supervisor.family.members().every((each) => each.asleep),
+    );
     assert.ok(first.remains());
     assert.ok(bytesOnDisk(`${node.path}/containers/c1`) <= 4 * MIB + 100);
     const { start, end } = spool.extent();
@@ -128,7 +131,7 @@ for (const [kind, daemon] of [["quiet", "sleep 600"], ["flooding", "yes"]]) {
       await until("the first line", () => process.logs.stdout.extent().end >= 5);
       assert.equal(String(Buffer.from(process.logs.stdout.read(0, 5))), "last\n");
       await until("the end", () => (process.logs.stdout.discardBefore(process.logs.stdout.extent().end), drained));
-      assert.deepEqual(process.family.members(), []);
+      assert.deepEqual(process.supervisor.family.members(), []);
       assert.equal(node.host.runtime.adopt("c1", process.handle).logs.stdout.extent().cut, undefined);
     } finally {
       if (kind === "quiet") Deno.kill(pid, "SIGKILL");
@@ -161,9 +164,8 @@ Deno.test("a dd that counts no bytes, as POSIX allows, will do", async () => {
   const dd = `#!/bin/sh\nexec 3>&1; PATH='${Deno.env.get("PATH")}'; dd "$@" 2>&1 >&3 | grep records >&2`;
   Deno.writeTextFileSync(`${node.path}/dd`, dd, { mode: 0o755 });
   await node.prepare("c1", ["true"]);
-  Deno.writeTextFileSync(`${node.path}/containers/c1/launch.sh`, "head -c 1500000 /dev/zero");
   const env = { PATH: `${node.path}:${Deno.env.get("PATH")}` };
-  const args = ["-c", 'echo | /bin/sh -c "$0"', SUPERVISOR];
+  const args = ["-c", SUPERVISOR, "supervisor", "", "head", "-c", "1500000", "/dev/zero"];
   await new Deno.Command("/bin/sh", { args, env, clearEnv: true, cwd: `${node.path}/containers/c1` }).output();
   const { logs } = node.host.runtime.adopt("c1", JSON.stringify({ pid: 1, started: -1, boot: "", relayed: true }));
   assert.ok(held(logs.stdout).equals(Buffer.alloc(1_500_000)));

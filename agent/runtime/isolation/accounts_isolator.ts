@@ -3,7 +3,7 @@ import { NodeFault } from "../../logic/host.ts";
 import type { Program } from "../../logic/runtime.ts";
 import { tryProgram } from "../programs.ts";
 import { RING } from "../supervisor/file_spool.ts";
-import { ANNOUNCE_START } from "../supervisor/supervisor_script.ts";
+import { SUPERVISOR_FILES } from "../supervisor/supervisor_script.ts";
 import {
   type Account,
   AllottedAccounts,
@@ -13,9 +13,11 @@ import {
   groupsToShare,
   mappedAccount,
 } from "./account.ts";
-import { type Enclosure, initScript, type Isolator, TEMPORARY, type View } from "./isolator.ts";
+import { type Enclosure, type Isolator, RUNNER, TEMPORARY, type UserVariables, type View } from "./isolator.ts";
 import { mountTable, sharedMemoryOptions } from "./mount_table.ts";
+import { NameFiles } from "./name_files.ts";
 import { makeFolder, mayReplaceSharedMemory, SHARED_MEMORY } from "./paths.ts";
+import { moveWorkIn } from "./work_place.ts";
 
 /** As a slave, the namespace still sees what the machine mounts later. */
 const OWN_MOUNTS = ["unshare", "--mount", "--propagation", "slave"];
@@ -94,13 +96,10 @@ export class AccountsIsolator implements Isolator {
   async enclose(folder: string, program: Program): Promise<Enclosure> {
     const account = await this.#accountFor(program);
     if (!account) return this.#asRoot(folder, program);
-    const { name, home = `${folder}/work` } = account;
-    const userVariables = { HOME: home, USER: name, LOGNAME: name };
     try {
-      await giveTree(`${folder}/work`, account);
-      if (this.#obstacles.setpriv) return { userVariables, ...withSupervisor(folder, account) };
-      if (this.#obstacles.namespaces) return byAccountAlone(folder, account, userVariables);
-      return { userVariables, ...inNamespaces(folder, program, account, this.#view) };
+      if (this.#obstacles.setpriv) return withSupervisor(folder, account);
+      if (this.#obstacles.namespaces) return byAccountAlone(folder, account);
+      return inNamespaces(folder, program, account, this.#view);
     } catch (error) {
       throw new NodeFault((error as Error).message);
     }
@@ -124,40 +123,63 @@ export class AccountsIsolator implements Isolator {
   #asRoot(folder: string, { size }: Program): Enclosure {
     const needed = [folder, ...this.#view.exposed.map(({ path }) => path)];
     if (this.#obstacles.namespaces || !mayReplaceSharedMemory(needed)) return {};
-    const script = `${mountSharedMemory(size.memoryMb)} && . ./launch.sh`;
-    return { wrapper: [...OWN_MOUNTS, "/bin/sh", "-c", script], prologue: [ANNOUNCE_START], ownSharedMemory: true };
+    const wrapper = [...OWN_MOUNTS, ...runnerAfter(mountSharedMemory(size.memoryMb))];
+    return { wrapper, privateFolders: [SHARED_MEMORY], ownSharedMemory: true };
   }
 }
 
-function inNamespaces(folder: string, program: Program, account: Account, view: View): Enclosure {
-  const { table, ownSharedMemory } = mountTable(folder, program, account, view);
-  Deno.writeTextFileSync(`${folder}/${TEMPORARY}/fstab`, table);
-  const setUp = `${MOUNT} --all --fstab ${TEMPORARY}/fstab && ${givePipes(account)} || exit`;
-  const init = initScript(setUp, `exec ${become(account)} /bin/sh -s 2>&4`);
-  const wrapper = [...OWN_NAMESPACES, "/bin/sh", "-c", init, "heddle-init"];
-  return { wrapper, prologue: [ANNOUNCE_START], ownPids: true, ownSharedMemory };
+function runnerAfter(setUp: string, account?: Account): string[] {
+  const last = account ? `${givePipes(account)} && exec ${become(account)}` : "exec";
+  return ["/bin/sh", "-c", `${setUp} && ${last} ${RUNNER.join(" ")}`];
 }
 
-function byAccountAlone(folder: string, account: Account, userVariables: Record<string, string>): Enclosure {
-  const TMPDIR = `${folder}/${TEMPORARY}`;
+async function handOver(folder: string, account: Account): Promise<UserVariables> {
+  const { name, home = `${folder}/work` } = account;
+  await giveTree(`${folder}/work`, account);
+  return { HOME: home, USER: name, LOGNAME: name };
+}
+
+/** The account gets to its work directory by the real path. */
+function handOverInPlace(folder: string, account: Account): Promise<UserVariables> {
   Deno.chmodSync(folder, 0o711);
+  return handOver(folder, account);
+}
+
+function inNamespaces(first: string, program: Program, account: Account, view: View): Enclosure {
+  const temporary = `${first}/${TEMPORARY}`;
+  makeFolder(temporary, 0o700);
+  const names = account.allotted ? new NameFiles(temporary, account) : undefined;
+  const { table, ...rest } = mountTable(first, program, account, view, names?.files ?? []);
+  Deno.writeTextFileSync(`${temporary}/fstab`, table);
+  async function admit(folder: string): Promise<UserVariables> {
+    const variables = await handOver(folder, account);
+    moveWorkIn(folder, first);
+    names?.setHome(variables.HOME);
+    return variables;
+  }
+  const wrapper = [...OWN_NAMESPACES, ...runnerAfter(`${MOUNT} --all --fstab ${TEMPORARY}/fstab`, account)];
+  return { ...rest, wrapper, admit, ownPids: true, workPlace: "moved" };
+}
+
+function byAccountAlone(first: string, account: Account): Enclosure {
+  const TMPDIR = `${first}/${TEMPORARY}`;
   makeFolder(TMPDIR, 0o700);
   Deno.chownSync(TMPDIR, account.uid, account.gid);
   return {
-    wrapper: ["/bin/sh", "-c", `${givePipes(account)} && exec ${become(account)} /bin/sh -s`],
+    wrapper: runnerAfter(":", account),
     // What it writes to the common /tmp is then its own.
-    prologue: [ANNOUNCE_START, ...account.allotted ? ["umask 077"] : []],
-    userVariables: { ...userVariables, TMPDIR },
+    prologue: account.allotted ? ["umask 077"] : [],
+    admit: async (folder) => ({ ...await handOverInPlace(folder, account), TMPDIR }),
+    privateFolders: [TMPDIR],
   };
 }
 
 /** The agent owns the folder, so the account cannot put links where the agent reads. It cannot make files there either. */
-function withSupervisor(folder: string, account: Account): Enclosure {
-  const spools = ["stdout", "stderr"].flatMap((stream) => [stream, ...RING.map((slot) => `${stream}.${slot}`)]);
-  Deno.chmodSync(folder, 0o711);
-  for (const name of ["launch.sh", "status", ...spools]) {
-    Deno.writeTextFileSync(`${folder}/${name}`, "", { mode: 0o600 });
-    Deno.chownSync(`${folder}/${name}`, account.uid, account.gid);
+function withSupervisor(first: string, account: Account): Enclosure {
+  const rings = ["stdout", "stderr"].flatMap((stream) => RING.map((slot) => `${stream}.${slot}`));
+  for (const name of [...SUPERVISOR_FILES, ...rings]) {
+    Deno.writeTextFileSync(`${first}/${name}`, "", { mode: 0o600 });
+    Deno.chownSync(`${first}/${name}`, account.uid, account.gid);
   }
-  return { supervisorAccount: account };
+  return { supervisorAccount: account, admit: (folder) => handOverInPlace(folder, account) };
 }

@@ -5,11 +5,11 @@
 import { NodeFault } from "../../logic/host.ts";
 import type { Program } from "../../logic/runtime.ts";
 import { tryProgram } from "../programs.ts";
-import { ANNOUNCE_START } from "../supervisor/supervisor_script.ts";
 import { devicesFor } from "./devices.ts";
-import { type Enclosure, initScript, type Isolator, TEMPORARY, type View } from "./isolator.ts";
+import { type Enclosure, type Isolator, RUNNER, TEMPORARY, type View } from "./isolator.ts";
 import { type Exposure, isStillThere, isWithin, realPathOf, SHARED_MEMORY } from "./paths.ts";
 import { findPrivateFiles } from "./private_files.ts";
+import { exchangesFiles } from "./work_place.ts";
 
 const BWRAP = [
   "bwrap",
@@ -23,9 +23,8 @@ const BWRAP = [
   "/",
 ];
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix/store", "/snap"];
+const ON_DISK = ["/tmp", "/var/tmp"];
 const RESCAN_MS = 60_000;
-/** It closes the supervisor's descriptors before the task runs, which could otherwise open them through /proc/1. */
-const INIT = initScript(`${ANNOUNCE_START} 3>&2`, "exec /bin/sh -s 2>&3 3>&-");
 
 /** One step in building the sandbox. Steps are taken from the outermost path inwards. */
 interface Mount {
@@ -108,12 +107,16 @@ export class Bubblewrap implements Isolator {
         ...[...exposed, { path: `${folder}/work`, writable: true }].map(exposing),
         ...(await this.#pathsToHide()).map(hiding),
       ];
+      const own = [...ON_DISK, SHARED_MEMORY].filter((folder) => !exposed.some(({ path }) => path === folder));
       const USER = Deno.env.get("USER");
       return {
-        wrapper: [...commandFor(mounts), "/bin/sh", "-c", INIT, "heddle-init"],
-        userVariables: { HOME: `${folder}/work`, ...(USER && { USER, LOGNAME: USER }) },
+        wrapper: [...commandFor(mounts), ...RUNNER],
+        admit: () => ({ HOME: `${folder}/work`, ...(USER && { USER, LOGNAME: USER }) }),
+        privateFolders: [...own, `${folder}/work`],
+        singleUse: exchangesFiles(program),
+        workPlace: "first",
         ownPids: true,
-        ownSharedMemory: !exposed.some(({ path }) => path === SHARED_MEMORY),
+        ownSharedMemory: own.includes(SHARED_MEMORY),
       };
     } catch (error) {
       throw new NodeFault((error as Error).message);
@@ -121,7 +124,7 @@ export class Bubblewrap implements Isolator {
   }
 
   #temporaryMounts(folder: string, memoryMb: number): Mount[] {
-    const onDisk = ["/tmp", "/var/tmp"].map((path, index) => {
+    const onDisk = ON_DISK.map((path, index) => {
       Deno.mkdirSync(`${folder}/${TEMPORARY}/${index}`, { recursive: true });
       return { path, args: ["--bind", `${folder}/${TEMPORARY}/${index}`, path] };
     });

@@ -2,22 +2,35 @@ import type { NodeGuarantees } from "../../../engine/host.ts";
 import type { Program } from "../../logic/runtime.ts";
 import type { Account } from "./account.ts";
 import type { Exposure } from "./paths.ts";
+import type { WorkPlace } from "./work_place.ts";
 
-/** Beside a container's work directory: what goes when it ends. */
+/** In the folder of an enclosure's first container: what goes when its last one ends. */
 export const TEMPORARY = "temporary";
 
-/** How one container is set apart from the machine. An empty one runs the command as the agent runs. */
+/** The end of every wrapper: see `runner_script.ts`. */
+export const RUNNER = ["/bin/sh", "-s"];
+
+/** In place of those of the agent's user, such as `HOME`. */
+export type UserVariables = Readonly<Record<string, string>>;
+
+/** How a job's containers are set apart from the machine, one at a time. An empty one runs them as the agent runs. */
 export interface Enclosure {
-  /** The program that runs the launch script, as `supervisor_script.ts` describes. */
+  /** The command that builds it, and becomes the runner inside. */
   readonly wrapper?: readonly string[];
   /** The first lines of the launch script. */
   readonly prologue?: readonly string[];
-  /** In place of those of the agent's user, such as `HOME`. */
-  readonly userVariables?: Readonly<Record<string, string>>;
+  /** Lets in the container that has this folder. */
+  readonly admit?: (folder: string) => UserVariables | Promise<UserVariables>;
+  /** The temporary folders that are its own, as a task sees them. */
+  readonly privateFolders?: readonly string[];
+  /** Whether it can take no container after its first. */
+  readonly singleUse?: boolean;
   /** Where the system has no wrapper that changes accounts, the supervisor runs as the task does. */
   readonly supervisorAccount?: Account;
+  /** Whether the runner is the first process of new namespaces for process ids and IPC. */
   readonly ownPids?: boolean;
   readonly ownSharedMemory?: boolean;
+  readonly workPlace?: WorkPlace;
 }
 
 /** What enclosed tasks are to see of the machine. All paths are real and absolute. */
@@ -35,22 +48,6 @@ export interface Isolator {
   readonly kind: NodeGuarantees["isolation"];
   /** What it cannot do, and why, for the operator. */
   readonly shortfall?: string;
-  /** `folder` holds the work directory. */
+  /** `folder` is its first container's. */
   enclose(folder: string, program: Program): Promise<Enclosure>;
-}
-
-/**
- * The first process of a namespace of process ids, around `run`. Its end takes every other process with it, so after
- * SIGTERM it waits for them: a shell may die at once while its child is still saving a checkpoint. It may be root, so
- * once the task has run it does not use the agent's PATH, which may lead into the task's own /tmp.
- */
-export function initScript(setUp: string, run: string): string {
-  return `trap stopping=1 TERM
-${setUp}
-exec 2>/dev/null
-[ -z "$stopping" ] || exit 143
-(${run})
-code=$?
-while [ "$stopping" ] && kill -s 0 -- -1; do command -p sleep 0.05; done
-exit $code`;
 }

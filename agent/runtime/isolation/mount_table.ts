@@ -7,7 +7,7 @@ import { dirname } from "node:path";
 import type { Program } from "../../logic/runtime.ts";
 import type { Account } from "./account.ts";
 import { devicesFor, hasGpuDevices } from "./devices.ts";
-import { TEMPORARY, type View } from "./isolator.ts";
+import { type Enclosure, TEMPORARY, type View } from "./isolator.ts";
 import {
   ancestorsOf,
   type Exposure,
@@ -18,6 +18,7 @@ import {
   realPathOf,
   SHARED_MEMORY,
 } from "./paths.ts";
+import { MOVED_WORK } from "./work_place.ts";
 
 /** Where every account may write. */
 const COMMON_FOLDERS = ["/tmp", "/var/tmp", "/run/lock", "/dev/mqueue"];
@@ -34,6 +35,11 @@ const HERE = "/proc/self/cwd";
 
 export const sharedMemoryOptions = (memoryMb: number): string =>
   `size=${Math.max(1, memoryMb)}m,mode=1777,nosuid,nodev`;
+
+/** With a `source`, that shows at the path in place of what the machine has there. */
+interface Binding extends Exposure {
+  readonly source?: string;
+}
 
 function entry(source: string, target: string, type: string, options: string): string {
   const escape = (text: string): string =>
@@ -63,12 +69,12 @@ class Cover {
   }
 
   /** The entry that lets a path below the target show through. */
-  admit({ path, writable }: Exposure): string {
+  admit({ path, writable, source = path }: Binding): string {
     const inside = path.slice(this.target.length);
     for (const parent of ancestorsOf(inside)) makeFolder(this.#path + parent, 0o755);
     if (Deno.statSync(path).isDirectory) Deno.mkdirSync(this.#path + inside, { recursive: true });
     else Deno.writeTextFileSync(this.#path + inside, "");
-    return bind(path, this.#name + inside, writable);
+    return bind(source, this.#name + inside, writable);
   }
 
   link(name: string, to: string): void {
@@ -97,18 +103,6 @@ function deviceEntries(folder: string, { gpus }: Program): string[] {
   ];
 }
 
-/** Many programs fail for a user who has no name. */
-function nameEntries(folder: string, { name, uid, gid }: Account): string[] {
-  const home = /[:\n]/.test(folder) ? "/" : `${folder}/work`;
-  const lines = { passwd: `${name}:x:${uid}:${gid}::${home}:/bin/sh`, group: `${name}:x:${gid}:` };
-  return Object.entries(lines).filter(([file]) => realPathOf(`/etc/${file}`)).map(([file, line]) => {
-    const copy = `${folder}/${TEMPORARY}/${file}`;
-    Deno.writeTextFileSync(copy, `${Deno.readTextFileSync(`/etc/${file}`).trimEnd()}\n${line}\n`);
-    Deno.chmodSync(copy, 0o644);
-    return bind(`${HERE}/${TEMPORARY}/${file}`, `/etc/${file}`);
-  });
-}
-
 const isFolder = (path: string): boolean => realPathOf(path) !== undefined && Deno.statSync(path).isDirectory;
 
 /** The folders that hide the pool's own things, or that stand between the account and what it needs. */
@@ -121,14 +115,17 @@ function foldersToHide({ hidden, home }: View, exposed: readonly Exposure[], acc
   return [...secret, ...closed];
 }
 
-/** Makes the covers in the container's folder, and gives the table. */
+/** Makes the covers in the container's folder, and gives the table. `etcFiles` have copies there, for `/etc`. */
 export function mountTable(
   folder: string,
   program: Program,
   account: Account,
   view: View,
-): { table: string; ownSharedMemory: boolean } {
-  const exposed = [...view.exposed.filter(isStillThere), { path: `${folder}/work`, writable: true }]
+  etcFiles: readonly string[],
+): { table: string } & Pick<Enclosure, "ownSharedMemory" | "privateFolders"> {
+  makeFolder(`${folder}/${MOVED_WORK}`, 0o755);
+  const containers = { path: dirname(folder), writable: true, source: `${HERE}/${MOVED_WORK}` };
+  const exposed: Binding[] = [...view.exposed.filter(isStillThere), containers]
     .sort((a, b) => a.path.length - b.path.length);
   // Nothing can be mounted into a tmpfs before it exists, so where that is needed the disk stands in.
   const ownSharedMemory = mayReplaceSharedMemory(exposed.map(({ path }) => path));
@@ -136,7 +133,6 @@ export function mountTable(
     .flatMap((path) => realPathOf(path) ?? [])
     .filter((target) => !exposed.some(({ path }) => path === target));
   const targets = [...new Set([...common, ...foldersToHide(view, exposed, account)])];
-  makeFolder(`${folder}/${TEMPORARY}`, 0o700);
   const landmarks = [...targets, ...exposed.map(({ path }) => path)];
   const nearestAround = (path: string): string | undefined =>
     ancestorsOf(path).findLast((each) => landmarks.includes(each));
@@ -146,15 +142,18 @@ export function mountTable(
     .map((target, index) => new Cover(folder, String(index), target, common.includes(target) ? 0o1777 : 0o755));
   const coverOf = ({ path }: Exposure): Cover | undefined =>
     covers.findLast(({ target }) => isWithin(dirname(path), target));
-  const inPlace = exposed.filter((each) => !coverOf(each) && (!each.writable || nearestAround(each.path)));
+  const inPlace = exposed.filter((each) =>
+    !coverOf(each) && (each.source || !each.writable || nearestAround(each.path))
+  );
   const entries = [
     ...hasGpuDevices() ? deviceEntries(folder, program) : [],
-    ...account.allotted ? nameEntries(folder, account) : [],
+    ...etcFiles.map((file) => bind(`${HERE}/${TEMPORARY}/${file}`, `/etc/${file}`)),
     ...exposed.flatMap((exposure) => coverOf(exposure)?.admit(exposure) ?? []),
     // Innermost first, or a writable folder would be mounted from within a read-only one.
-    ...inPlace.toReversed().map(({ path, writable }) => bind(path, path, writable)),
+    ...inPlace.toReversed().map(({ path, writable, source = path }) => bind(source, path, writable)),
     ...covers.map((cover) => cover.entry),
     ...ownSharedMemory ? [entry("heddle", SHARED_MEMORY, "tmpfs", sharedMemoryOptions(program.size.memoryMb))] : [],
   ];
-  return { table: entries.join(""), ownSharedMemory };
+  const privateFolders = [...common, ...ownSharedMemory ? [SHARED_MEMORY] : []];
+  return { table: entries.join(""), ownSharedMemory, privateFolders };
 }

@@ -80,6 +80,18 @@ export class ControlGroup {
       .flatMap((group) => readSetting(`${group}/cgroup.procs`).split("\n").slice(0, -1).map(Number));
   }
 
+  /** Moves another group's processes here, and removes that one. The kernel can take milliseconds for each. */
+  async takeOver(other: ControlGroup): Promise<void> {
+    for (const pid of other.pids()) {
+      await Deno.writeTextFile(joinFileOf(this.#description), String(pid), { create: false });
+    }
+    other.remove();
+  }
+
+  remove(): void {
+    removeGroup(this.#description.path);
+  }
+
   kill(): void {
     try {
       writeSetting(`${this.#description.path}/cgroup.kill`, "1");

@@ -2,7 +2,7 @@ import { unlessShort } from "../os_errors.ts";
 import type { ProcessInfo, ProcessTable } from "./process_table.ts";
 
 /** A task this short is swept up without reading about every process of the machine. */
-const YOUNG_MS = 1000;
+export const YOUNG_MS = 1000;
 
 /** Names one process for good, though its pid may be used again. */
 export interface ProcessIdentity {
@@ -65,7 +65,7 @@ export class Family {
   #find(all?: readonly ProcessInfo[]): ProcessInfo[] {
     const { pid, started, boot } = this.leader;
     if (boot !== this.#table.boot) return [];
-    all ??= this.#table.list(performance.now() < this.#youngUntilMs ? pid : undefined);
+    all ??= (performance.now() < this.#youngUntilMs && this.#table.since(pid - 1)) || this.#table.list();
     const younger = new Map(all.filter((each) => each.started >= started).map((each) => [each.pid, each]));
     const ownsSession = this.#ownsSession && (younger.get(pid)?.started ?? started) === started;
     const grouped = new Set(this.#kinship.group?.pids());

@@ -1,4 +1,5 @@
 /** What the operating system says about running processes: from /proc on Linux, from `ps` elsewhere. */
+import { existsSync } from "node:fs";
 import { isShortage } from "../os_errors.ts";
 
 export interface ProcessInfo {
@@ -21,12 +22,18 @@ export interface ProcessInfo {
 export interface ProcessTable {
   /** Differs after each restart of the machine. */
   readonly boot: string;
-  /**
-   * Zombies are left out, here and in `get`. With `youngPid`, of a process so young that the pids cannot have come full
-   * circle since, older processes may be left out too.
-   */
-  list(youngPid?: number): ProcessInfo[];
+  /** Zombies are left out, here and below. */
+  list(): ProcessInfo[];
   get(pid: number): ProcessInfo | undefined;
+  /** The pid that was given out last; NaN where the system does not say. */
+  lastPid(): number;
+  /**
+   * Those that have started since `lastPid` gave this one, which must be so recent that the pids cannot have come full
+   * circle. Undefined where they cannot be told from the rest.
+   */
+  since(pid: number): ProcessInfo[] | undefined;
+  /** True only if its child is known to be blocked in reading a pipe, which is then empty. */
+  childWaitsOnPipe(pid: number): boolean;
   /** Whether the process started with `NAME=value` in its environment. */
   hasVariable(pid: number, assignment: string): boolean;
   /** Slower than `residentKb`, which stands in where the system does not say. */
@@ -59,7 +66,7 @@ function readProc(path: string, read: (path: string) => string = Deno.readTextFi
 const lineBuffer = new Uint8Array(1024);
 const decoder = new TextDecoder();
 
-/** A third of the system calls of `readTextFileSync`. Each container's end reads about every younger process. */
+/** A third of the system calls of `readTextFileSync`. */
 function readLine(path: string): string {
   using file = Deno.openSync(path);
   return decoder.decode(lineBuffer.subarray(0, file.readSync(lineBuffer) ?? 0));
@@ -74,6 +81,18 @@ function output(program: string, ...args: string[]): string {
 const MS_PER_TICK = 10;
 const PF_FORKNOEXEC = 0x40;
 const EXEC_PATIENCE_MS = 200;
+/** Trying more pids than this costs more than listing them all. */
+const MOST_PIDS_TO_TRY = 200;
+/** While one look goes on, a process can fork and leave. So looks follow each other until no pid is new. */
+const MOST_LOOKS = 5;
+
+const allPids = (): number[] => Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name)).filter(Boolean);
+const lastPid = (): number => parseInt(readProc("sys/kernel/ns_last_pid", readLine));
+
+function* pidsBetween(after: number, last: number): Generator<number, void> {
+  if (last - after > MOST_PIDS_TO_TRY) return yield* allPids().filter((pid) => pid > after && pid <= last);
+  for (let pid = after + 1; pid <= last; pid++) if (existsSync(`/proc/${pid}`)) yield pid;
+}
 
 /** During an `exec` the environment reads as empty or cut short, so it is read until it has the size that it should. */
 function readEnvironment(pid: number): string {
@@ -103,6 +122,8 @@ function procTable(): ProcessTable {
     const field = statFields(stat);
     // A process whose first thread has left shows as a zombie while its other threads run on.
     if (stat === "" || (state === "Z" && field(20) <= 1) || state === "X") return undefined;
+    // A thread's number can be opened like a pid. It sends no signal when it ends.
+    if (field(38) < 0) return undefined;
     return {
       pid,
       parent: field(4),
@@ -119,10 +140,23 @@ function procTable(): ProcessTable {
   return {
     boot: readProc("sys/kernel/random/boot_id").trim(),
     get,
-    list(youngPid = 0): ProcessInfo[] {
-      const pids = Array.from(Deno.readDirSync("/proc"), ({ name }) => Number(name));
-      const wrapped = Number(readProc("sys/kernel/ns_last_pid", readLine)) < youngPid;
-      return pids.flatMap((pid) => pid >= (wrapped ? 0 : youngPid) && get(pid) || []);
+    list: () => allPids().flatMap((pid) => get(pid) ?? []),
+    lastPid,
+    since(after: number): ProcessInfo[] | undefined {
+      const found: ProcessInfo[] = [];
+      for (let looks = 0; looks < MOST_LOOKS; looks++) {
+        const last = lastPid();
+        if (!(last > after)) return last === after ? found : undefined;
+        for (const pid of pidsBetween(after, last)) {
+          const process = get(pid);
+          if (process) found.push(process);
+        }
+        after = last;
+      }
+    },
+    childWaitsOnPipe(pid: number): boolean {
+      const child = parseInt(readProc(`${pid}/task/${pid}/children`, readLine));
+      return /pipe_(read|wait)/.test(readProc(`${child}/wchan`, readLine));
     },
     hasVariable: (pid, assignment) => readEnvironment(pid).split("\0").includes(assignment),
     shareOf({ pid, residentKb }: ProcessInfo): MemoryShare {
@@ -163,6 +197,9 @@ export function psTable(): ProcessTable {
     boot: String(get(1)?.started),
     get,
     list: () => select("-A"),
+    lastPid: () => NaN,
+    since: () => undefined,
+    childWaitsOnPipe: () => false,
     hasVariable: () => false,
     shareOf: ({ residentKb }) => ({ anonymousKb: residentKb, sharedKb: 0, wholeAnonymousKb: residentKb }),
   };

@@ -26,7 +26,7 @@ interface Segment {
 const FIRST: Segment = { slot: 0, start: 0, headerBytes: 0 };
 const slotAfter = ({ slot }: Segment): number => slot % RING_SLOTS + 1;
 
-function sizeOf(path: string): number {
+export function sizeOf(path: string): number {
   try {
     return Deno.statSync(path).size;
   } catch (error) {
@@ -43,6 +43,18 @@ function readAt(path: string, position: number, into: Uint8Array): number {
   } catch (error) {
     return ifMissing(error) ?? 0;
   }
+}
+
+/** One container's part of a stream, from the offset `from`. `final` is the spool's extent once that part has ended. */
+export function partOf(spool: LogSpool, from: number, final: () => SpoolExtent | undefined): LogSpool {
+  return {
+    extent(): SpoolExtent {
+      const whole = final() ?? spool.extent();
+      return { ...whole, start: Math.max(0, whole.start - from), end: Math.max(0, whole.end - from) };
+    },
+    read: (offset, maxBytes) => spool.read(from + offset, maxBytes),
+    discardBefore: (offset) => spool.discardBefore(from + offset),
+  };
 }
 
 export class FileSpool implements LogSpool {

@@ -1,3 +1,5 @@
+import type { LogStream } from "../../../protocol/mod.ts";
+import type { WorkPlace } from "../isolation/work_place.ts";
 import type { GroupDescription } from "../limits/control_group.ts";
 import type { ProcessIdentity } from "../processes/family.ts";
 
@@ -11,7 +13,18 @@ export interface Manner {
   readonly ownPids?: boolean;
   /** Whether it has a `/dev/shm` of its own. */
   readonly ownSharedMemory?: boolean;
+  readonly workPlace?: WorkPlace;
   readonly group?: GroupDescription;
+  /** Present if its supervisor has run other containers before it. */
+  readonly earlier?: EarlierRuns;
+}
+
+/** What a supervisor's earlier containers have left in its files and counters. */
+export interface EarlierRuns {
+  /** The first of them, in whose folder the files are. */
+  readonly first: string;
+  readonly bytes: Readonly<Record<LogStream | "results", number>>;
+  readonly cpuMs: number;
 }
 
 /** All that a later agent needs to adopt a container. It is kept in the journal as JSON. */

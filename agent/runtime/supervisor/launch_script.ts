@@ -12,7 +12,14 @@ export function entering(folder: string, enclosed: boolean): string[] {
   return [`cd ${quote(folder)} 2>/dev/null || { printf '%s\\n' ${words} >&2; exit 126; }`];
 }
 
-/** The script that becomes a container's process. Later variables win over earlier ones. */
+export function exporting(variables: Iterable<readonly [name: string, value: string]>): string[] {
+  return Array.from(variables, ([name, value]) => {
+    if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`${JSON.stringify(name)} is not a name for a variable`);
+    return `export ${name}=${quote(value)}`;
+  });
+}
+
+/** The script that becomes a container's process. */
 export function launchScript(
   workDirectory: string,
   variables: Iterable<readonly [name: string, value: string]>,
@@ -20,16 +27,12 @@ export function launchScript(
   prologue: readonly string[] = [],
   beforeCommand: readonly string[] = [],
 ): string {
-  const exports = Array.from(new Map(variables), ([name, value]) => {
-    if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`${JSON.stringify(name)} is not a name for a variable`);
-    return `export ${name}=${quote(value)}`;
-  });
   if (!command[0]) throw new Error("the command is empty");
   return [
     "#!/bin/sh",
     ...prologue,
     `cd ${quote(workDirectory)} || exit 126`,
-    ...exports,
+    ...exporting(variables),
     ...beforeCommand,
     `exec ${command.map(quote).join(" ")} </dev/null`,
     "",

@@ -1,53 +1,51 @@
 import type { LogStream, NodeUsage } from "../../../protocol/mod.ts";
-import type { Consumption, ContainerProcess } from "../../logic/runtime.ts";
-import { ControlGroup } from "../limits/control_group.ts";
+import type { Consumption, ContainerProcess, LogSpool, SpoolExtent } from "../../logic/runtime.ts";
 import { Meter, sharedMemoryKb } from "../limits/meter.ts";
-import { Family, signalIfThere } from "../processes/family.ts";
-import type { ProcessInfo, ProcessTable } from "../processes/process_table.ts";
-import { FileSpool } from "./file_spool.ts";
-import { type Handle, markOf } from "./handle.ts";
-import { LONGEST_RELAY_PAUSE_MS } from "./supervisor_script.ts";
-import { KILLED, SupervisorStatus } from "./supervisor_status.ts";
+import { signalIfThere } from "../processes/family.ts";
+import type { ProcessInfo } from "../processes/process_table.ts";
+import { partOf } from "./file_spool.ts";
+import type { Handle } from "./handle.ts";
+import { RunStatus } from "./run_status.ts";
+import type { Supervisor } from "./supervisor.ts";
 
-const STREAMS: readonly LogStream[] = ["stdout", "stderr"];
-const DRAIN_LOOK_MS = 100;
-/** The most that a pipe holds, once a program has enlarged it. */
-const PIPE_BYTES = 1024 * 1024;
+/** Where each stream's spool stood when a container had ended. */
+export type StreamEnds = Readonly<Record<LogStream, SpoolExtent>>;
 
-export interface Supervision {
-  readonly folder: string;
-  readonly table: ProcessTable;
-  readonly handle: Handle;
-  readonly adopted: boolean;
-  /** Aborts when the agent is gone. */
-  readonly closed: AbortSignal;
+/** The agent's line to a runner, for one container. An adopted runner has none, and ends with its container. */
+export interface Turn {
+  /** Whether the container, which has exited, is known to have left no process. */
+  leftNothing(status: RunStatus): boolean;
+  /** Gives the streams' ends if another container can follow. Otherwise it dismisses the runner. */
+  end(status: RunStatus, wasSignalled: boolean): Promise<StreamEnds | undefined>;
 }
 
-/** A command under its supervising shell. `supervisors.ts` starts or finds that shell, and passes on what it says. */
+/** One container's command under a supervisor. Whoever started or found that one passes on what it says. */
 export class SupervisedProcess implements ContainerProcess {
   readonly handle: string;
-  readonly family: Family;
-  readonly group: ControlGroup | undefined;
-  readonly logs: Readonly<Record<LogStream, FileSpool>>;
+  readonly manner: Handle;
+  readonly supervisor: Supervisor;
+  readonly status = new RunStatus();
+  readonly logs: Readonly<Record<LogStream, LogSpool>>;
   readonly #meter: Meter;
-  readonly #supervision: Supervision;
-  readonly #status = new SupervisorStatus();
+  readonly #turn: Turn | undefined;
   readonly #exited = Promise.withResolvers<number | undefined>();
   readonly #faulted = Promise.withResolvers<string>();
-  readonly #silent = Promise.withResolvers<void>();
   #hasExited = false;
-  #isSilent = false;
+  /** The signal may have reached the runner too. */
+  #wasSignalled = false;
   #owedSignal: "SIGTERM" | "SIGKILL" | undefined;
+  #settling: Promise<void> | undefined;
+  #ends: StreamEnds | undefined;
 
-  constructor(supervision: Supervision) {
-    const { folder, table, handle, adopted } = this.#supervision = supervision;
-    const spool = (stream: LogStream): FileSpool =>
-      new FileSpool(`${folder}/${stream}`, () => this.#status.streams[stream], adopted);
-    const group = this.group = handle.group && new ControlGroup(handle.group);
-    this.family = new Family(table, handle, { mark: markOf(handle, folder), group }, !adopted);
-    this.#meter = new Meter(table, group, adopted);
+  constructor(supervisor: Supervisor, handle: Handle, turn?: Turn) {
+    const part = (stream: LogStream): LogSpool =>
+      partOf(supervisor.spools[stream], handle.earlier?.bytes[stream] ?? 0, () => this.#ends?.[stream]);
     this.handle = JSON.stringify(handle);
-    this.logs = { stdout: spool("stdout"), stderr: spool("stderr") };
+    this.manner = handle;
+    this.supervisor = supervisor;
+    this.logs = { stdout: part("stdout"), stderr: part("stderr") };
+    this.#meter = new Meter(supervisor.place.table, supervisor.group, !turn);
+    this.#turn = turn;
   }
 
   get exited(): Promise<number | undefined> {
@@ -58,135 +56,85 @@ export class SupervisedProcess implements ContainerProcess {
     return this.#faulted.promise;
   }
 
-  hear(lines: readonly string[]): void {
-    const status = this.#status;
-    for (const line of lines) status.hear(line);
-    if (status.fault) this.#faulted.resolve(status.fault);
-    if (status.exitCode !== undefined) this.#exit(status.exitCode);
+  /** Whether it is over, and its supervisor lives on for another container. */
+  get leavesSupervisor(): boolean {
+    return this.#ends !== undefined;
+  }
+
+  /** Its status or its supervisor's has changed. */
+  update(): void {
+    const { fault } = this.supervisor.status;
+    if (fault) this.#faulted.resolve(fault);
+    if (this.status.exitCode !== undefined) this.exit(this.status.exitCode);
     else if (this.#owedSignal) this.signal(this.#owedSignal);
   }
 
-  /** The supervisor has gone, and has said all that it will. */
-  silenced(machineRestarted = false): void {
-    const status = this.#status;
-    const { handle: { relayed }, adopted } = this.#supervision;
-    const neverRan = status.neverStarted || (!adopted && status.relayPids === undefined);
-    // A command that a restart of the machine has cut off is run again, with a log of its own.
-    if (relayed && !neverRan && (!machineRestarted || this.#hasExited)) {
-      const cut = machineRestarted ? "its node restarted" : "the process that copied it was killed";
-      for (const stream of STREAMS) status.streams[stream] ??= { cut };
-    }
-    // A supervisor outlasts every ordinary signal but SIGKILL.
-    this.#exit(neverRan || machineRestarted ? undefined : KILLED);
-    this.#isSilent = true;
-    this.#silent.resolve();
+  /** The first status stands. */
+  exit(code: number | undefined): void {
+    this.#hasExited = true;
+    this.#owedSignal = undefined;
+    this.#exited.resolve(code);
   }
 
   signal(signal: "SIGTERM" | "SIGKILL"): void {
-    const { handle: { relayed, ownPids }, adopted } = this.#supervision;
-    const { started, relayPids } = this.#status;
-    // Until the command has started it ignores SIGTERM, and until the relays' pids are known SIGKILL would hit them.
-    const early = !!relayed && !this.#hasExited && (signal === "SIGTERM" ? !started : relayPids === undefined);
-    this.#owedSignal = early && !adopted ? signal : undefined;
+    const { supervisor, manner: { relayed, ownPids } } = this;
+    const { relayPids } = supervisor.status;
+    this.#wasSignalled = true;
+    // Until the command has started SIGTERM would miss it, and until the relays' pids are known SIGKILL would hit them.
+    const early = !!relayed && !this.#hasExited && (signal === "SIGTERM" ? !this.status.started : !relayPids);
+    this.#owedSignal = early && this.#turn ? signal : undefined;
     if (this.#owedSignal) return;
-    if (signal === "SIGKILL") this.group?.kill();
+    if (signal === "SIGKILL") supervisor.group?.kill();
     // Where a full disk has kept their pids from this agent, the relays cannot be told from the command.
     if (!relayed || (early && signal === "SIGKILL") || (signal === "SIGTERM" && !ownPids)) {
-      return this.family.signal(signal);
+      return supervisor.family.signal(signal);
     }
-    // Oldest first: a namespace's first process must know of the stop before the command ends.
-    const targets = signal === "SIGTERM" ? this.#enclosed() : this.#members().command;
-    for (const { pid } of targets) signalIfThere(pid, signal);
+    for (const { pid } of this.#targetsOf(signal)) signalIfThere(pid, signal);
   }
 
   /** `all` lists the machine's processes, and is called only where the kernel does not keep the count. */
   measure(limitMb: number, all: () => readonly ProcessInfo[]): NodeUsage {
     return this.#meter.look(limitMb, () => {
-      const [first] = this.#enclosed(all());
-      const hasOwn = this.#supervision.handle.ownSharedMemory && this.#status.started && first !== undefined;
-      return { processes: this.#members(all()).command, sharedMemoryKb: hasOwn ? sharedMemoryKb(first.pid) : 0 };
+      const { enclosure, command } = this.supervisor.members(all());
+      const hasOwn = this.manner.ownSharedMemory && this.status.started && command.length > 0;
+      // The runner's processor time includes that of the containers before this one.
+      const processes = [...enclosure.map((process) => ({ ...process, cpuMs: 0 })), ...command];
+      return { processes, sharedMemoryKb: hasOwn ? sharedMemoryKb(command[0].pid) : 0 };
     });
   }
 
   consumption(): Consumption {
-    return this.#meter.total(this.#status.cpuMs);
+    const { cpuMs } = this.status;
+    return this.#meter.total(cpuMs && Math.max(0, cpuMs - (this.manner.earlier?.cpuMs ?? 0)));
   }
 
   remains(): boolean {
-    return !this.#hasExited || this.#members().command.length > 0;
+    return !this.#hasExited || (!this.#turn?.leftNothing(this.status) && this.supervisor.members().command.length > 0);
   }
 
-  /**
-   * The relays end with their pipes. Only a daemon that has slipped out of the container can keep a pipe open; its relay
-   * is ended once it has copied all that the pipe held, which is so when it waits for more, or has copied a pipeful.
-   */
+  /** Once nothing remains, decides whether the supervisor stays. If not, it waits until the runner is gone. */
+  settle(): Promise<void> {
+    return this.#settling ??= (async () => {
+      this.#ends = await this.#turn?.end(this.status, this.#wasSignalled);
+      if (!this.#ends) await this.supervisor.awaitRunnerEnd();
+    })();
+  }
+
   async drain(): Promise<void> {
-    if (await this.#silentWithin(DRAIN_LOOK_MS)) return;
-    // The command may have stopped its whole group.
-    this.family.signal("SIGCONT");
-    const from = { stdout: this.logs.stdout.extent().end, stderr: this.logs.stderr.extent().end };
-    const roomSinceMs = { stdout: performance.now(), stderr: performance.now() };
-    const isCopied = (stream: LogStream, asleep: boolean): boolean => {
-      const { end, full } = this.logs[stream].extent();
-      if (full) roomSinceMs[stream] = performance.now();
-      const waitsForMore = asleep && performance.now() - roomSinceMs[stream] > 2 * LONGEST_RELAY_PAUSE_MS;
-      return waitsForMore || end - from[stream] > PIPE_BYTES;
-    };
-    while (!await this.#silentWithin(DRAIN_LOOK_MS) && !this.#supervision.closed.aborted) {
-      const asleep = this.#members().helpers.every((helper) => helper.asleep);
-      const open = STREAMS.filter((stream) => !this.#status.streams[stream]);
-      for (const stream of open) {
-        if (isCopied(stream, asleep)) this.#endStream(`${stream} ${this.logs[stream].extent().end}`);
-        else if (this.logs[stream].stuck) this.#endStream(`${stream} failed`);
-      }
-      if (STREAMS.every((stream) => this.#status.streams[stream])) this.destroy();
-    }
+    await this.settle();
+    if (!this.leavesSupervisor) await this.supervisor.drain();
   }
 
   destroy(): void {
-    this.group?.kill();
-    this.family.signal("SIGKILL");
+    this.supervisor.destroy();
   }
 
-  /** Speaks for a relay that is about to be killed, to the next agent too. */
-  #endStream(line: string): void {
-    this.hear([line]);
-    try {
-      Deno.writeTextFileSync(`${this.#supervision.folder}/status`, `${line}\n`, { append: true });
-    } catch {
-      // The next agent would mark a gap.
-    }
-  }
-
-  async #silentWithin(ms: number): Promise<boolean> {
-    if (this.#isSilent) return true;
-    let timer;
-    await Promise.race([this.#silent.promise, new Promise((resolve) => timer = setTimeout(resolve, ms))]);
-    clearTimeout(timer);
-    return this.#isSilent;
-  }
-
-  #exit(code: number | undefined): void {
-    this.#hasExited = true;
-    this.#exited.resolve(code);
-  }
-
-  /** The command's processes, without a wrapper that only waits to pass their status on. */
-  #enclosed(all?: readonly ProcessInfo[]): ProcessInfo[] {
-    const { ownPids, pid: leader } = this.#supervision.handle;
-    return this.#members(all).command.filter(({ parent }) => !ownPids || parent !== leader);
-  }
-
-  /** The helpers are the leader, and the relays with their children. The oldest come first. */
-  #members(all?: readonly ProcessInfo[]): { command: ProcessInfo[]; helpers: ProcessInfo[] } {
-    const members = this.family.members(all).toSorted((a, b) => a.started - b.started || a.pid - b.pid);
-    const leader = this.family.leader.pid;
-    const relays = members.filter(({ pid, parent }) => parent === leader && this.#status.relayPids?.includes(pid));
-    const helpers = new Set(relays);
-    for (const helper of helpers) {
-      for (const member of members) if (member.parent === helper.pid) helpers.add(member);
-    }
-    for (const member of members) if (member.pid === leader && this.#supervision.handle.relayed) helpers.add(member);
-    return { command: members.filter((member) => !helpers.has(member)), helpers: [...helpers] };
+  #targetsOf(signal: "SIGTERM" | "SIGKILL"): ProcessInfo[] {
+    const { enclosure, command } = this.supervisor.members();
+    // A namespace's first process must know of the stop before the command ends. Its wrapper only waits.
+    if (signal === "SIGTERM") return [...enclosure.slice(1), ...command];
+    // The runner is spared to say what the command has used, unless its own end would sweep a whole namespace.
+    const spared = command.length > 0 && !this.#hasExited && !this.manner.ownPids;
+    return spared ? command : [...enclosure, ...command];
   }
 }

@@ -1,18 +1,20 @@
 /**
  * The shell that leads a container's session, and outlives the agent.
  *
- * It holds back until the agent has journaled its pid, so a command runs only if the journal knows of it. The command's
- * stdout and stderr are pipes, each read by a relay that copies it to the stream's spool (see `file_spool.ts`). What
- * happens is written to the agent's pipe (4) and, for a later agent, to the file `status` (5): see
- * `supervisor_status.ts`. Every task pays for each fork here, so there are three: the command and its two relays.
+ * It starts two relays and the runner (see `runner_script.ts`). The runner's stdout and stderr are pipes, each read by a
+ * relay that copies it to the stream's spool (see `file_spool.ts`). What happens is written to the agent's pipe (4) and,
+ * for a later agent, to the file `status` (5): see `supervisor_status.ts`.
  *
- * Its first argument is the `cgroup.procs` for the command to join, or empty. Any others are a wrapper, which encloses
- * the command. The supervisor stays outside both, so a task can neither starve it nor forge what it says.
+ * Its first argument is the `cgroup.procs` for the runner to join, or empty. The others are the runner's command, which
+ * may enclose it. The supervisor stays outside both, so a task can neither starve it nor forge what it says.
  */
 import { RING_SLOTS, SEGMENT_BYTES } from "./file_spool.ts";
 
+/** In its first container's folder. They are made beforehand, so that only the agent's account can read them. */
+export const SUPERVISOR_FILES = ["stdout", "stderr", "status", "results"];
+
 /** The shell ignores these, so that a signal to the whole group reaches the command alone. */
-const SIGNALS = "HUP INT QUIT ALRM TERM USR1 USR2";
+export const SIGNALS = "HUP INT QUIT ALRM TERM USR1 USR2";
 /** `dd` counts reads, however short. Small blocks let it make many before it must be started again. */
 const BLOCK_BYTES = 8192;
 export const LONGEST_RELAY_PAUSE_MS = 250;
@@ -57,7 +59,7 @@ const AWAIT_ROOM = `await_room() {
  * that cannot fork exits on the spot, hence the trap.
  */
 const RELAY = `relay() {
-  exec <&6 3>&- 6<&- 7>&-
+  exec <&6 >&4 3>&- 6<&- 7>&-
   stream=$1 file=$1 slot=0 start=0 header=0 size=0
   trap 'tell $stream \${ending:-failed Cannot fork}' EXIT
   while count=$(((${SEGMENT_BYTES} - size) / ${BLOCK_BYTES})); copy bs=${BLOCK_BYTES} count=$count; do
@@ -85,41 +87,25 @@ const START_RELAY = `start_relay() {
   exec 6<&- 8<&- 9>&-
 }`;
 
-/**
- * A wrapper gets the launch script as its input and the task's stderr on 7; what it prints on 2 goes to the agent. Its
- * last step before the command is this line.
- */
-export const ANNOUNCE_START =
-  `trap '' PIPE; { echo started >&5; echo started >&4; } 2>/dev/null; trap - PIPE; exec 2>&7 4>&- 5>&- 7>&-`;
-
-/** The agent sends SIGTERM only after `started`, when it is no longer ignored. A dead agent's pipe raises SIGPIPE. */
-const RUN_COMMAND = `(
-  trap - ${SIGNALS}
-  [ -z "$1$2" ] || tell relays $relays
+/** The supervisor's own stdin and stdout are the runner's line to the agent. */
+const START_RUNNER = `(
+  trap - PIPE ${SIGNALS}
   [ -z "$1" ] || echo 0 >"$1" || exit
-  if [ "$2" ]; then
-    shift
-    trap - PIPE
-    exec "$@" <launch.sh >&3 3>&-
-  fi
-  tell started $relays
-  trap - PIPE
-  exec >&3 2>&7 3>&- 4>&- 5>&- 7>&-
-  . ./launch.sh
+  shift
+  exec "$@" 2>&1 >&3 3>&- 4>&- 5>>results
 )`;
 
 export const SUPERVISOR = `trap '' PIPE ${SIGNALS}
-exec 5>>status 4>&1 2>&1
+exec 5>>status 4>&2
 tell() { echo "$*" >&5; echo "$*" >&4; } 2>/dev/null
-read -r go || { tell never-started; exit; }
 set -f
 ${[OPEN_PIPE, COPY, AWAIT_ROOM, RELAY, START_RELAY].join("\n")}
 start_relay stdout
 exec 3>&7
 start_relay stderr
-${RUN_COMMAND}
+tell relays $relays
+${START_RUNNER}
 code=$?
-exec 3>&- 7>&-
-{ times >&5; times >&4; } 2>/dev/null
+exec >&4 3>&- 7>&-
 tell $code
 wait`;

@@ -54,6 +54,11 @@ Deno.test("with cgroup v2", async (t) => {
       assert.ok(peakMemoryMb >= 40 && peakMemoryMb < 50 && cpuMs > 0, JSON.stringify(found.withinSize));
     });
 
+    await step("a container that follows another under its supervisor has a group and limits of its own", () => {
+      const { shared, groupLeft, killedFor } = found.successor;
+      assert.deepEqual([shared, groupLeft, killedFor], [true, false, "container"]);
+    });
+
     const [one, three] = found.shares.cpuMs;
     await step(`busy tasks of 1 and 3 vcores get the processor near 1 to 3 (${(three / one).toFixed(2)})`, () => {
       assert.ok(three / one > 2.5 && three / one < 3.5);

@@ -4,7 +4,7 @@ import { finish, openHost, textOf } from "../../agent/open_host.ts";
 
 const read = (path) => Deno.readTextFileSync(path).trim();
 const pathOf = (process) => JSON.parse(process.handle).group.path;
-const cpuOf = (process) => process.group.now().cpuMs;
+const cpuOf = (process) => process.supervisor.group.now().cpuMs;
 const sized = (memoryMb, vcores = 1, more = {}) => ({ owner: false, size: { memoryMb, vcores, ...more } });
 /** Eight busy processes on one processor, so that two containers have to share it. */
 const BUSY = "echo ready; exec taskset 1 sh -c 'for i in 1 2 3 4 5 6 7 8; do while :; do :; done & done; wait'";
@@ -30,7 +30,7 @@ async function run(script, options) {
 
 /** The processor time that each gets while the first gets `cpuMs`, and how long that takes. */
 async function race(processes, cpuMs) {
-  await until("their loops", () => processes.every((process) => process.group.pids().length > 8));
+  await until("their loops", () => processes.every((process) => process.supervisor.group.pids().length > 8));
   const [beganMs, before] = [performance.now(), processes.map(cpuOf)];
   await until("enough work", () => cpuOf(processes[0]) - before[0] >= cpuMs);
   const result = {
@@ -50,9 +50,21 @@ found.sharedMemory = await run("dd if=/dev/zero of=/dev/shm/large bs=1M count=12
 found.sharedMemoryLeft = Array.from(Deno.readDirSync("/dev/shm"), ({ name }) => name);
 found.shares = await race([await start(BUSY, sized(64, 1)), await start(BUSY, sized(64, 3))], 800);
 
+// This machine is so slow that a supervisor may be given up between two containers.
+for (let tries = 0; tries < 5 && !found.successor?.shared; tries++) {
+  const first = await start("true", sized(48));
+  await finish(first);
+  await node.host.runtime.clean(`container_${serial}`);
+  node.host.runtime.retire(`container_${serial}`);
+  const second = await start(burst(120), sized(48));
+  await finish(second);
+  const groupLeft = await Deno.stat(pathOf(first)).then(() => true, () => false);
+  found.successor = { shared: first.manner.pid === second.manner.pid, groupLeft, ...second.consumption() };
+}
+
 const flood = await start("(for i in $(seq 200); do sleep 600 & done); echo over; exec sleep 600", sized(256));
 await until("the flood", () => textOf(flood));
-found.flood = { processes: flood.group.pids().length, stderr: textOf(flood, "stderr") };
+found.flood = { processes: flood.supervisor.group.pids().length, stderr: textOf(flood, "stderr") };
 flood.signal("SIGKILL");
 await finish(flood);
 

@@ -113,6 +113,37 @@ for (const setUp of SET_UPS) {
       assert.ok(existsSync(machine.outside(`${HOME}/.ssh/id`)));
     });
 
+    await t.step("an array's tasks follow each other in an enclosure, and find nothing of the last", async () => {
+      const leavings = [": >mine", ": >/tmp/mine", ": >/dev/shm/mine", "setsid sleep 600 &", "ipcmk -Q >/dev/null"];
+      const script =
+        `found=$(ls -A . /dev/shm | grep mine; ls /tmp | grep mine; grep -ls '^sleep$' /proc/*/comm; ipcs -q | grep 0x)
+        echo $HEDDLE_TASK_INDEX $(cut -d ' ' -f 22 /proc/1/stat) "[$found]"
+        case $((HEDDLE_TASK_INDEX % 20)) in ${
+          leavings.map((line, index) => `${index * 4}) ${line}\n;;`).join(" ")
+        } esac`;
+      const { stdout, containers } = await ada.run(script, { count: 60, memoryMb: 8192 });
+      const rows = stdout.trim().split("\n").map((line) => line.split(" "));
+      assert.deepEqual(rows.map(([index, , found]) => `${index} ${found}`), rows.map((_, index) => `${index} []`));
+      assert.equal(rows.length, 60);
+      assert.ok(new Set(rows.map(([, started]) => started)).size < 45, "some have shared an enclosure");
+      assert.ok(existsSync(machine.outside(`${machine.agentData}/containers/${containers[20].id}/work/mine`)));
+    });
+
+    await t.step("each task of an array has its own inputs and outputs", async () => {
+      const files = [await ada.client.upload("in", "given")];
+      const { id } = await ada.run("mv in out$HEDDLE_TASK_INDEX", { count: 3, memoryMb: 8192, files, outputs: ["."] });
+      assert.deepEqual(await outputsOf(ada.client, id), { out0: "given", out1: "given", out2: "given" });
+      assert.equal((await ada.run("cat in", { count: 3, memoryMb: 8192, files })).stdout, "givengivengiven");
+    });
+
+    await t.step("a runner that its task has taken over is gone before the outputs are read", async () => {
+      const word = `heddle-${crypto.randomUUID()}`;
+      const script = `echo "exec sh -c 'while :; do :; done' ${word}" >/proc/1/fd/0; echo own >own`;
+      assert.deepEqual(await outputsOf(ada.client, (await ada.run(script, { outputs: ["own"] })).id), { own: "own\n" });
+      await ada.run(script);
+      await until("the runner's end", () => processesNamed(word).length === 0);
+    });
+
     await t.step("it sees the device files of its own GPUs alone", async () => {
       const script = "echo $CUDA_VISIBLE_DEVICES $(ls /dev | grep nvidia) $(cat /dev/nvidia? | head -c 1 | wc -c)";
       const resources = { "yarn.io/gpu": 1 };

@@ -8,9 +8,12 @@ import { command } from "./rows/command.ts";
 import { allocationRate, backlog, capacityChanges, growth, hardPaths } from "./rows/engine.ts";
 import { onDenokv, onFarKv, onFile } from "./rows/http.ts";
 import { emptyStart, largePool } from "./rows/large_pool.ts";
+import { sandboxedTasks, tasks } from "./rows/tasks.ts";
 import { Run } from "./run.ts";
 
 const ROWS: Readonly<Record<string, (run: Run) => Promise<Figure[]>>> = {
+  "tasks": tasks,
+  "sandboxed-tasks": sandboxedTasks,
   "flat": (run) => allocationRate(run, "flat"),
   "tenth": (run) => allocationRate(run, "tenth"),
   "churn": (run) => allocationRate(run, "churn"),

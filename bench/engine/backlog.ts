@@ -111,7 +111,7 @@ class BusyPool {
   #settle(): Container[] {
     const granted = [...this.#runner.settle(Infinity)].flat();
     this.#reasons.update();
-    this.#core.discardChanges();
+    this.#core.takeChanges();
     return granted;
   }
 }

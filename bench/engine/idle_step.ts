@@ -7,7 +7,7 @@ const ROUNDS = 15;
 
 const cores = Deno.args.map((file) => {
   const core = new Core({ expiries: false });
-  new Play(JSON.parse(Deno.readTextFileSync(file)), { core, afterStep: () => core.discardChanges() }).run();
+  new Play(JSON.parse(Deno.readTextFileSync(file)), { core, afterStep: () => core.takeChanges() }).run();
   return core;
 });
 const bestNs = cores.map(() => Infinity);

@@ -6,6 +6,7 @@ import { releaseBooking, releaseHolds } from "../holds/updates.ts";
 import { settleUseOnMove } from "../lifecycle/past_use.ts";
 import { tidyQueue } from "../lifecycle/queues.ts";
 import { finishIfDone } from "../lifecycle/tasks.ts";
+import type { Draft } from "../records/changes.ts";
 import { type ApplicationRecord, attemptKey } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
@@ -16,10 +17,11 @@ import { enterQueue, placeInQueue, type Requester, requireRoomIn, requireTimeout
 import { grantableSize, usableLabel } from "./sizes.ts";
 import type { Queue } from "../view/mod.ts";
 
+const NONE: readonly string[] = [];
+
 export function reserveApplicationId(state: State): number {
-  state.saveCounter();
   const cluster = state.clusters.get(0)!;
-  state.clusters.put(0, { ...cluster, nextApplication: cluster.nextApplication + 1 });
+  state.clusters.put(0, { ...cluster, nextApplication: cluster.nextApplication + 1, nextId: state.nextId });
   return cluster.nextApplication;
 }
 
@@ -56,16 +58,15 @@ export function submitApplication(state: State, submission: HostedSubmission): n
     ["start", "saved", "accept"],
     state.wallMs,
   );
-  const app = state.applications.add(id, {
+  const record: Draft<ApplicationRecord> = {
     id,
     name,
     user,
     groups,
-    ...(submission.unixAccount !== undefined && { unixAccount: submission.unixAccount }),
     queue: queue.path,
     priority: allowedPriority(state, queue, priority, requester),
     type: submission.type ?? "YARN",
-    tags: submission.tags ?? [],
+    tags: submission.tags ?? NONE,
     kind,
     maxAttempts: kind === "managed" ? attempts : 1,
     keepContainers: submission.keepContainers ?? false,
@@ -74,24 +75,20 @@ export function submitApplication(state: State, submission: HostedSubmission): n
     stage: blocked ? "blocked" : "queued",
     attempt: 1,
     failures: 0,
-    blacklist: [],
+    blacklist: NONE,
     progress: 0,
     finalStatus: "UNDEFINED",
     diagnostics: "",
     submittedMs: state.nowMs,
-    ...(master && {
-      master: {
-        size: grantableSize(state, queue, master),
-        label: usableLabel(state, queue, master.label),
-        ...(master.launch && { launch: master.launch }),
-      },
-    }),
-    ...(dependencies.length > 0 && { dependencies }),
-    ...(rerunOf && { rerunOf }),
-    ...(submission.onHold && { onHold: { by: user, byAdministrator: false } }),
-    ...(master && submission.plainMaster && { plainMaster: true }),
-    ...(lifetimeMs < Infinity && { killAtMs: state.nowMs + lifetimeMs }),
-  });
+  };
+  if (master) record.master = masterOf(state, queue, master);
+  if (submission.unixAccount !== undefined) record.unixAccount = submission.unixAccount;
+  if (dependencies.length > 0) record.dependencies = dependencies;
+  if (rerunOf) record.rerunOf = rerunOf;
+  if (submission.onHold) record.onHold = { by: user, byAdministrator: false };
+  if (master && submission.plainMaster) record.plainMaster = true;
+  if (lifetimeMs < Infinity) record.killAtMs = state.nowMs + lifetimeMs;
+  const app = state.applications.add(id, record);
   startAttempt(state, app);
   if (kind === "masterless") {
     putAsks(state, app, asks!);
@@ -103,8 +100,14 @@ export function submitApplication(state: State, submission: HostedSubmission): n
   return id;
 }
 
+function masterOf(state: State, queue: Queue, master: NonNullable<Submission["master"]>): ApplicationRecord["master"] {
+  const size = grantableSize(state, queue, master);
+  const label = usableLabel(state, queue, master.label);
+  return master.launch ? { size, label, launch: master.launch } : { size, label };
+}
+
 function kindOf({ master, unmanaged, asks }: Submission): ApplicationRecord["kind"] {
-  if ([master, unmanaged, asks?.length].filter(Boolean).length !== 1) {
+  if (Number(!!master) + Number(!!unmanaged) + Number(!!asks?.length) !== 1) {
     throw new Refusal("invalid-request", "Cannot submit an application: give one of master, unmanaged and asks");
   }
   return master ? "managed" : unmanaged ? "unmanaged" : "masterless";

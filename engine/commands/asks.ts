@@ -1,5 +1,6 @@
 import { Refusal } from "../values/errors.ts";
 import { IndexSet } from "../values/indices.ts";
+import type { Draft } from "../records/changes.ts";
 import type { AskRecord } from "../records/records.ts";
 import type { AskInput } from "../values/inputs.ts";
 import { trimHolds } from "../holds/updates.ts";
@@ -26,9 +27,12 @@ function countOf({ count = 1 }: AskInput, gang: boolean): number {
   return requireInteger(gang ? "the gang's count" : "count", count, 0, gang ? MAX_GANG_MEMBERS : MAX_INT32);
 }
 
-/** Which tasks it runs. */
-function tasksOf(app: Application, input: AskInput): Pick<AskRecord, "count" | "indices" | "arraySize"> {
-  if (input.indices === undefined) return { count: countOf(input, input.gang ?? false) };
+/** Which tasks it runs, where that is not all. */
+function partOfArray(
+  app: Application,
+  input: AskInput,
+): Pick<AskRecord, "count" | "indices" | "arraySize"> | undefined {
+  if (input.indices === undefined) return undefined;
   const refusal = (cause: string): Refusal => new Refusal("invalid-request", `Cannot accept the indices: ${cause}`);
   if (app.record.kind !== "masterless") throw refusal("a master numbers its own tasks");
   if (input.gang) throw refusal("a gang runs all its members");
@@ -60,14 +64,17 @@ function add(state: State, app: Application, name: string, input: AskInput): voi
   tags?.forEach(requireTag);
   const timeoutMs = timeoutIn(app.queue, input.timeoutMs);
   const id = state.takeId();
-  state.asks.add(id, {
+  const revision = requireInteger("revision", input.revision ?? 0, 0);
+  const part = partOfArray(app, input);
+  const count = part?.count ?? countOf(input, gang);
+  const throttle = throttleOf(input, gang);
+  const record: Draft<AskRecord> = {
     id,
     app: app.record.id,
     attempt: app.record.attempt,
     name,
-    revision: requireInteger("revision", input.revision ?? 0, 0),
-    ...tasksOf(app, input),
-    ...throttleOf(input, gang),
+    revision,
+    count,
     size: grantableSize(state, app.queue, input),
     priority: requireInteger("priority", input.priority ?? 1, -MAX_INT32, MAX_INT32),
     label: usableLabel(state, app.queue, input.label),
@@ -75,14 +82,15 @@ function add(state: State, app: Application, name: string, input: AskInput): voi
     gang,
     retries: requireInteger("retries", input.retries ?? 0, 0, MAX_INT32),
     createdMs: state.nowMs,
-    ...(timeoutMs < Infinity && { timeoutMs }),
-    ...(launch && { launch }),
-    ...(nodes?.length ? { nodes: [...nodes] } : undefined),
-    ...(racks?.length ? { racks: racks.map(rackPath) } : undefined),
-    ...(strict && { strict }),
-    ...(tags?.length ? { tags: [...new Set(tags)] } : undefined),
-    ...(constraint ? { constraint } : undefined),
-  });
+  };
+  if (launch) record.launch = launch;
+  if (timeoutMs < Infinity) record.timeoutMs = timeoutMs;
+  if (nodes?.length) record.nodes = [...nodes];
+  if (racks?.length) record.racks = racks.map(rackPath);
+  if (strict) record.strict = strict;
+  if (tags?.length) record.tags = [...new Set(tags)];
+  if (constraint) record.constraint = constraint;
+  state.asks.add(id, Object.assign(record, part, throttle));
 }
 
 function revise(state: State, ask: Ask, input: AskInput): void {

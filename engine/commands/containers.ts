@@ -6,7 +6,7 @@ import { advance, CONTAINER } from "../records/states.ts";
 import type { ContainerEnd, ContainerRecord, EndCause } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { requireProgress, STALE_FRACTION } from "./masters.ts";
-import type { Container } from "../view/mod.ts";
+import type { Application, Container } from "../view/mod.ts";
 
 /** Reports may be repeated or late, so one about a container that has ended is no error. */
 function liveOn(state: State, nodeId: string, id: number): Container | undefined {
@@ -25,15 +25,23 @@ export function containerPreparing(state: State, nodeId: string, id: number): vo
 
 export function containerStarted(state: State, nodeId: string, id: number): void {
   const container = liveOn(state, nodeId, id);
-  if (!container || container.record.state === "RUNNING" || container.record.state === "STOPPING") return;
-  const started = { ...container.record, state: advance(CONTAINER, container.record.state, "start") };
+  if (container) startContainer(state, container);
+}
+
+export function startContainer(state: State, container: Container): void {
+  if (container.record.state !== "ALLOCATED" && container.record.state !== "ACQUIRED") return;
+  const started = { ...container.record };
+  started.state = advance(CONTAINER, started.state, "start");
   if (container.ask.record.timeoutMs !== undefined) started.startedMs = state.nowMs;
   replaceContainer(state, container, started);
-  const { attempt } = container.app;
-  if (!container.ask.record.master || !isCurrentMaster(container) || attempt!.record.state !== "ALLOCATED") return;
-  const { plainMaster } = container.app.record;
-  advanceAttempt(state, attempt!, plainMaster ? "register" : "launch");
-  if (plainMaster) advanceApplication(state, container.app, ["run"]);
+  if (container.ask.record.master && isCurrentMaster(container)) masterStarted(state, container.app);
+}
+
+function masterStarted(state: State, app: Application): void {
+  if (app.attempt!.record.state !== "ALLOCATED") return;
+  const { plainMaster } = app.record;
+  advanceAttempt(state, app.attempt!, plainMaster ? "register" : "launch");
+  if (plainMaster) advanceApplication(state, app, ["run"]);
 }
 
 export function containerEnded(state: State, nodeId: string, id: number, outcome: ContainerEnd): void {

@@ -13,6 +13,7 @@ import { audit } from "../state/audit.ts";
 import { type ChangeSet, entriesBefore, type Entry } from "../records/changes.ts";
 import { allEntries, applyEntries } from "../state/recovery.ts";
 import { State } from "../state/state.ts";
+import { emptyList } from "../values/lists.ts";
 import type { Container } from "../view/mod.ts";
 
 export interface CoreOptions extends Plugins {
@@ -20,6 +21,8 @@ export interface CoreOptions extends Plugins {
   readonly seed?: number;
   /** False for a driver whose nodes and masters send no heartbeats: none of them then expires. */
   readonly expiries?: boolean;
+  /** False for a driver that stores nothing, and so never calls `takeChanges`. */
+  readonly changeSets?: boolean;
   /** How many ended containers each application keeps before `endedToForget` lists them. */
   readonly endedKept?: number;
 }
@@ -54,6 +57,7 @@ export class Core {
       },
       nodeScore: (state) => nodeScore(state, options, this.#faults),
       expiries: options.expiries ?? true,
+      changeSets: options.changeSets ?? true,
       endedKept: options.endedKept,
     });
     this.#modes = new Modes(this.state, options.seed ?? 1);
@@ -97,7 +101,7 @@ export class Core {
   /** Fires the timers that are due, preempts if it is time, and commits up to `budget` proposals. */
   step(budget = Infinity): StepOutcome {
     const { state } = this;
-    const granted: Container[] = [];
+    const granted = emptyList<Container>();
     fireDeadlines(state);
     failUnresponsiveMasters(state);
     reviewBlocked(state);
@@ -149,11 +153,6 @@ export class Core {
   takeChanges(): ChangeSet {
     this.state.saveCounter();
     return this.state.journal.take();
-  }
-
-  /** For a driver that stores nothing. */
-  discardChanges(): void {
-    this.state.journal.discard();
   }
 
   undo(changes: ChangeSet): void {

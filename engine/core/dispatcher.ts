@@ -2,15 +2,18 @@ import { ReadyHolds } from "../holds/ready.ts";
 import { releaseHolds } from "../holds/updates.ts";
 import type { State } from "../state/state.ts";
 import type { Container } from "../view/mod.ts";
-import type { Proposal } from "../view/planner.ts";
+import type { Planner, Proposal } from "../view/planner.ts";
 import { Admission, type Gate } from "./admission.ts";
-import { commit } from "./committer.ts";
+import { commit, commitNamed } from "./committer.ts";
 import { Handover } from "./handover.ts";
 import type { RunningScheduler } from "./schedulers.ts";
 import { reviewWarnings } from "./warnings.ts";
 
 /** A planner has had its say once this many of its proposals in one step have been dropped or have only booked. */
 const MAX_FRUITLESS_A_STEP = 1000;
+
+type Committed = Proposal["type"] | "run";
+type Outcome = Committed | "book" | "dropped" | undefined;
 
 /** Joins the configured planner to the committer. All of it is soft state, made anew with the state's entities. */
 export class Dispatcher {
@@ -67,30 +70,59 @@ export class Dispatcher {
     return tree ? (this.#readyHolds.next() ?? tree.next()) !== undefined : this.#state.hasDemand;
   }
 
-  /** Commits one proposal other than a booking and returns it, or nothing if there is none to be had. */
-  dispatch(granted: Container[], node?: string): Proposal | undefined {
-    const state = this.#state;
-    const { planner, plugInLimits } = this.scheduler;
+  /** Commits up to `budget` proposals, where a run counts once for each container. False if there are no more. */
+  dispatchUpTo(budget: number, granted: Container[]): boolean {
+    for (let left = budget; left > 0;) {
+      const before = granted.length;
+      const type = this.dispatch(granted, undefined, left);
+      if (type === undefined) return false;
+      left -= type === "run" ? granted.length - before : 1;
+    }
+    return true;
+  }
+
+  /** Commits one proposal other than a booking and returns its type, or nothing if there is none to be had. */
+  dispatch(granted: Container[], node: string | undefined, longestRun = 1): Committed | undefined {
     while (this.#fruitless < MAX_FRUITLESS_A_STEP) {
       this.catchUp();
-      const held = this.#readyHolds.next();
-      const proposal = held ?? planner.next(node);
-      if (proposal === undefined) return undefined;
-      const committed = commit(state, plugInLimits, proposal, granted);
-      if (committed && proposal.type !== "book") return proposal;
+      const outcome = this.#commitHeld(granted) ?? this.#commitPlanned(granted, node, longestRun);
+      if (outcome !== "dropped" && outcome !== "book") return outcome;
       this.#fruitless++;
-      if (proposal.type === "book") continue;
-      if (held) releaseHolds(state, state.asks.get(held.ask)!);
-      else planner.dropped?.(proposal);
     }
     return undefined;
+  }
+
+  #commitHeld(granted: Container[]): Outcome {
+    const proposal = this.#readyHolds.next();
+    if (proposal === undefined) return undefined;
+    if (commit(this.#state, this.scheduler.plugInLimits, proposal, granted)) return proposal.type;
+    releaseHolds(this.#state, proposal.ask);
+    return "dropped";
+  }
+
+  #commitPlanned(granted: Container[], node: string | undefined, longestRun: number): Outcome {
+    const { tree, planner, plugInLimits } = this.scheduler;
+    if (tree === undefined) return this.#commitFromPlugIn(planner, granted, node);
+    const proposal = tree.next(node, longestRun);
+    if (proposal === undefined) return undefined;
+    if (commit(this.#state, plugInLimits, proposal, granted)) return proposal.type;
+    if (proposal.type !== "book") tree.dropped(proposal);
+    return "dropped";
+  }
+
+  #commitFromPlugIn(planner: Planner, granted: Container[], node: string | undefined): Outcome {
+    const proposal = planner.next(node);
+    if (proposal === undefined) return undefined;
+    if (commitNamed(this.#state, this.scheduler.plugInLimits, proposal, granted)) return proposal.type;
+    planner.dropped?.(proposal);
+    return "dropped";
   }
 
   preempt(granted: Container[]): void {
     const state = this.#state;
     const { planner, plugInLimits } = this.scheduler;
     if (this.preempting || state.holds.size + state.warned.size > 0) reviewWarnings(state);
-    for (const proposal of planner.preempt?.() ?? []) commit(state, plugInLimits, proposal, granted);
+    for (const proposal of planner.preempt?.() ?? []) commitNamed(state, plugInLimits, proposal, granted);
     this.preempting = state.holds.size > 0;
   }
 

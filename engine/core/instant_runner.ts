@@ -1,4 +1,4 @@
-import { containerStarted } from "../commands/containers.ts";
+import { startContainer } from "../commands/containers.ts";
 import { reviewPause } from "../lifecycle/acknowledgements.ts";
 import { abort, isCurrentMaster, stop } from "../lifecycle/containers.ts";
 import type { Application, Container } from "../view/mod.ts";
@@ -25,7 +25,7 @@ export class InstantRunner {
   step(budget?: number): StepOutcome {
     const { state } = this.#core;
     const { more, granted } = this.#core.step(budget);
-    for (const { record } of granted) containerStarted(state, record.node, record.id);
+    for (let index = 0; index < granted.length; index++) startContainer(state, granted[index]);
     const freesSpace = state.stopping.size > 0;
     this.carryOutStops();
     return { more: more || freesSpace, granted };
@@ -54,7 +54,7 @@ export class InstantRunner {
     const { state } = this.#core;
     while (state.stopping.size + state.ended.size > 0) {
       for (const container of state.stopping) abort(state, container, "killed", "");
-      for (const container of state.ended) this.#forget(container);
+      while (state.ended.size > 0) this.#forget(state.ended.first!);
     }
   }
 

@@ -37,8 +37,7 @@ export class Modes {
     if (mode.kind === "heartbeat") return this.#serveHeartbeats(dispatcher, mode, budget, granted);
     if (this.heartbeats.size > 0) this.heartbeats.clear();
     if (mode.kind === "asynchronous") return this.#goRound(dispatcher, mode, budget, granted);
-    for (let left = budget; left > 0; left--) if (dispatcher.dispatch(granted) === undefined) return false;
-    return true;
+    return dispatcher.dispatchUpTo(budget, granted);
   }
 
   #serveHeartbeats(dispatcher: Dispatcher, mode: ModeOf<"heartbeat">, budget: number, granted: Container[]): boolean {
@@ -54,7 +53,7 @@ export class Modes {
   #takeTurn(dispatcher: Dispatcher, mode: ModeOf<"heartbeat">, node: Node, granted: Container[]): void {
     let offSwitch = 0;
     for (let given = 0; given < mode.maxAssignments && offSwitch < mode.maxOffSwitchAssignments; given++) {
-      if (dispatcher.dispatch(granted, node.record.id)?.type !== "allocate") return;
+      if (dispatcher.dispatch(granted, node.record.id) !== "allocate") return;
       if (localityOf(this.#state, granted.at(-1)!.ask, node) === "any") offSwitch++;
     }
   }
@@ -69,10 +68,10 @@ export class Modes {
       if (round.committed - before >= budget) return true;
       const position = starts[round.turns % starts.length] + Math.floor(round.turns / starts.length);
       const id = ring[position % ring.length];
-      const proposal = this.#state.nodes.get(id)?.usable ? dispatcher.dispatch(granted, id) : undefined;
+      const committed = this.#state.nodes.get(id)?.usable && dispatcher.dispatch(granted, id);
       round.turns++;
-      round.idle = proposal ? 0 : round.idle + 1;
-      if (proposal) round.committed++;
+      round.idle = committed ? 0 : round.idle + 1;
+      if (committed) round.committed++;
     }
     this.#round = undefined;
     return round.committed > 0;

@@ -2,6 +2,7 @@
 import { slotsLeftTo } from "../holds/bookings.ts";
 import { areEligibleTogether, isGang } from "../holds/gangs.ts";
 import { countByNode, hasRoomOn, isReservation, reservedCount } from "../holds/holds.ts";
+import { type Placement, type Run, takesAnyNode } from "../holds/proposals.ts";
 import { type Limit, requestFor } from "../limits/limit.ts";
 import { overMaximum } from "../limits/queue_maximum.ts";
 import { mayUseLabel } from "../limits/standing.ts";
@@ -11,47 +12,67 @@ import { fits, scaled } from "../values/resources.ts";
 import type { Ask, Booking, Node, Partition, StateView } from "../view/mod.ts";
 import type { Proposal } from "../view/planner.ts";
 
-/** The proposal's nodes, if they all take the ask's containers and are as many as it may have. */
-export function nodesOf(state: StateView, ask: Ask, { nodes: ids }: Proposal): Node[] | undefined {
-  if (ids.length < Math.max(1, ask.grantCount) || ids.length > ask.demand) return undefined;
-  const nodes = ids.map((id) => state.nodes.get(id)!);
-  for (const node of nodes) {
-    if (node === undefined || !isOpenTo(state, ask, node)) return undefined;
-    if (isGang(ask) && node.partition !== nodes[0].partition) return undefined;
-  }
-  return nodes;
-}
-
-function isOpenTo(state: StateView, ask: Ask, { usable, record: { label } }: Node): boolean {
-  return usable && (label === ask.record.label ? mayUseLabel(ask.app.queue, label) : mayBorrow(state, ask, label));
-}
-
-/** Space that the ask holds already has passed them, and counts as used. */
-export function isWithinLimits(
+/** What is asked of a proposal of any type. */
+export function mayHave(
   state: StateView,
   limits: readonly Limit[],
   ask: Ask,
   nodes: readonly Node[],
   type: Proposal["type"],
 ): boolean {
-  if (limits.length === 0) return true;
+  return areOpenTo(state, ask, nodes) && (limits.length === 0 || isWithinLimits(state, limits, ask, nodes, type));
+}
+
+/** Whether the nodes all take the ask's containers, and are as many as it may have. */
+function areOpenTo(state: StateView, ask: Ask, nodes: readonly Node[]): boolean {
+  if (nodes.length === 0 || nodes.length < ask.grantCount || nodes.length > ask.demand) return false;
+  for (let index = 0; index < nodes.length; index++) {
+    if (!isOpenTo(state, ask, nodes[index])) return false;
+    if (index > 0 && isGang(ask) && nodes[index].partition !== nodes[0].partition) return false;
+  }
+  return true;
+}
+
+function isOpenTo(state: StateView, ask: Ask, { usable, partition: { label } }: Node): boolean {
+  return usable && (label === ask.record.label ? mayUseLabel(ask.app.queue, label) : mayBorrow(state, ask, label));
+}
+
+/** Space that the ask holds already has passed them, and counts as used. */
+function isWithinLimits(
+  state: StateView,
+  limits: readonly Limit[],
+  ask: Ask,
+  nodes: readonly Node[],
+  type: Proposal["type"],
+): boolean {
   const replaced = type === "allocate" ? ask.held : type === "preempt" ? reservedCount(ask) : 0;
   if (nodes.length <= replaced) return true;
   const request = requestFor(state, ask, state.userUsageOf(ask.app, nodes[0].record.label), nodes.length - replaced);
   return limits.every((limit) => limit.check(request) === undefined);
 }
 
-export function mayAllocate(state: StateView, ask: Ask, nodes: readonly Node[], passes?: readonly Booking[]): boolean {
+export function mayAllocate(state: StateView, { ask, nodes, passes }: Placement): boolean {
   // Borrowed nodes count against no maximum, as in Hadoop.
   let own = 0;
-  for (const { record } of nodes) if (record.label === ask.record.label) own++;
+  for (let index = 0; index < nodes.length; index++) if (nodes[index].partition.label === ask.record.label) own++;
   const need = own === 1 ? ask.size : scaled(ask.size, own);
   if (overMaximum(state, ask.userUsage!.queueUsage, need, "without holds")) return false;
-  const takes = (node: Node, count: number): boolean =>
-    hasRoomOn(state, node, ask, count) && count <= slotsLeftTo(state, ask, node, passes);
-  if (nodes.length === 1) return takes(nodes[0], 1) && (!isConstrained(ask) || isEligible(state, ask, nodes[0]));
-  for (const [node, count] of countByNode(nodes)) if (!takes(node, count)) return false;
+  if (nodes.length === 1) {
+    return takes(state, nodes[0], ask, 1, passes) && (!isConstrained(ask) || isEligible(state, ask, nodes[0]));
+  }
+  for (const [node, count] of countByNode(nodes)) if (!takes(state, node, ask, count, passes)) return false;
   return areEligibleTogether(state, ask, nodes);
+}
+
+/** A run's nodes are not checked one by one, so nothing may set them apart but their room. */
+export function mayRun(state: StateView, { ask, count }: Run): boolean {
+  if (count > ask.demand || !takesAnyNode(ask) || !mayUseLabel(ask.app.queue, ask.record.label)) return false;
+  return !overMaximum(state, ask.userUsage!.queueUsage, scaled(ask.size, count), "without holds");
+}
+
+function takes(state: StateView, node: Node, ask: Ask, count: number, passes: readonly Booking[]): boolean {
+  if (!hasRoomOn(state, node, ask, count)) return false;
+  return node.partition.bookings.length === 0 || count <= slotsLeftTo(state, ask, node, passes);
 }
 
 /** With two gangs that reserve, each could wait for what the other holds. */

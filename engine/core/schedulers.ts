@@ -13,18 +13,21 @@ import { Starvation } from "../preemption/starvation.ts";
 import { CapacityPolicy } from "../scheduling/capacity/policy.ts";
 import { FairPolicy } from "../scheduling/fair/policy.ts";
 import { FIFO_POLICY } from "../scheduling/fifo/policy.ts";
-import { type EnginePlanner, type Preemption, TreePlanner } from "../scheduling/tree/planner.ts";
+import { type Preemption, TreePlanner } from "../scheduling/tree/planner.ts";
 import type { Policy } from "../scheduling/tree/policy.ts";
 import type { StateView } from "../view/mod.ts";
+import type { Planner } from "../view/planner.ts";
 
-export interface RunningScheduler {
-  readonly planner: EnginePlanner;
-  /** The same planner, where it is a built-in one. */
-  readonly tree: TreePlanner | undefined;
+/** `tree` is the same planner, where it is a built-in one. */
+type AnyPlanner =
+  | { readonly planner: TreePlanner; readonly tree: TreePlanner }
+  | { readonly planner: Required<Planner>; readonly tree: undefined };
+
+export type RunningScheduler = AnyPlanner & {
   /** Every limit on a grant. */
   readonly limits: readonly EngineLimit[];
   readonly plugInLimits: readonly Limit[];
-}
+};
 
 export function startScheduler(state: StateView, plugins: Plugins, faults: PluginFaults): RunningScheduler {
   const plugInLimits = plugins.grantLimits?.map((limit) => guardedLimit(limit, faults)) ?? [];

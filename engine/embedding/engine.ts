@@ -71,7 +71,7 @@ export class Engine {
   constructor(options: EngineOptions = {}) {
     requireKnown("the options", options, ENGINE_OPTIONS);
     const { config, seed } = options;
-    this.#core = new Core({ ...pluginsOf(options), seed, expiries: false });
+    this.#core = new Core({ ...pluginsOf(options), seed, expiries: false, changeSets: false });
     this.#state = this.#core.state;
     this.#runner = new InstantRunner(this.#core, (container) => this.#noteEnd(container));
     this.#reasons = new ReasonLog(this.#core);
@@ -197,7 +197,6 @@ export class Engine {
     this.#stepping = false;
     this.#reasons.update();
     this.#forgetOldApplications();
-    core.discardChanges();
     const warned = Array.from(state.warned, (container) => ({
       ...grantOf(container),
       stopsAtMs: originMs + container.record.preemption!.killAtMs,
@@ -239,7 +238,6 @@ export class Engine {
   #run<Args extends unknown[], Result>(command: (state: State, ...args: Args) => Result, ...args: Args): Result {
     const result = this.#core.atomically(() => command(this.#state, ...args));
     this.#runner.carryOutStops();
-    this.#core.discardChanges();
     return result;
   }
 

@@ -41,7 +41,7 @@ export class Sandbox {
 
   /** `source` stands in for the configuration, and must have the same queues. */
   *open(source?: ConfigSource): Work<Core | undefined> {
-    const copy = this.#template.blank({ expiries: false });
+    const copy = this.#template.blank({ expiries: false, changeSets: false });
     if (source && !copy.state.compile(source).config) return undefined;
     const adapt = (entry: Entry): Entry[] => {
       const [kind, key, record] = entry;
@@ -67,7 +67,6 @@ export interface Observer {
 /** Schedules until nothing more can be granted. */
 export function* settle(copy: Core, { onGrant, onEnd }: Observer): Work<void> {
   for (const granted of new InstantRunner(copy, onEnd).settle(GRANTS_A_SLICE)) {
-    copy.discardChanges();
     granted.forEach(onGrant);
     yield;
   }

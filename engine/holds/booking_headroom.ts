@@ -2,7 +2,8 @@
 import { overUserLimit } from "../limits/user_limit_calculator.ts";
 import { addTimes, fits, type Vector, zeros } from "../values/resources.ts";
 import type { Ask, QueueUsage, StateView, UserUsage } from "../view/mod.ts";
-import { type BookingPlan, excessOver, isUnder } from "./bookings.ts";
+import { excessOver, isUnder } from "./bookings.ts";
+import type { BookingPlan } from "./proposals.ts";
 
 export type Start = Pick<BookingPlan, "startMs" | "certain">;
 

@@ -4,7 +4,7 @@ import { countInto } from "../values/lists.ts";
 import { addTimes, fits, type ReadonlyVector, timesFitting, type Vector } from "../values/resources.ts";
 import type { Ask, Node, StateView } from "../view/mod.ts";
 import { Overlay } from "../view/overlay.ts";
-import type { BookingPlan } from "./bookings.ts";
+import type { BookingPlan } from "./proposals.ts";
 
 /** After this long, and at each doubling of it, a booking takes one more place that is in use without a limit. */
 const WIDEN_AFTER_MS = 3_600_000;

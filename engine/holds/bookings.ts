@@ -1,25 +1,9 @@
 /** What a booking keeps from others, and what it leaves to them. */
 import { overUserLimit } from "../limits/user_limit_calculator.ts";
-import type { BookingRecord } from "../records/records.ts";
 import { addTimes, type ReadonlyVector, sum, type Vector, zeros } from "../values/resources.ts";
 import type { Ask, Booking, Node, QueueUsage, StateView, UserUsage } from "../view/mod.ts";
-import type { Proposal } from "../view/planner.ts";
 import { holdOn, runningOf } from "./holds.ts";
-
-export type BookingPlan = Pick<BookingRecord, "startMs" | "certain"> & Pick<Booking, "places">;
-
-/** What only the built-in planner proposes. Without a plan, the ask's booking is given up. */
-export interface BookingProposal {
-  readonly type: "book";
-  readonly ask: number;
-  readonly plan: BookingPlan | undefined;
-  /** The one of `passes` whose turn it takes. */
-  readonly replaces?: Booking;
-  readonly passes?: readonly Booking[];
-}
-
-/** `passes` are the bookings that the ask goes before. The committer holds it to all the others. */
-export type EngineProposal = BookingProposal | Proposal & { readonly passes?: readonly Booking[] };
+import { NO_BOOKINGS } from "./proposals.ts";
 
 /** Each is planned again whenever space comes free, so they are kept few. */
 export const BOOKINGS_A_PARTITION = 16;
@@ -68,7 +52,7 @@ export function slotsBeside({ counted }: StateView, bookings: readonly Booking[]
 }
 
 /** How many of the ask's containers on the node delay no booking but those that it `passes`. Held space is its own. */
-export function slotsLeftTo(state: StateView, ask: Ask, node: Node, passes: readonly Booking[] = []): number {
+export function slotsLeftTo(state: StateView, ask: Ask, node: Node, passes = NO_BOOKINGS): number {
   const { bookings } = node.partition;
   if (bookings.length === 0) return Infinity;
   const binding = outstayedBy(state, ask, bookings).filter((booking) => !passes.includes(booking));

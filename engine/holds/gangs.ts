@@ -10,12 +10,14 @@ import { Overlay } from "../view/overlay.ts";
 /** The most containers that a node may be given, if it has the room. */
 export type Cap = (node: Node) => number;
 
+export const allowedBy = (cap: Cap) => (node: Node): boolean => cap(node) > 0;
+
 export const isGang = ({ record }: Ask): boolean => record.gang;
 
 /** A node for each container of the ask's next grant, in order of rank, if they all have room now. */
 export function placesFor(state: StateView, ask: Ask, partition: Partition, cap?: Cap): Node[] | undefined {
   if (ask.grantCount === 1 && (!isGang(ask) || ask.held === 0)) {
-    const node = findNode(state, ask, partition, "any", undefined, cap && ((each) => cap(each) > 0));
+    const node = findNode(state, ask, partition, "any", undefined, cap && allowedBy(cap));
     return node && [node];
   }
   if (!mightFit(state, ask, partition)) return undefined;

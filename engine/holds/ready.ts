@@ -4,10 +4,10 @@ import { isConstrained } from "../placement/eligibility.ts";
 import { passesRules } from "../placement/rules.ts";
 import { addTimes, fits } from "../values/resources.ts";
 import type { Ask, Changes, Container, Hold, Node, Partition, QueueUsage, StateView } from "../view/mod.ts";
-import { type Proposal, propose } from "../view/planner.ts";
 import { isUnder, slotsLeftTo } from "./bookings.ts";
 import { areEligibleTogether, isGang, placesFor } from "./gangs.ts";
 import { awaitsPreemption, hasRoomOn, roomFor, runningOf } from "./holds.ts";
+import { type Placement, propose } from "./proposals.ts";
 
 /** Turns holds into grants. They are served before any ordering, since each had its turn when it was made. */
 export class ReadyHolds {
@@ -24,7 +24,10 @@ export class ReadyHolds {
   }
 
   update(changes: Changes): void {
-    if (this.#state.holds.size + this.#stalled.size === 0) return;
+    if (this.#state.holds.size + this.#stalled.size > 0) this.#noteChanges(changes);
+  }
+
+  #noteChanges(changes: Changes): void {
     if (changes.alteredNodes.length > 0) this.#noteAll();
     for (const node of changes.nodes) this.#note(node);
     for (const ask of changes.asks) if (ask.held > 0 && isConstrained(ask)) this.#note(ask.holds[0].node);
@@ -34,7 +37,7 @@ export class ReadyHolds {
   }
 
   /** Returns the same grant until it has been committed, or its holds have been released. */
-  next(): Proposal | undefined {
+  next(): Placement | undefined {
     return this.#nodes.size + this.#partitions.size === 0 ? undefined : this.#search();
   }
 
@@ -47,7 +50,7 @@ export class ReadyHolds {
     if (node.partition.holders.size > 0) this.#partitions.add(node.partition);
   }
 
-  #search(): Proposal | undefined {
+  #search(): Placement | undefined {
     for (const node of this.#nodes) {
       for (const hold of node.holds) {
         const nodes = isGang(hold.ask) ? this.#gangPlaces(hold) : this.#isReady(hold) && [node];
@@ -90,7 +93,7 @@ export class ReadyHolds {
   }
 
   /** Another node may have room first. */
-  #moveHold(partition: Partition): Proposal | undefined {
+  #moveHold(partition: Partition): Placement | undefined {
     for (const [size, asks] of partition.holders) {
       if (partition.tree.find(size) === undefined) continue;
       for (const ask of asks) {

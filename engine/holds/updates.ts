@@ -2,9 +2,10 @@
 import type { State } from "../state/state.ts";
 import { fits, type ReadonlyVector } from "../values/resources.ts";
 import type { Ask, Booking, Hold, Node } from "../view/mod.ts";
-import { type BookingProposal, BOOKINGS_A_LEAF, BOOKINGS_A_PARTITION } from "./bookings.ts";
+import { BOOKINGS_A_LEAF, BOOKINGS_A_PARTITION } from "./bookings.ts";
 import { isGang } from "./gangs.ts";
 import { countByNode, holdOn, isReservation } from "./holds.ts";
+import type { BookingProposal } from "./proposals.ts";
 
 const PASSED_WITHIN_MS = 60_000;
 
@@ -85,7 +86,7 @@ export function transferHold(state: State, { record }: Hold, ask: Ask): void {
 }
 
 /** Makes the ask's booking, moves it or gives it up. Those that it passes go to the end of the line. */
-export function book(state: State, ask: Ask, { plan, replaces, passes = [] }: BookingProposal): void {
+export function book(state: State, { ask, plan, replaces, passes = [] }: BookingProposal): void {
   if (plan === undefined) return releaseBooking(state, ask);
   const { turn, sinceMs } = ask.booking?.record ??
     { turn: replaces?.record.turn ?? state.takeId(), sinceMs: state.nowMs };

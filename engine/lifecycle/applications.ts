@@ -1,6 +1,14 @@
 import type { Application, Attempt, Container } from "../view/mod.ts";
+import type { Draft } from "../records/changes.ts";
 import { attemptKey } from "../records/records.ts";
-import type { ApplicationRecord, AttemptRecord, ContainerEnd, FinalStatus, RunHistory } from "../records/records.ts";
+import type {
+  ApplicationRecord,
+  AskRecord,
+  AttemptRecord,
+  ContainerEnd,
+  FinalStatus,
+  RunHistory,
+} from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { dropNews } from "./acknowledgements.ts";
 import { isBlameless, mayBeTheNodes } from "../records/causes.ts";
@@ -22,7 +30,7 @@ import {
 const TRANSITIONS_KEPT = 100;
 
 export function amend(state: State, app: Application, changes: Partial<ApplicationRecord>): void {
-  state.applications.update(app.record.id, app, { ...app.record, ...changes });
+  state.applications.update(app.record.id, app, Object.assign({ ...app.record }, changes));
 }
 
 /** The state and history that the events lead to. */
@@ -49,14 +57,15 @@ export function advanceApplication(
   events: readonly ApplicationEvent[],
   changes?: Partial<ApplicationRecord>,
 ): void {
-  amend(state, app, { ...afterEvents(app.record, events, state.wallMs), ...changes });
+  amend(state, app, Object.assign(afterEvents(app.record, events, state.wallMs), changes));
 }
 
 export function amendAttempt(state: State, attempt: Attempt, changes: Partial<AttemptRecord>): void {
-  state.attempts.update(attemptKey(attempt.record.app, attempt.record.number), attempt, {
-    ...attempt.record,
-    ...changes,
-  });
+  state.attempts.update(
+    attemptKey(attempt.record.app, attempt.record.number),
+    attempt,
+    Object.assign({ ...attempt.record }, changes),
+  );
 }
 
 export function advanceAttempt(
@@ -65,9 +74,12 @@ export function advanceAttempt(
   event: AttemptEvent,
   changes?: Partial<AttemptRecord>,
 ): void {
-  const next = advance(ATTEMPT, attempt.record.state, event);
-  const endedAt = isAttemptOver(next) ? { endedAt: state.wallMs } : undefined;
-  amendAttempt(state, attempt, { state: next, lastSeenMs: state.nowMs, ...endedAt, ...changes });
+  const next: Partial<Draft<AttemptRecord>> = {
+    state: advance(ATTEMPT, attempt.record.state, event),
+    lastSeenMs: state.nowMs,
+  };
+  if (isAttemptOver(next.state!)) next.endedAt = state.wallMs;
+  amendAttempt(state, attempt, Object.assign(next, changes));
 }
 
 /** Starts the attempt that the application's record names, and asks for its master. */
@@ -84,9 +96,8 @@ export function startAttempt(state: State, app: Application, history?: RunHistor
     startedAt: state.wallMs,
   });
   if (!master) return;
-  const ask = state.takeId();
-  state.asks.add(ask, {
-    id: ask,
+  const ask: Draft<AskRecord> = {
+    id: state.takeId(),
     app: id,
     attempt: number,
     name: "master",
@@ -99,9 +110,10 @@ export function startAttempt(state: State, app: Application, history?: RunHistor
     gang: false,
     retries: 0,
     createdMs: state.nowMs,
-    ...(master.launch && { launch: master.launch }),
-    ...(history && { history }),
-  });
+  };
+  if (master.launch) ask.launch = master.launch;
+  if (history) ask.history = history;
+  state.asks.add(ask.id, ask);
 }
 
 /** Restarts the master, or fails the application once it has failed too often. */

@@ -6,6 +6,7 @@ import {
   hasMaster,
   type RerunRecord,
 } from "../records/records.ts";
+import { addContainer } from "../state/container_index.ts";
 import type { State } from "../state/state.ts";
 import { reviewPause } from "./acknowledgements.ts";
 import { advanceApplication, advanceAttempt, masterEnded } from "./applications.ts";
@@ -16,7 +17,7 @@ import { tidyQueue } from "./queues.ts";
 import { callNode } from "./rest.ts";
 import { advance, CONTAINER, type ContainerEvent, isAttemptOver, isPresent } from "../records/states.ts";
 import { settleTask, tallyEnd } from "./tasks.ts";
-import type { Ask, Container, Node } from "../view/mod.ts";
+import type { Application, Ask, Container, Node } from "../view/mod.ts";
 
 /** How each cause ends a container, and Hadoop's exit status for when no process gave one. */
 const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: number }>> = {
@@ -35,44 +36,82 @@ const ENDINGS: Readonly<Record<EndCause, { event: ContainerEvent; exitCode: numb
 
 /** Writes a grant. Only the committer calls this, after its checks. Without `again`, it is for the next index. */
 export function grant(state: State, ask: Ask, node: Node, again: RerunRecord | undefined): Container {
-  const { record, tally, app } = ask;
-  if (app.queue.config.ordering === "fair-use") settleUse(state, state.userUsageOf(app, node.record.label));
+  const { record, app } = ask;
   const wantsMore = ask.pending > 1;
-  callNode(state, node);
-  const id = state.takeId();
-  const container = state.containers.add(id, {
-    id,
-    ask: record.id,
-    app: record.app,
-    attempt: record.attempt,
-    node: node.record.id,
-    label: node.record.label,
-    index: again === undefined ? ask.nextIndex : again.index,
-    failures: again === undefined ? 0 : again.failures,
-    state: "ALLOCATED",
-    grantedMs: state.nowMs,
-    grantedAt: state.wallMs,
-    revision: 1,
-    seen: 0,
-  });
+  const container = again === undefined
+    ? place(state, ask, node, ask.indexAfter(0), 0)
+    : place(state, ask, node, again.index, again.failures);
   const history = again === undefined ? record.history : again.history;
   if (history !== undefined) {
     const isolation = isSuspect(history) && { isolatedUntilMs: state.nowMs + isolationMs(state, history) };
     amendContainer(state, container, { history, ...isolation });
   }
   if (again === undefined) {
-    const counted = { ...tally };
-    counted.granted++;
-    if (wantsMore) counted.waitingSinceMs = state.nowMs;
-    state.tallies.put(ask.record.id, counted);
+    tallyGrants(state, ask, 1, wantsMore);
   } else {
     amendContainer(state, container, { run: again.run ?? 1 });
     state.reruns.delete(again.id);
-    if (wantsMore) state.tallies.put(ask.record.id, { ...ask.tally, waitingSinceMs: state.nowMs });
+    if (wantsMore) tallyGrants(state, ask, 0, wantsMore);
   }
-  if (record.master) advanceAttempt(state, app.attempt!, "allocate", { masterContainer: id, host: node.record.host });
-  else if (app.record.state === "ACCEPTED" && app.record.kind === "masterless") advanceApplication(state, app, ["run"]);
+  if (!record.master) runIfMasterless(state, app);
+  else {advanceAttempt(state, app.attempt!, "allocate", {
+      masterContainer: container.record.id,
+      host: node.record.host,
+    });}
   return container;
+}
+
+/** Grants the ask's next `count` tasks, or as many as `nextNode` has nodes for, and writes its tally once. */
+export function grantRun(
+  state: State,
+  ask: Ask,
+  count: number,
+  nextNode: () => Node | undefined,
+  granted: Container[],
+): void {
+  const wantsMore = ask.pending > 1;
+  let placed = 0;
+  for (; placed < count; placed++) {
+    const node = nextNode();
+    if (node === undefined) break;
+    granted.push(place(state, ask, node, ask.indexAfter(placed), 0));
+  }
+  if (placed === 0) return;
+  tallyGrants(state, ask, placed, wantsMore);
+  runIfMasterless(state, ask.app);
+}
+
+function place(state: State, ask: Ask, node: Node, index: number, failures: number): Container {
+  const { record, app } = ask;
+  if (app.queue.config.ordering === "fair-use") settleUse(state, state.userUsageOf(app, node.record.label));
+  callNode(state, node);
+  const container: ContainerRecord = {
+    id: state.takeId(),
+    ask: record.id,
+    app: record.app,
+    attempt: record.attempt,
+    node: node.record.id,
+    label: node.record.label,
+    index,
+    failures,
+    state: "ALLOCATED",
+    grantedMs: state.nowMs,
+    grantedAt: state.wallMs,
+    revision: 1,
+    seen: 0,
+  };
+  return addContainer(state, container, ask, node);
+}
+
+function tallyGrants(state: State, ask: Ask, count: number, wantsMore: boolean): void {
+  const tally = { ...ask.tally };
+  tally.granted += count;
+  if (wantsMore) tally.waitingSinceMs = state.nowMs;
+  state.tallies.put(ask.record.id, tally);
+}
+
+function runIfMasterless(state: State, app: Application): void {
+  if (app.record.state === "ACCEPTED" && app.record.kind === "masterless") advanceApplication(state, app, ["run"]);
 }
 
 /** For the changes that every container goes through. Each caller copies the record itself, which V8 does far faster. */

@@ -3,6 +3,7 @@ import { gangOf, isBrokenGang, rerunAfter } from "../holds/gang_ends.ts";
 import { MEMORY, VCORES } from "../values/resources.ts";
 import type { ContainerEnd, RerunRecord, TallyRecord } from "../records/records.ts";
 import { heldSeconds } from "../records/ledger_records.ts";
+import type { Draft } from "../records/changes.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";
 import { failsForGood, isBlameless, mayBeTheNodes, succeeded } from "../records/causes.ts";
@@ -13,12 +14,10 @@ import type { Application, Container } from "../view/mod.ts";
 /** The status that `timeout` exits with. */
 const TIMED_OUT = 124;
 
-type Draft = { -readonly [Field in keyof TallyRecord]: TallyRecord[Field] };
-
 /** Rounding to seconds would count a million short tasks as nothing. */
 const roundedToMs = (seconds: number): number => Math.round(seconds * 1000) / 1000;
 
-export function tallyEnd(state: State, { ask, record }: Container, outcome: ContainerEnd): Draft {
+export function tallyEnd(state: State, { ask, record }: Container, outcome: ContainerEnd): Draft<TallyRecord> {
   const tally = { ...ask.tally };
   const seconds = heldSeconds(record, state.wallMs);
   tally.memorySeconds = roundedToMs(tally.memorySeconds + ask.size[MEMORY] * seconds);
@@ -43,7 +42,7 @@ export function settleTask(state: State, container: Container, outcome: Containe
   finishIfDone(state, app);
 }
 
-function settleFailure(state: State, container: Container, outcome: ContainerEnd, tally: Draft): void {
+function settleFailure(state: State, container: Container, outcome: ContainerEnd, tally: Draft<TallyRecord>): void {
   const { ask, app, record } = container;
   const failures = record.failures + (isBlameless(outcome.cause) ? 0 : 1);
   const outputLost = outcome.cause === "output-lost";

@@ -116,6 +116,11 @@ export interface EngineLimit<R extends Refused = Refused> extends Limit<R> {
   readonly standing?: boolean;
   /** Preemption can bring an ask under it, by taking victims that count against it too. */
   readonly liftedByPreemption?: boolean;
+  /**
+   * Whether it is sure to pass the request's containers one by one, and to wake nobody meanwhile. Without it, each grant
+   * is a proposal of its own.
+   */
+  allowsRun?(request: LimitRequest): boolean;
   /** Hears of every change, and may wake what waits for any object that `wakesOn` has returned. */
   update?(changes: Changes, wake: (waker: object) => void): void;
 }

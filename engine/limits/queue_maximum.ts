@@ -43,6 +43,7 @@ export const queueMaximum: EngineLimit<OverMaximum> = {
   liftedByPreemption: true,
   check: ({ state, leaf, need, borrowing }: LimitRequest): OverMaximum | undefined =>
     borrowing ? undefined : overMaximum(state, leaf, need, "with holds"),
+  allowsRun: (request: LimitRequest): boolean => queueMaximum.check(request) === undefined,
   wakesOn: (_: LimitRequest, { owner }: OverMaximum): Waker[] => [owner],
   describe({ state, ask }: LimitRequest, refused: OverMaximum): Description {
     const { owner, type, limit, needed } = refused;

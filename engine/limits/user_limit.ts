@@ -1,6 +1,6 @@
 import { compareShares } from "../values/calculator.ts";
 import { getOrCreate } from "../values/lists.ts";
-import { MEMORY, type ReadonlyVector, scaled, sum } from "../values/resources.ts";
+import { dominantShare, MEMORY, type ReadonlyVector, scaled, sum } from "../values/resources.ts";
 import type { Changes, Queue, QueueUsage, StateView, UserUsage } from "../view/mod.ts";
 import { holdersIn } from "./holders.ts";
 import type { Description, EngineLimit, LimitRequest, Refused, Tunable, Waker } from "./limit.ts";
@@ -65,6 +65,17 @@ export class UserLimit implements EngineLimit<OverUserLimit> {
       used: userUsage.used[type],
       needed: ask.size[type] * count,
     };
+  }
+
+  allowsRun({ state, need, userUsage, leaf }: LimitRequest): boolean {
+    const added = dominantShare(need, leaf.partition.total, state.counted);
+    if (!isUnlimited(state, userUsage, 1) && !this.calculator.isClearlyWithin(userUsage, added)) return false;
+    return this.#watches.get(leaf.queue)?.every((watch) => this.#wakesNobody(watch, need)) ?? true;
+  }
+
+  /** Grants only raise the limit, so one that is the same after them all has not moved on the way. */
+  #wakesNobody({ leaf, borrowing, level, users, hasGangs }: Watch, added: ReadonlyVector): boolean {
+    return (users.size === 0 && !hasGangs) || this.calculator.levelOf(leaf, borrowing, added) === level;
   }
 
   wakesOn({ userUsage, leaf, borrowing, count }: LimitRequest): Waker[] {

@@ -45,8 +45,13 @@ export class UserLimitCalculator {
     return this.#byFactor;
   }
 
-  /** A bound from below in dominant shares, which spares most grants the exact calculation and its rounding. */
-  isClearlyWithin({ queueUsage: leaf, queueUser, usageRatio }: UserUsage): boolean {
+  /**
+   * A bound from below in dominant shares, which spares most grants the exact calculation and its rounding. With
+   * `addedShare`, it holds until the user has taken that much more.
+   */
+  isClearlyWithin(userUsage: UserUsage, addedShare = 0): boolean {
+    const { queueUsage: leaf, queueUser } = userUsage;
+    const usageRatio = userUsage.usageRatio + addedShare;
     if (usageRatio === 0) return true;
     const { counted, partitions } = this.#state;
     if (queueUser.weight < 1 || (counted > 1 && partitions.size > 1)) return false;
@@ -61,8 +66,8 @@ export class UserLimitCalculator {
   }
 
   /** One number that moves with the limit of a user of weight 1. */
-  levelOf(leaf: QueueUsage, borrowing: boolean): number {
-    const limit = this.#unweighted(leaf, borrowing, undefined);
+  levelOf(leaf: QueueUsage, borrowing: boolean, added?: ReadonlyVector): number {
+    const limit = this.#unweighted(leaf, borrowing, added);
     let level = 0;
     for (let type = 0; type < this.#state.counted; type++) level += limit[type];
     return level;

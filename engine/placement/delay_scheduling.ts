@@ -44,7 +44,7 @@ export class DelayScheduling {
 
   /** A container on a preferred node shows that waiting pays, so the wait starts again. */
   noteGrant(ask: Ask, node: Node): void {
-    if (isNamed(ask, node)) this.#missed.delete(ask);
+    if (prefersPlaces(ask) && isNamed(ask, node)) this.#missed.delete(ask);
   }
 
   #chancesMissed(ask: Ask, partition: Partition): number {

@@ -2,7 +2,7 @@
 import { fits } from "../values/resources.ts";
 import { isConstrained, isEligible } from "./eligibility.ts";
 import { isNamed } from "./rules.ts";
-import type { Ask, Node, Partition, PlacementView } from "../view/mod.ts";
+import type { Ask, Node, NodeSearch, Partition, PlacementView } from "../view/mod.ts";
 
 export type Locality = "node" | "rack" | "any";
 
@@ -38,7 +38,17 @@ export function findNode(
     return suits && accepts?.(only) !== false ? only : undefined;
   }
   const search = state.searchIn(partition);
-  if (!isConstrained(ask)) return search.find(size, accepts);
+  return isConstrained(ask) ? findEligible(state, ask, search, reach, accepts) : search.find(size, accepts);
+}
+
+function findEligible(
+  state: PlacementView,
+  ask: Ask,
+  search: NodeSearch,
+  reach: Locality,
+  accepts: ((node: Node) => boolean) | undefined,
+): Node | undefined {
+  const { size } = ask;
   const eligible = (node: Node): boolean => isEligible(state, ask, node) && accepts?.(node) !== false;
   if (prefersPlaces(ask)) {
     const named = search.bestOf(namedNodes(state, ask), size, eligible);

@@ -296,7 +296,7 @@ export interface TallyRecord {
   /** The processor time of those that were measured, and the most memory that one of them used. */
   readonly cpuMs?: number;
   readonly peakMemoryMb?: number;
-  /** When its next container began to wait, where that is not when the ask was made. */
+  /** When its next container began to wait. Without it, that is when the ask was made. */
   readonly waitingSinceMs?: number;
   /** A gang's hosts, by rank. */
   readonly hosts?: readonly string[];

@@ -10,7 +10,7 @@ import { InstantRunner } from "../core/instant_runner.ts";
 import type { ContainerEnd } from "../records/records.ts";
 import { durationText } from "../values/durations.ts";
 import { Refusal } from "../values/errors.ts";
-import type { Container } from "../view/mod.ts";
+import type { Ask, Container } from "../view/mod.ts";
 import { Calendar, type Moment } from "./calendar.ts";
 import { sizeOf } from "./inputs.ts";
 import type { Observation, Scenario, ScenarioApplication, ScenarioNodes, Simulation } from "./scenario.ts";
@@ -23,8 +23,8 @@ export interface PlayHost {
   readonly core: Core;
   /** Called once the clock has moved, before anything happens in that second. */
   beginSecond?(): void;
-  /** Must take or discard the step's changes. */
-  afterStep(): void;
+  /** Where the core keeps change sets, it must take them. */
+  afterStep?(): void;
   /** Called once nothing more can be granted in that second. */
   endSecond?(): void;
 }
@@ -105,8 +105,8 @@ export class Play {
   }
 
   #nextSubmissionAt(): number {
-    const script = this.#scripts[this.applications.length];
-    return script ? script.at ?? 0 : Infinity;
+    const next = this.applications.length;
+    return next < this.#scripts.length ? this.#scripts[next].at ?? 0 : Infinity;
   }
 
   #nextAt(): number {
@@ -192,7 +192,7 @@ export class Play {
     const { state } = this.#core;
     const { record, ask } = container;
     const { timeoutMs = Infinity } = ask.record;
-    const inTime = runSeconds(scripted, container) * 1000 <= timeoutMs;
+    const inTime = timeoutMs === Infinity || runSeconds(scripted, ask) * 1000 <= timeoutMs;
     scripted.noteRun(container, inTime ? "finished" : "timed-out");
     if (inTime) containerEnded(state, record.node, record.id, SUCCESS);
     else stopContainer(state, record.id, "timed-out", `It ran for its limit of ${durationText(timeoutMs)}`);
@@ -214,22 +214,31 @@ export class Play {
 
   #settle(): void {
     for (const granted of this.#runner.settle(GRANTS_A_STEP)) {
-      for (const container of granted) this.#noteGrant(container);
-      this.#host.afterStep();
+      this.#noteGrants(granted);
+      this.#host.afterStep?.();
       if (this.#core.state.containers.size <= MAX_LIVE_CONTAINERS) continue;
       const cause = `it runs over ${MAX_LIVE_CONTAINERS} containers at once`;
       throw new Refusal("limit-exceeded", `Cannot play the scenario: ${cause}`);
     }
   }
 
-  #noteGrant(container: Container): void {
-    const { record, ask } = container;
-    const scripted = this.#accepted[record.app];
-    this.#allocations++;
+  #noteGrants(granted: readonly Container[]): void {
+    this.#allocations += granted.length;
+    let ending: number[] | undefined;
+    for (let index = 0; index < granted.length; index++) {
+      const { ask, record } = granted[index];
+      if (index === 0 || ask !== granted[index - 1].ask) ending = this.#noteGrantTo(ask);
+      ending?.push(record.id);
+    }
+  }
+
+  /** Returns the list of the second in which the ask's new containers end, if they do. */
+  #noteGrantTo(ask: Ask): number[] | undefined {
+    const scripted = this.#accepted[ask.record.app];
     this.#touch(scripted);
     if (ask.record.master) return void this.#calendar.on(this.#now + 1).speaking.add(scripted);
-    const seconds = Math.min(runSeconds(scripted, container), Math.ceil((ask.record.timeoutMs ?? Infinity) / 1000));
-    if (seconds < Infinity) this.#calendar.on(this.#now + seconds).endingContainers.push(record.id);
+    const seconds = Math.min(runSeconds(scripted, ask), Math.ceil((ask.record.timeoutMs ?? Infinity) / 1000));
+    return seconds < Infinity ? this.#calendar.on(this.#now + seconds).endingContainers : undefined;
   }
 
   /** A container counts as lost if it was preempted, or went with a master that was. */
@@ -255,7 +264,7 @@ export class Play {
       scripted.review(this.#now);
     }
     this.#touched.length = 0;
-    this.#host.afterStep();
+    this.#host.afterStep?.();
   }
 
   #observe(): void {
@@ -264,7 +273,7 @@ export class Play {
   }
 }
 
-const runSeconds = (scripted: ScriptedApplication, { ask }: Container): number =>
+const runSeconds = (scripted: ScriptedApplication, ask: Ask): number =>
   Math.max(1, scripted.scriptOf(ask).seconds ?? Infinity);
 
 const inOrder = (some: Iterable<ScriptedApplication>): ScriptedApplication[] =>

@@ -114,7 +114,7 @@ export class ScriptedApplication {
     if (this.#outcome) return this.#outcome.observed;
     if (this.#refusal !== undefined) return { state: "FAILED", diagnostics: this.#refusal };
     const { record: { state, queue, diagnostics }, containers, used } = this.app!;
-    return {
+    const observed = {
       state,
       queue,
       containers: containers.length,
@@ -122,9 +122,9 @@ export class ScriptedApplication {
       vcores: used[VCORES],
       finished: this.#finished,
       preempted: this.#preempted,
-      ...(this.#timedOut > 0 && { timedOut: this.#timedOut }),
-      ...(state === "FAILED" && { diagnostics }),
     };
+    if (this.#timedOut > 0) Object.assign(observed, { timedOut: this.#timedOut });
+    return state === "FAILED" ? { ...observed, diagnostics } : observed;
   }
 
   /** Undefined if the submission was refused. */

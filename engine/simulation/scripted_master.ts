@@ -2,6 +2,7 @@ import { finishMaster, registerMaster, updateAsks } from "../commands/masters.ts
 import type { FinalStatus } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import type { AskInput } from "../values/inputs.ts";
+import { countInto } from "../values/lists.ts";
 import { askInputOf } from "./inputs.ts";
 import type { ScenarioAsk } from "./scenario.ts";
 
@@ -16,7 +17,7 @@ export class ScriptedMaster {
   readonly #toRun: number[];
   #toRunInAll: number;
   /** By ask: the containers that it has to ask for when it next speaks. */
-  readonly #lacking = new Map<number, number>();
+  #lacking: Map<number, number> | undefined = undefined;
 
   constructor(state: State, id: number, asks: readonly ScenarioAsk[]) {
     this.#state = state;
@@ -37,7 +38,8 @@ export class ScriptedMaster {
   }
 
   noteLost(ask: number): void {
-    this.#lacking.set(ask, (this.#lacking.get(ask) ?? 0) + 1);
+    this.#lacking ??= new Map();
+    countInto(this.#lacking, ask, 1);
   }
 
   /** Registers if it has just been started, and asks for what it lacks. Throws the refusal of an ask. */
@@ -45,13 +47,12 @@ export class ScriptedMaster {
     const state = this.#state;
     const { record, over, attempt } = state.applications.get(this.#id)!;
     if (over || attempt!.record.state === "SCHEDULED") return;
-    if (record.state === "ACCEPTED") {
-      registerMaster(state, this.#id, record.attempt, { session: SESSION });
-      this.#lacking.clear();
-      this.#toRun.forEach((count, ask) => this.#lacking.set(ask, count));
-    }
-    const inputs = [...this.#lacking].sort(([a], [b]) => a - b).map(([ask, count]) => this.#askForMore(ask, count));
-    this.#lacking.clear();
+    const isNew = record.state === "ACCEPTED";
+    if (isNew) registerMaster(state, this.#id, record.attempt, { session: SESSION });
+    const inputs = isNew
+      ? this.#toRun.map((count, ask) => this.#askForMore(ask, count))
+      : [...this.#lacking ?? []].sort(([a], [b]) => a - b).map(([ask, count]) => this.#askForMore(ask, count));
+    this.#lacking = undefined;
     state.atomically(() => updateAsks(state, this.#id, inputs));
   }
 

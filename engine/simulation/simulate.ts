@@ -38,6 +38,6 @@ export function simulate(scenario: Scenario, options: SimulationOptions = {}): S
   if (scenario.configFiles?.length && !options.files) {
     throw new Refusal("invalid-request", "Cannot play the scenario: pass the text of its configFiles as `files`");
   }
-  const core = new Core({ ...pluginsOf(options), expiries: false });
-  return new Play(scenario, { core, afterStep: () => core.discardChanges() }, options).run();
+  const core = new Core({ ...pluginsOf(options), expiries: false, changeSets: false });
+  return new Play(scenario, { core }, options).run();
 }

@@ -46,9 +46,11 @@ export function applicationIndexer(state: State): Indexer<ApplicationRecord, App
       if (app.over && !wasOver) state.dependents.get(record.id)?.forEach((each) => state.changed.blockable.add(each));
       if (!moved && wasOver === app.over && before.stage === record.stage && before.attempt === record.attempt) return;
       if (moved) chargeAll(state, app, -1);
+      const { queueUser } = app;
       count(state, app, before, -1);
       if (moved) app.queue = state.queues.home(record.queue);
       count(state, app, record, 1);
+      if (queueUser) forgetIfIdle(state, queueUser);
       if (moved) chargeAll(state, app, 1);
       for (const ask of app.allAsks) recountAsk(state, ask);
       if (isRunnable(before) && (moved || app.over || !isRunnable(record))) state.changed.runningFell = true;
@@ -56,7 +58,9 @@ export function applicationIndexer(state: State): Indexer<ApplicationRecord, App
     remove(app: Application): void {
       if (!app.over) state.changed.runningFell = true;
       app.over = true;
+      const { queueUser } = app;
       count(state, app, app.record, -1);
+      if (queueUser) forgetIfIdle(state, queueUser);
       state.timers.set(app, Infinity);
     },
   };
@@ -152,7 +156,6 @@ function count(state: State, app: Application, record: ApplicationRecord, sign: 
   if (blocked > 0 || (sign > 0 && record.onHold)) state.changed.blockable.add(app);
   if (admitted !== 0 && record.master) chargeMaster(state, app, record.master.label, sign);
   state.changed.admissions.add(queueUser.queue);
-  forgetIfIdle(state, queueUser);
 }
 
 const isStarting = ({ master, stage, state }: ApplicationRecord): boolean =>

@@ -52,7 +52,7 @@ export function tallyIndexer(state: State): Indexer<TallyRecord, Tally> {
     },
     update: ({ ask, record }: Tally): void => adopt(ask, record),
     remove({ ask }: Tally): void {
-      adopt(ask, emptyTally(ask.record.id));
+      adopt(ask, emptyTally(ask.record));
     },
   };
 }

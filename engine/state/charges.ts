@@ -32,7 +32,7 @@ export function userUsageOf(state: State, app: Application, label: string): User
   const queueUser = queueUserOf(state, app);
   for (const userUsage of queueUser.userUsages) if (userUsage.queueUsage.partition.label === label) return userUsage;
   const userUsage = new UserUsage(queueUser, state.partition(label).usageOf(queueUser.queue));
-  queueUser.userUsages.push(userUsage);
+  queueUser.userUsages = queueUser.userUsages.concat(userUsage);
   return userUsage;
 }
 

@@ -3,8 +3,9 @@ import { surplusOf } from "./ended_surplus.ts";
 import { isLive } from "../records/states.ts";
 import { removeFrom } from "../values/lists.ts";
 import { addTimes } from "../values/resources.ts";
+import { NO_SLOT } from "../values/slot_list.ts";
 import type * as view from "../view/mod.ts";
-import { Container, Node } from "./entities/entities.ts";
+import { type Ask, Container, Node } from "./entities/entities.ts";
 import { type ContainerRecord, hasMaster } from "../records/records.ts";
 import type { State } from "./state.ts";
 import type { Indexer } from "./tables/table.ts";
@@ -21,13 +22,8 @@ import {
 export function containerIndexer(state: State): Indexer<ContainerRecord, Container> {
   return {
     keyOf: ({ id }: ContainerRecord): number => id,
-    add(record: ContainerRecord): Container {
-      const container = new Container(record, state.asks.get(record.ask)!, nodeOf(state, record));
-      if (isLive(record.state)) enter(state, container);
-      else markEnded(state, container, true);
-      track(state, container);
-      return container;
-    },
+    add: (record: ContainerRecord): Container =>
+      index(state, record, state.asks.get(record.ask)!, nodeOf(state, record)),
     update(container: Container, before: ContainerRecord): void {
       const { record } = container;
       const live = isLive(record.state);
@@ -54,10 +50,23 @@ export function containerIndexer(state: State): Indexer<ContainerRecord, Contain
       if (container.timer !== undefined) state.timers.set(container, Infinity);
       include(state.warned, container, false);
       include(state.stopping, container, false);
-      container.inOrders = container.node.orders.include(container, container.inOrders, false);
-      container.inNews = container.app.news.include(container, container.inNews, false);
+      listInOrders(container, false);
+      listInNews(container, false);
     },
   };
+}
+
+/** Puts a new record, for a caller that has its ask and its node at hand. */
+export function addContainer(state: State, record: ContainerRecord, ask: view.Ask, node: view.Node): Container {
+  return state.containers.insert(record.id, index(state, record, ask as Ask, node as Node));
+}
+
+function index(state: State, record: ContainerRecord, ask: Ask, node: Node): Container {
+  const container = new Container(record, ask, node);
+  if (isLive(record.state)) enter(state, container);
+  else markEnded(state, container, true);
+  track(state, container);
+  return container;
 }
 
 /** An ended container may outlive its node's record. */
@@ -117,7 +126,7 @@ function occupy(state: State, container: Container, sign: 1 | -1): void {
   if (!node.usable) resizePartition(state, node.partition, ask.size, sign);
   chargeContainer(state, container, sign);
   state.changed.application(app);
-  countTags(state, ask, node, node.record.rack, sign);
+  if (ask.record.tags !== undefined) countTags(state, ask, node, node.record.rack, sign);
   if (ask.reruns !== undefined || ask.record.maxParallel !== undefined) recountAsk(state, ask);
 }
 
@@ -149,20 +158,30 @@ export function hasNews({ record, app, ask }: view.Container): boolean {
 
 /** Works out who must hear of the container, and its deadline. */
 function track(state: State, container: Container): void {
-  const { record, app } = container;
+  const { record } = container;
   const stopping = record.state === "STOPPING";
   const unstarted = record.state === "ALLOCATED" || record.state === "ACQUIRED";
   const warned = record.preemption !== undefined && container.live && !stopping;
   include(state.warned, container, warned);
   include(state.stopping, container, stopping);
-  const ordered = stopping || (unstarted && container.launch !== undefined);
-  container.inOrders = container.node.orders.include(container, container.inOrders, ordered);
-  container.inNews = app.news.include(container, container.inNews, hasNews(container));
+  listInOrders(container, stopping || (unstarted && container.launch !== undefined));
+  listInNews(container, hasNews(container));
   let dueMs = warned ? record.preemption!.killAtMs : Infinity;
   if (record.isolatedUntilMs !== undefined && container.live) dueMs = Math.min(dueMs, record.isolatedUntilMs);
   if (record.state === "RUNNING") dueMs = Math.min(dueMs, container.timeoutAtMs);
   if (unstarted) dueMs = Math.min(dueMs, expiresAtMs(state, "launchExpiryMs", record.orderedMs ?? record.grantedMs));
   if (dueMs !== Infinity || container.timer !== undefined) state.timers.set(container, dueMs);
+}
+
+// These two leave the list alone where they can, since it is seldom in the processor's cache.
+function listInOrders(container: Container, listed: boolean): void {
+  if (listed === (container.inOrders !== NO_SLOT)) return;
+  container.inOrders = container.node.orders.include(container, container.inOrders, listed);
+}
+
+function listInNews(container: Container, listed: boolean): void {
+  if (listed === (container.inNews !== NO_SLOT)) return;
+  container.inNews = container.app.news.include(container, container.inNews, listed);
 }
 
 function include<T>(set: Set<T>, item: T, included: boolean): void {

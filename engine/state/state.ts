@@ -5,6 +5,7 @@ import type * as R from "../records/records.ts";
 import { IdMap } from "../values/id_map.ts";
 import { SlotList } from "../values/slot_list.ts";
 import { MEMORY, type ReadonlyVector, type Size, toSize, toVector } from "../values/resources.ts";
+import { VectorPool } from "../values/vector_pool.ts";
 import type * as view from "../view/mod.ts";
 import { TagCounter } from "../view/tags.ts";
 import { applicationIndexer, attemptIndexer } from "./application_index.ts";
@@ -34,12 +35,11 @@ export interface StateOptions {
   readonly nodeScore: (state: view.StateView) => NodeScore;
   /** Whether silent nodes and masters, and containers that are not launched, expire. */
   readonly expiries: boolean;
+  /** Whether the journal keeps change sets. */
+  readonly changeSets: boolean;
   /** How many ended containers each application keeps. */
   readonly endedKept?: number;
 }
-
-/** Distinct sizes beyond this are forgotten, which costs only some sharing. */
-const INTERNED_SIZES = 100_000;
 
 /** All records, and the indexes derived from them. */
 export class State implements view.StateView {
@@ -162,11 +162,12 @@ export class State implements view.StateView {
   generation = 0;
 
   #nextId = 1;
-  #sizes = new Map<string, ReadonlyVector>();
+  #sizes = new VectorPool();
   #compiled: { source: ConfigSource; config: ClusterConfig } | undefined;
 
   constructor(options: StateOptions) {
     this.options = options;
+    this.journal.keepsChanges = options.changeSets;
   }
 
   get clusterId(): number {
@@ -235,13 +236,7 @@ export class State implements view.StateView {
   }
 
   vectorOf(size: Size): ReadonlyVector {
-    const vector = toVector(size, this.config.resourceTypes);
-    const key = vector.join();
-    const known = this.#sizes.get(key);
-    if (known) return known;
-    if (this.#sizes.size >= INTERNED_SIZES) this.#sizes.clear();
-    this.#sizes.set(key, vector);
-    return vector;
+    return this.#sizes.intern(toVector(size, this.config.resourceTypes));
   }
 
   toSize(vector: ReadonlyVector): Size {
@@ -304,7 +299,7 @@ export class State implements view.StateView {
     this.warned = new Set();
     this.stopping = new Set();
     this.changed = new ChangedEntities();
-    this.#sizes = new Map();
+    this.#sizes = new VectorPool();
     this.partition("");
     this.indexed.forEach((table, index) => saved[index].forEach(([key, record]) => table.write(key, record)));
   }

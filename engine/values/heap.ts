@@ -1,3 +1,5 @@
+import { emptyList } from "./lists.ts";
+
 /** An item's membership of a heap. Keep it to move or remove the item later. */
 export class HeapHandle<T> {
   /** Its index in the heap, or -1 while it is in none. */
@@ -16,9 +18,12 @@ export class HeapHandle<T> {
 /** Negative if `a` comes before `b`, as for `Array.sort`. */
 export type Comparator<T> = (a: T, b: T) => number;
 
+/** Shared until the first item comes. Most heaps never hold a second, and a push would make room for seventeen. */
+const NO_HANDLES = emptyList<never>();
+
 /** A binary heap in which any item moves or leaves in logarithmic time. */
 export class Heap<T> {
-  readonly #handles: HeapHandle<T>[] = [];
+  #handles: HeapHandle<T>[] = NO_HANDLES;
   readonly #compare: Comparator<T>;
 
   constructor(compare: Comparator<T>) {
@@ -47,7 +52,8 @@ export class Heap<T> {
   set(handle: HeapHandle<T>): void {
     if (handle.slot < 0) {
       handle.slot = this.#handles.length;
-      this.#handles.push(handle);
+      if (this.#handles === NO_HANDLES) this.#handles = [handle];
+      else this.#handles.push(handle);
     }
     if (this.#handles.length > 1) this.#restoreOrder(handle);
   }

@@ -1,18 +1,12 @@
+import { emptyList, type KeyedStore } from "./lists.ts";
+
 const PAGE = 64;
+const EMPTY = emptyList<undefined>();
+while (EMPTY.length < PAGE) EMPTY.push(undefined);
 
 interface Page<V> {
   readonly values: (V | undefined)[];
   count: number;
-}
-
-/** The part of `Map` that a table needs. */
-export interface KeyedStore<K, V> {
-  readonly size: number;
-  get(key: K): V | undefined;
-  set(key: K, value: V): void;
-  delete(key: K): void;
-  clear(): void;
-  values(): IterableIterator<V>;
 }
 
 /**
@@ -75,5 +69,3 @@ export class IdMap<V> implements KeyedStore<number, V> {
     return this.#last;
   }
 }
-
-const EMPTY: undefined[] = Array.from({ length: PAGE });

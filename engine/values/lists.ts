@@ -1,4 +1,19 @@
-import type { KeyedStore } from "./id_map.ts";
+/** The part of `Map` that a table needs. */
+export interface KeyedStore<K, V> {
+  readonly size: number;
+  get(key: K): V | undefined;
+  set(key: K, value: V): void;
+  delete(key: K): void;
+  clear(): void;
+  values(): IterableIterator<V>;
+}
+
+/** V8 takes `[]` and `[undefined]` for arrays of numbers until an object comes, and code that meets both kinds is slow. */
+export function emptyList<T extends object | undefined>(): T[] {
+  return NO_OBJECTS.slice();
+}
+
+const NO_OBJECTS = [null].slice(1) as never[];
 
 export function removeFrom<T>(list: T[], item: T): void {
   const index = list.indexOf(item);
@@ -36,7 +51,14 @@ export function removeFromGroup<K, V>(groups: Map<K, Set<V>>, key: K, item: V): 
   if (group?.delete(item) && group.size === 0) groups.delete(key);
 }
 
-/** The same for groups that are small, and so are kept as arrays. The item must be there. */
+/** The same two for groups that are small, and so are kept as arrays. */
+export function addToList<K, V>(lists: KeyedStore<K, V[]>, key: K, item: V): void {
+  const list = lists.get(key);
+  if (list === undefined) lists.set(key, [item]);
+  else list.push(item);
+}
+
+/** The item must be there. */
 export function removeFromList<K, V>(lists: KeyedStore<K, V[]>, key: K, item: V): void {
   const list = lists.get(key)!;
   if (list.length === 1) lists.delete(key);

@@ -39,11 +39,12 @@ export function resourcesIn({ resources, gpus }: Partial<SizeInput>): Size["reso
   throw new Refusal("invalid-request", `Cannot accept the size: ${cause}`);
 }
 
+/** By length. A copy has no spare room, where an array that has grown keeps some for sixteen more. */
+const ZEROS: Vector[] = [];
+
 export function zeros(length: number): Vector {
-  const vector: Vector = [];
-  for (let type = 0; type < length; type++) vector.push(0);
-  // An array that has grown keeps room for sixteen more, and its copy does not.
-  return vector.slice();
+  ZEROS[length] ??= [...new Array(length).fill(0)];
+  return ZEROS[length].slice();
 }
 
 export function toVector(size: Size, types: readonly Named[]): Vector {
@@ -57,6 +58,7 @@ export function toVector(size: Size, types: readonly Named[]): Vector {
 
 export function toSize(vector: ReadonlyVector, types: readonly Named[]): Size {
   const size = { memoryMb: vector[MEMORY], vcores: vector[VCORES] };
+  if (types.length === FIRST_SCARCE) return size;
   const others = types.map(({ name }, type) => [name, vector[type]] as const).slice(2).filter(([, amount]) => amount);
   return others.length === 0 ? size : { ...size, resources: Object.fromEntries(others) };
 }
@@ -65,16 +67,23 @@ export function addTimes(into: Vector, amount: ReadonlyVector, times: number): v
   for (let type = 0; type < into.length; type++) into[type] += amount[type] * times;
 }
 
+// These three copy and then write, since `map` makes an array of another kind, which slows all that reads vectors.
 export function sum(a: ReadonlyVector, b: ReadonlyVector): Vector {
-  return a.map((amount, type) => amount + b[type]);
+  const result = a.slice();
+  addTimes(result, b, 1);
+  return result;
 }
 
 export function difference(a: ReadonlyVector, b: ReadonlyVector): Vector {
-  return a.map((amount, type) => amount - b[type]);
+  const result = a.slice();
+  for (let type = 0; type < result.length; type++) result[type] -= b[type];
+  return result;
 }
 
 export function scaled(amount: ReadonlyVector, times: number): Vector {
-  return amount.map((value) => value * times);
+  const result = amount.slice();
+  for (let type = 0; type < result.length; type++) result[type] *= times;
+  return result;
 }
 
 /** Whether `need` fits in `room` in each of the first `counted` types. */
@@ -97,7 +106,8 @@ export function timesFitting(size: ReadonlyVector, room: ReadonlyVector, counted
 export function dominantShare(amount: ReadonlyVector, total: ReadonlyVector, counted: number): number {
   let largest = 0;
   for (let type = 0; type < counted; type++) {
-    if (total[type] > 0 && amount[type] / total[type] > largest) largest = amount[type] / total[type];
+    const share = total[type] > 0 ? amount[type] / total[type] : 0;
+    if (share > largest) largest = share;
   }
   return largest;
 }

@@ -1,8 +1,13 @@
+import { emptyList } from "./lists.ts";
+
 /** The slot of an item that is not in the list. */
 export const NO_SLOT = -1;
 
 /** A list that empties keeps this many slots for the next items. */
 const SLOTS_KEPT = 64;
+
+/** Shared until the first item comes, which for most lists is never. */
+const NO_SLOTS = emptyList<undefined>();
 
 /**
  * Items in the order of their arrival, each of which remembers its own slot. Every container passes through five such
@@ -12,7 +17,7 @@ const SLOTS_KEPT = 64;
 export class SlotList<T extends object> {
   size = 0;
   /** With gaps where items have left. All are from `#start` up to `#end`. */
-  #slots: (T | undefined)[] = [undefined];
+  #slots: (T | undefined)[] = NO_SLOTS;
   #start = 0;
   #end = 0;
   readonly #moved: (item: T, slot: number) => void;
@@ -29,6 +34,11 @@ export class SlotList<T extends object> {
     return NO_SLOT;
   }
 
+  /** The oldest. */
+  get first(): T | undefined {
+    return this.size === 0 ? undefined : this.#slots[this.#start];
+  }
+
   [Symbol.iterator](): Iterator<T> {
     return new Cursor(this.#slots, this.#start, this.#end);
   }
@@ -36,7 +46,9 @@ export class SlotList<T extends object> {
   #append(item: T): number {
     if (this.#end === this.#slots.length && this.#end > 2 * this.size) this.#closeGaps();
     const slot = this.#end;
-    this.#slots[slot] = item;
+    if (this.#slots === NO_SLOTS) this.#slots = [item];
+    else if (slot === this.#slots.length) this.#slots.push(item);
+    else this.#slots[slot] = item;
     this.#end++;
     this.size++;
     return slot;
@@ -50,16 +62,24 @@ export class SlotList<T extends object> {
   }
 
   #restart(): void {
-    if (this.#slots.length > SLOTS_KEPT) this.#slots = [undefined];
+    if (this.#slots.length > SLOTS_KEPT) this.#slots = NO_SLOTS;
     this.#start = 0;
     this.#end = 0;
   }
 
   #closeGaps(): void {
-    this.#slots = this.#slots.filter((item) => item !== undefined);
+    const slots = this.#slots;
+    let end = 0;
+    for (let slot = this.#start; slot < this.#end; slot++) {
+      const item = slots[slot];
+      if (item === undefined) continue;
+      slots[slot] = undefined;
+      slots[end] = item;
+      this.#moved(item, end);
+      end++;
+    }
     this.#start = 0;
-    this.#end = this.size;
-    for (let slot = 0; slot < this.#end; slot++) this.#moved(this.#slots[slot]!, slot);
+    this.#end = end;
   }
 }
 

@@ -113,8 +113,6 @@ export interface Ask {
   readonly pending: number;
   /** The containers still to grant beyond those. */
   readonly throttled: number;
-  /** The index of its next task that has not run yet. */
-  readonly nextIndex: number;
   /** `pending`, or 0 while its application is paused or not yet admitted. */
   readonly demand: number;
   /** How many containers its next grant starts at once: one, or all that a gang still waits for. */
@@ -141,6 +139,8 @@ export interface Ask {
   readonly histories: number;
   /** How many of those are suspected of taking nodes down. */
   readonly suspects: number;
+  /** The index of its next task that has not run yet, or of the one that many further on. */
+  indexAfter(skipped: number): number;
 }
 
 /** A task that must run again. */

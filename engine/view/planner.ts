@@ -1,6 +1,5 @@
 /** What passes between the engine and a planner, be it a built-in one or a plug-in. */
 import type { Size } from "../values/resources.ts";
-import type { Ask, Node } from "./entities.ts";
 import type { Changes, StateView } from "./state.ts";
 
 /** An ask that has containers still to grant, in an application that may run. */
@@ -126,9 +125,3 @@ export interface Scheduler {
   /** Called at start and after each change of configuration. A planner's own state may be lost at any time. */
   start(pool: Pool): Planner;
 }
-
-export function propose(type: "allocate" | "reserve", ask: Ask, nodes: readonly Node[]): Proposal {
-  return { type, ask: ask.record.id, nodes: nodes.map(idOf) };
-}
-
-const idOf = ({ record }: Node): string => record.id;

@@ -95,7 +95,7 @@ Deno.test("a year of 30,000 applications visits only the seconds of its events, 
     mostKept = Math.max(mostKept, core.state.applications.size);
   };
   const scenario = { config, nodes: slots(2), apps, observe: [365 * 86_400] };
-  const host = { core, afterStep: () => core.discardChanges(), endSecond };
+  const host = { core, afterStep: () => core.takeChanges(), endSecond };
   const { observations, trace } = new Play(scenario, host, { trace: true }).run();
   assert.ok(Object.values(observations[0].apps).every(({ state }) => state === "FINISHED"));
   assert.equal(trace.applications.at(-1).endedAt, 29_999 * 1000 + 1500);

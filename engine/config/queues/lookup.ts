@@ -42,8 +42,8 @@ export function declaredTree(root: QueueConfig): QueueTree & { readonly root: Li
 
 /** The full path for a name that may start at any queue with a unique name. Its end need not exist. */
 export function fullPath(tree: QueueTree, name: string): string {
+  if (name === "root" || name.startsWith("root.")) return name;
   const [first] = name.split(".", 1);
-  if (first === "root") return name;
   const candidates = tree.named(first).filter(({ config }) => !config.shadow).map(({ config }) => config.path);
   if (candidates.length === 0) throw unknownQueue(name, "unknown queue");
   if (candidates.length === 1) return candidates[0] + name.slice(first.length);
@@ -53,6 +53,8 @@ export function fullPath(tree: QueueTree, name: string): string {
 
 /** The nearest queue at or above `path` that exists, and the paths below it that do not. */
 export function nearestQueue(tree: QueueTree, path: string): Placement & { readonly nearest: LiveQueue } {
+  const itself = tree.get(path);
+  if (itself && !itself.config.shadow) return { path, create: [], nearest: itself };
   const parts = path.split(".", LIMITS.queueDepth + 1);
   if (parts.length > LIMITS.queueDepth) {
     throw unknownQueue(path, `queues may be nested ${LIMITS.queueDepth} deep at most`);

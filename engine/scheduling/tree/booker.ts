@@ -1,18 +1,12 @@
 import { planBooking } from "../../holds/booking_plan.ts";
-import {
-  backfillWindowMs,
-  type BookingPlan,
-  BOOKINGS_A_LEAF,
-  BOOKINGS_A_PARTITION,
-  type EngineProposal,
-} from "../../holds/bookings.ts";
+import { backfillWindowMs, BOOKINGS_A_LEAF, BOOKINGS_A_PARTITION } from "../../holds/bookings.ts";
 import { isGang } from "../../holds/gangs.ts";
 import { isTimeless } from "../../holds/holds.ts";
+import type { BookingPlan, EngineProposal, Placement } from "../../holds/proposals.ts";
 import type { Refused } from "../../limits/limit.ts";
 import { isConstrained } from "../../placement/eligibility.ts";
 import { fits, type ReadonlyVector } from "../../values/resources.ts";
 import type { Ask, Booking, Changes, Node, Partition, StateView } from "../../view/mod.ts";
-import type { Proposal } from "../../view/planner.ts";
 import { BookingPlanner } from "./booking_planner.ts";
 import type { Precedence } from "./precedence.ts";
 
@@ -34,7 +28,7 @@ export class Booker {
   #due: "now" | "at the end" | undefined = "now";
   #turns = "";
   /** The ask whose grant passed a booking in the last proposal. */
-  #passer: number | undefined = undefined;
+  #passer: Ask | undefined = undefined;
   /** The nodes that have gained space since the last review began, and those that it goes by. */
   #gained = new Set<Node>();
   #reviewing = new Set<Node>();
@@ -64,12 +58,15 @@ export class Booker {
   }
 
   /** The next change to a booking, or else what `walk` proposes. */
-  next(walk: () => EngineProposal | undefined): EngineProposal | undefined {
+  next(
+    walk: { next(only: Node | undefined): EngineProposal | undefined },
+    only: Node | undefined,
+  ): EngineProposal | undefined {
     const moved = this.#review("now");
     if (moved) return moved;
-    const proposal = walk();
+    const proposal = walk.next(only);
     const passer = this.#passer;
-    this.#passer = proposal?.type === "allocate" && proposal.passes ? proposal.ask : undefined;
+    this.#passer = proposal?.type === "allocate" && proposal.passes.length > 0 ? proposal.ask : undefined;
     // Once an ask has taken what it can of booked places, the bookings choose again before anyone else does.
     if (passer !== undefined && passer !== proposal?.ask) this.#due = "now";
     if (proposal?.type === "allocate" && this.#leavesMore(proposal)) this.#due ??= "at the end";
@@ -77,10 +74,10 @@ export class Booker {
   }
 
   /** Whether the grant ends in time on a node that a booking could then take in place of an idle one. */
-  #leavesMore({ ask, nodes }: Proposal): boolean {
-    const { timeoutMs = Infinity } = this.#state.asks.get(ask)!.record;
+  #leavesMore({ ask, nodes }: Placement): boolean {
+    const { timeoutMs = Infinity } = ask.record;
     return this.#partition.bookings.some((booking) =>
-      timeoutMs <= backfillWindowMs(this.#state, booking) && nodes.some((node) => !booking.places.has(node))
+      timeoutMs <= backfillWindowMs(this.#state, booking) && nodes.some(({ record }) => !booking.places.has(record.id))
     );
   }
 
@@ -103,7 +100,7 @@ export class Booker {
       const plan = this.#planner.plan(ask, bookings.slice(0, bookings.indexOf(booking)), this.#reviewing);
       if (plan && this.#isSame(booking, plan)) continue;
       this.#proposedOver = record;
-      return { type: "book", ask: ask.record.id, plan };
+      return { type: "book", ask, plan };
     }
     return undefined;
   }
@@ -136,12 +133,12 @@ export class Booker {
       if (plain) this.#narrow.add(ask.size);
       return undefined;
     }
-    return { type: "book", ask: ask.record.id, plan, passes, replaces };
+    return { type: "book", ask, plan, passes, replaces };
   }
 
   /** For an ask that a limit refuses. What comes free under a shared limit is booked; under any other it keeps nothing. */
   whenRefused(ask: Ask, refused: Refused): EngineProposal | undefined {
-    if (ask.booking && !refused.line) return { type: "book", ask: ask.record.id, plan: undefined };
+    if (ask.booking && !refused.line) return { type: "book", ask, plan: undefined };
     if (ask.booking) this.#due ??= "at the end";
     return refused.leftToOthers && this.takesCareOf(ask) ? this.book(ask) : undefined;
   }

@@ -1,6 +1,7 @@
 import { headroomStart, laterOf } from "../../holds/booking_headroom.ts";
 import { planBooking } from "../../holds/booking_plan.ts";
-import { backfillWindowMs, type BookingPlan, takesHeadroom } from "../../holds/bookings.ts";
+import { backfillWindowMs, takesHeadroom } from "../../holds/bookings.ts";
+import type { BookingPlan } from "../../holds/proposals.ts";
 import { isConstrained } from "../../placement/eligibility.ts";
 import { fits, type ReadonlyVector } from "../../values/resources.ts";
 import type { Ask, Booking, Node, Partition, StateView } from "../../view/mod.ts";

@@ -1,4 +1,4 @@
-import type { EngineProposal } from "../../holds/bookings.ts";
+import type { EngineProposal } from "../../holds/proposals.ts";
 import type { EngineLimit } from "../../limits/limit.ts";
 import type { DelayScheduling } from "../../placement/delay_scheduling.ts";
 import type { Ask, Changes, Node, Partition } from "../../view/mod.ts";
@@ -53,14 +53,14 @@ export class PartitionPlanner {
     return [...this.#walk.lineHolders.values()];
   }
 
-  next(only: Node | undefined): EngineProposal | undefined {
+  next(only: Node | undefined, most: number): EngineProposal | undefined {
     if (!this.partition.tree.hasRoom) return undefined;
     if (this.#capacityChanged) {
       this.#capacityChanged = false;
       this.#limitWaits.wakeAll();
     }
-    if (this.#booker === undefined || this.partition.bookings.length === 0) return this.#walk.next(only);
-    return this.#booker.next(() => this.#walk.next(only));
+    if (this.#booker === undefined || this.partition.bookings.length === 0) return this.#walk.next(only, most);
+    return this.#booker.next(this.#walk, only);
   }
 
   /** The ask rests until space or its own state changes. */

@@ -1,5 +1,5 @@
 import { IdMap } from "../../values/id_map.ts";
-import { getOrCreate, removeFromList } from "../../values/lists.ts";
+import { addToList, emptyList, removeFromList } from "../../values/lists.ts";
 import type { Application, Ask, Partition, QueueUsage, StateView, UserUsage } from "../../view/mod.ts";
 import { ApplicationEntry, AskEntry, AskGroup, QueueEntry } from "./entries.ts";
 import { isFairUse } from "./fair_use.ts";
@@ -14,7 +14,7 @@ const CHANGED_LEAVES_KEPT = 64;
  */
 const EXACT_GROUPS = 64;
 
-const newList = <T>(): T[] => [];
+const NONE = emptyList<never>();
 
 /** The asks that wait for one partition, kept in the order in which they are served. Nothing here is ever sorted. */
 export class PendingAsks {
@@ -29,7 +29,7 @@ export class PendingAsks {
   readonly #queues = new WeakMap<QueueUsage, QueueEntry>();
   readonly #groups = new Map<UserUsage, AskGroup[]>();
   readonly #applications = new IdMap<ApplicationEntry[]>();
-  readonly #changedLeaves: QueueUsage[] = [];
+  readonly #changedLeaves = emptyList<QueueUsage>();
   readonly #asks = new Map<Ask, AskEntry>();
 
   constructor(state: StateView, policy: Policy, partition: Partition, borrowing: boolean) {
@@ -218,24 +218,23 @@ export class PendingAsks {
   }
 
   #groupFor(userUsage: UserUsage, ask: Ask): AskGroup {
-    const groups = getOrCreate(this.#groups, userUsage, newList<AskGroup>);
+    const groups = this.#groups.get(userUsage) ?? NONE;
     const { timeoutMs = Infinity } = ask.record;
     const slack = groups.length < EXACT_GROUPS ? 1 : 2;
-    const known = groups.find((group) =>
-      group.timeoutMs <= timeoutMs * slack && timeoutMs <= group.timeoutMs * slack && group.suits(ask)
-    );
-    if (known) return known;
+    for (const group of groups) {
+      if (group.timeoutMs <= timeoutMs * slack && timeoutMs <= group.timeoutMs * slack && group.suits(ask)) {
+        return group;
+      }
+    }
     const group = new AskGroup(this.queueEntryOf(userUsage.queueUsage), userUsage, ask);
-    groups.push(group);
+    addToList(this.#groups, userUsage, group);
     return group;
   }
 
   #applicationIn(group: AskGroup, app: Application): ApplicationEntry {
-    const entries = getOrCreate(this.#applications, app.record.id, newList<ApplicationEntry>);
-    const known = entries.find((entry) => entry.group === group);
-    if (known) return known;
+    for (const entry of this.#applications.get(app.record.id) ?? NONE) if (entry.group === group) return entry;
     const entry = new ApplicationEntry(app, group);
-    entries.push(entry);
+    addToList(this.#applications, entry.id, entry);
     this.#rankApplication(entry);
     return entry;
   }

@@ -1,12 +1,12 @@
-import { type EngineProposal, outstayedBy, windowOpensAtMs } from "../../holds/bookings.ts";
-import { bookedPlaces, type Cap, isGang, mightFit, placesFor } from "../../holds/gangs.ts";
+import { outstayedBy, windowOpensAtMs } from "../../holds/bookings.ts";
+import { allowedBy, bookedPlaces, type Cap, isGang, mightFit, placesFor } from "../../holds/gangs.ts";
 import { nodeToReserve } from "../../holds/holds.ts";
+import { type EngineProposal, NO_BOOKINGS, type Placement, propose } from "../../holds/proposals.ts";
 import type { DelayScheduling } from "../../placement/delay_scheduling.ts";
 import { isConstrained } from "../../placement/eligibility.ts";
 import { findNode, type Locality } from "../../placement/locality.ts";
 import type { Ask, Node } from "../../view/mod.ts";
-import { propose } from "../../view/planner.ts";
-import type { Backfill, Start } from "./backfill.ts";
+import type { Backfill } from "./backfill.ts";
 import type { Booker } from "./booker.ts";
 import type { AskEntry } from "./entries.ts";
 import type { PendingAsks } from "./pending_asks.ts";
@@ -14,8 +14,6 @@ import type { RoomWaits } from "./room_waits.ts";
 
 /** A skip lasts for this walk only. */
 type Outcome = EngineProposal | "waits" | "skip-group" | "skip-ask";
-
-const NO_BOOKINGS: readonly never[] = [];
 
 export interface PlacerParts {
   readonly pending: PendingAsks;
@@ -36,42 +34,43 @@ export class Placer {
 
   /** With `only`, it proposes nothing on any other node, except for a gang. */
   place(entry: AskEntry, only: Node | undefined): Outcome {
+    const { pending: { partition }, delays } = this.#parts;
+    const { ask } = entry;
+    const reach = isGang(ask) ? "any" : delays.reachOf(ask, partition);
+    const start = this.#start(ask, reach, only);
+    if (start === undefined) return this.#withoutNode(entry, reach, only);
+    delays.noteGrant(ask, start.nodes[0]);
+    return start;
+  }
+
+  #withoutNode(entry: AskEntry, reach: Locality, only: Node | undefined): Outcome {
     const { pending: { state, partition }, delays } = this.#parts;
     const { ask } = entry;
-    const gang = isGang(ask);
-    const reach = gang ? "any" : delays.reachOf(ask, partition);
-    const grant = this.#grant(ask, reach, only);
-    if (grant) return grant;
     const wakeAtMs = reach === "any" ? Infinity : delays.passUp(ask, partition, only);
     const countsTurns = reach !== "any" && state.config.mode.kind === "heartbeat";
-    if (only && !gang && (countsTurns || this.#start(ask, reach, undefined))) {
+    if (only && !isGang(ask) && (countsTurns || this.#start(ask, reach, undefined))) {
       return isConstrained(ask) ? "skip-ask" : "skip-group";
     }
     return (reach === "any" ? this.#keepSpace(ask) : undefined) ?? this.#wait(entry, wakeAtMs);
   }
 
-  #grant(ask: Ask, reach: Locality, only: Node | undefined): EngineProposal | undefined {
-    const start = this.#start(ask, reach, only);
-    if (start === undefined) return undefined;
-    this.#parts.delays.noteGrant(ask, start.found[0]);
-    const proposal = propose("allocate", ask, start.found);
-    return start.passes.length > 0 ? { ...proposal, passes: start.passes } : proposal;
+  #start(ask: Ask, reach: Locality, only: Node | undefined): Placement | undefined {
+    if (this.#parts.pending.partition.bookings.length > 0) return this.#startAmongBookings(ask, reach, only);
+    const nodes = this.#search(ask, reach, only, undefined);
+    return nodes && propose("allocate", ask, nodes);
   }
 
-  #start(ask: Ask, reach: Locality, only: Node | undefined): Start<Node[]> | undefined {
+  #startAmongBookings(ask: Ask, reach: Locality, only: Node | undefined): Placement | undefined {
     const { pending: { state, partition }, backfill } = this.#parts;
-    if (partition.bookings.length === 0) {
-      const found = this.#search(ask, reach, only, undefined);
-      return found && { found, passes: NO_BOOKINGS };
-    }
     if (!mightFit(state, ask, partition)) return undefined;
-    return backfill.start(ask, partition, (cap) => this.#search(ask, reach, only, cap));
+    const start = backfill.start(ask, partition, (cap) => this.#search(ask, reach, only, cap));
+    return start && propose("allocate", ask, start.found, start.passes);
   }
 
   #search(ask: Ask, reach: Locality, only: Node | undefined, cap: Cap | undefined): Node[] | undefined {
     const { state, partition } = this.#parts.pending;
     if (isGang(ask)) return placesFor(state, ask, partition, cap) ?? bookedPlaces(state, ask, partition, cap);
-    const node = findNode(state, ask, partition, reach, only, cap && ((each) => cap(each) > 0));
+    const node = findNode(state, ask, partition, reach, only, cap && allowedBy(cap));
     return node && [node];
   }
 

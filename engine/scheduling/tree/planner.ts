@@ -1,4 +1,4 @@
-import type { EngineProposal } from "../../holds/bookings.ts";
+import type { EngineProposal } from "../../holds/proposals.ts";
 import type { EngineLimit } from "../../limits/limit.ts";
 import { DelayScheduling } from "../../placement/delay_scheduling.ts";
 import { mayBorrow } from "../../placement/rules.ts";
@@ -16,13 +16,8 @@ export interface Preemption extends Pick<Planner, "update" | "preempt"> {
   dueMs?(): number;
 }
 
-/** A planner that may also book. */
-export interface EnginePlanner extends Omit<Planner, "next"> {
-  next(node?: string): EngineProposal | undefined;
-}
-
 /** The planner of the built-in schedulers: partitions in turn, then queue, application, ask and node. */
-export class TreePlanner implements EnginePlanner {
+export class TreePlanner {
   readonly policy: Policy;
   readonly limits: readonly EngineLimit[];
   readonly delays: DelayScheduling;
@@ -51,9 +46,12 @@ export class TreePlanner implements EnginePlanner {
     this.#build();
   }
 
-  next(nodeId?: string): EngineProposal | undefined {
+  /** It proposes no run of more than `most` containers. */
+  next(nodeId?: string, most = 1): EngineProposal | undefined {
     const only = nodeId === undefined ? undefined : this.#state.nodes.get(nodeId);
-    return this.#nextOf(this.#own, only) ?? this.#nextOf(this.#borrowing, only);
+    // Several partitions take turns after each grant.
+    const longestRun = this.#own.length === 1 ? most : 1;
+    return this.#nextOf(this.#own, only, longestRun) ?? this.#nextOf(this.#borrowing, only, 1);
   }
 
   update(changes: Changes): void {
@@ -68,9 +66,7 @@ export class TreePlanner implements EnginePlanner {
     if (this.#alarmsRungAtMs !== this.#state.nowMs) this.#ringAlarms();
   }
 
-  dropped({ ask: id }: Proposal): void {
-    const ask = this.#state.asks.get(id);
-    if (!ask) return;
+  dropped({ ask }: EngineProposal): void {
     for (const planner of this.#all) planner.suspend(ask);
   }
 
@@ -138,11 +134,11 @@ export class TreePlanner implements EnginePlanner {
     return planner;
   }
 
-  #nextOf(planners: readonly PartitionPlanner[], only: Node | undefined): EngineProposal | undefined {
+  #nextOf(planners: readonly PartitionPlanner[], only: Node | undefined, most: number): EngineProposal | undefined {
     for (let tried = 0; tried < planners.length; tried++) {
       const planner = planners[(this.#nextTurn + tried) % planners.length];
       if (only !== undefined && only.partition !== planner.partition) continue;
-      const proposal = planner.next(only);
+      const proposal = planner.next(only, most);
       if (proposal === undefined) continue;
       this.#nextTurn = (this.#nextTurn + tried + 1) % planners.length;
       return proposal;

@@ -1,8 +1,9 @@
-import type { EngineProposal } from "../../holds/bookings.ts";
+import type { EngineProposal } from "../../holds/proposals.ts";
 import { isTimeless } from "../../holds/holds.ts";
 import { type EngineLimit, requestFor } from "../../limits/limit.ts";
 import { firstBlock } from "../../limits/list.ts";
 import { compareShares } from "../../values/calculator.ts";
+import { emptyList } from "../../values/lists.ts";
 import { fits, MEMORY, type ReadonlyVector } from "../../values/resources.ts";
 import type { Ask, Node } from "../../view/mod.ts";
 import type { Booker } from "./booker.ts";
@@ -10,6 +11,7 @@ import type { AskEntry, AskGroup, QueueEntry } from "./entries.ts";
 import type { LimitWaits } from "./limit_waits.ts";
 import type { PendingAsks } from "./pending_asks.ts";
 import type { Placer } from "./placer.ts";
+import { runLength } from "./runs.ts";
 import type { SpareCapacity } from "./spare_capacity.ts";
 
 export interface WalkParts {
@@ -28,9 +30,9 @@ export class Walk {
   readonly #parts: WalkParts;
   readonly #pending: PendingAsks;
   /** What has been skipped for this walk only, and is put back at its end. */
-  readonly #skippedQueues: QueueEntry[] = [];
-  readonly #skippedGroups: AskGroup[] = [];
-  readonly #skippedAsks: AskEntry[] = [];
+  readonly #skippedQueues = emptyList<QueueEntry>();
+  readonly #skippedGroups = emptyList<AskGroup>();
+  readonly #skippedAsks = emptyList<AskEntry>();
   #only: Node | undefined = undefined;
   #lastLeaf: QueueEntry | undefined = undefined;
 
@@ -39,13 +41,13 @@ export class Walk {
     this.#pending = parts.pending;
   }
 
-  /** With `only`, it proposes nothing on any other node, except for a gang. */
-  next(only: Node | undefined): EngineProposal | undefined {
+  /** With `only`, it proposes nothing on any other node, except for a gang. A run has up to `most` containers. */
+  next(only: Node | undefined, most = 1): EngineProposal | undefined {
     const pending = this.#pending;
     if (pending.settled || !pending.root.ready) return undefined;
     this.#only = only;
     if (this.lineHolders.size > 0) this.lineHolders.clear();
-    const proposal = this.#stayInLeaf() ?? this.#visitRoot();
+    const proposal = this.#stayInLeaf(most) ?? this.#visitRoot();
     this.#putBackSkipped();
     pending.settled = proposal === undefined && only === undefined;
     return proposal;
@@ -58,14 +60,17 @@ export class Walk {
     while (this.#skippedQueues.length > 0) pending.setExcluded(this.#skippedQueues.pop()!, false);
   }
 
-  #stayInLeaf(): EngineProposal | undefined {
+  #stayInLeaf(most: number): EngineProposal | undefined {
     const leaf = this.#lastLeaf;
     this.#lastLeaf = undefined;
     if (leaf === undefined || this.#only !== undefined || this.#pending.borrowing) return undefined;
     if (!this.#parts.spare.allowsStayingIn(leaf) || !leaf.ready || this.#isFull(leaf)) return undefined;
     const { used, entitlement: { maximum } } = leaf.queueUsage;
     for (let type = 0; type < used.length; type++) leaf.room[type] = maximum[type] - used[type];
-    return this.#visit(leaf);
+    const proposal = this.#visit(leaf);
+    if (proposal?.type !== "allocate" || most === 1) return proposal;
+    const count = runLength(this.#pending.state, this.#parts.limits, proposal.ask, most);
+    return count > 1 ? { type: "run", ask: proposal.ask, count } : proposal;
   }
 
   #visitRoot(): EngineProposal | undefined {

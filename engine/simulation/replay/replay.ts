@@ -72,8 +72,8 @@ export function replay(log: JobLog, options: ReplayOptions = {}): Replay {
       { name, user, queue: lacking.has(queue) ? undefined : queue, priority, at, master, asks }
     )),
   };
-  const core = new Core({ ...pluginsOf(options), expiries: false });
-  const play = new Play(scenario, { core, afterStep: () => core.discardChanges() }, { trace: options.trace });
+  const core = new Core({ ...pluginsOf(options), expiries: false, changeSets: false });
+  const play = new Play(scenario, { core }, { trace: options.trace });
   const { allocations, trace } = play.runOut();
 
   const { outcomes, unfinished, span, preempted } = outcomesOf(play, jobs);

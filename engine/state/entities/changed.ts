@@ -1,15 +1,16 @@
+import { emptyList } from "../../values/lists.ts";
 import type * as view from "../../view/mod.ts";
 import type { Application, Ask, Node } from "./entities.ts";
 import type { UserUsage } from "./queues.ts";
 
 /** Collects what the planner and admission have yet to hear of. A flag on each entity keeps it from being listed twice. */
 export class ChangedEntities implements view.Changes {
-  readonly asks: Ask[] = [];
-  readonly applications: Application[] = [];
-  readonly userUsages: UserUsage[] = [];
-  readonly released: UserUsage[] = [];
-  readonly nodes: Node[] = [];
-  readonly alteredNodes: Node[] = [];
+  readonly asks = emptyList<Ask>();
+  readonly applications = emptyList<Application>();
+  readonly userUsages = emptyList<UserUsage>();
+  readonly released = emptyList<UserUsage>();
+  readonly nodes = emptyList<Node>();
+  readonly alteredNodes = emptyList<Node>();
   readonly tags = new Set<string>();
   capacity = false;
   bookings = false;

@@ -2,6 +2,7 @@
 import { type Heap, HeapHandle } from "../../values/heap.ts";
 import type { IndexSet } from "../../values/indices.ts";
 import type { Constraint } from "../../values/constraints.ts";
+import { emptyList } from "../../values/lists.ts";
 import { NO_SLOT, SlotList } from "../../values/slot_list.ts";
 import type { Launch } from "../../values/inputs.ts";
 import { type ReadonlyVector, scaled, type Vector, zeros } from "../../values/resources.ts";
@@ -26,17 +27,13 @@ import type { Timer } from "./timers.ts";
 
 type ListName = "inOrders" | "inNews" | "inAppEnded" | "inEnded" | "inUnacknowledged";
 
-const slotSetter = (list: ListName) => (container: Container, slot: number): void => {
-  container[list] = slot;
-};
-
 /** How each list of containers tells one of its new slot. */
 export const MOVED: Readonly<Record<ListName, (container: Container, slot: number) => void>> = {
-  inOrders: slotSetter("inOrders"),
-  inNews: slotSetter("inNews"),
-  inAppEnded: slotSetter("inAppEnded"),
-  inEnded: slotSetter("inEnded"),
-  inUnacknowledged: slotSetter("inUnacknowledged"),
+  inOrders: (container, slot) => void (container.inOrders = slot),
+  inNews: (container, slot) => void (container.inNews = slot),
+  inAppEnded: (container, slot) => void (container.inAppEnded = slot),
+  inEnded: (container, slot) => void (container.inEnded = slot),
+  inUnacknowledged: (container, slot) => void (container.inUnacknowledged = slot),
 };
 
 export class Node implements view.Node {
@@ -46,9 +43,9 @@ export class Node implements view.Node {
   partition: Partition;
   readonly used: Vector;
   readonly free: Vector;
-  readonly containers: Container[] = [];
-  readonly timed: Container[] = [];
-  readonly holds: Hold[] = [];
+  readonly containers = emptyList<Container>();
+  readonly timed = emptyList<Container>();
+  readonly holds = emptyList<Hold>();
   readonly orders = new SlotList(MOVED.inOrders);
   /** Its leaf in the partition's tree, or -1 while it takes no new containers. */
   treeSlot = -1;
@@ -75,8 +72,8 @@ export class Application implements view.Application {
   over = false;
   attempt: Attempt | undefined = undefined;
   readonly asks = new Map<string, Ask>();
-  readonly allAsks: Ask[] = [];
-  readonly containers: Container[] = [];
+  readonly allAsks = emptyList<Ask>();
+  readonly containers = emptyList<Container>();
   readonly ended = new SlotList(MOVED.inAppEnded);
   readonly news = new SlotList(MOVED.inNews);
   unacknowledgedEnds = 0;
@@ -120,8 +117,8 @@ export class Attempt implements view.Attempt {
   }
 }
 
-export function emptyTally(ask: number): TallyRecord {
-  return { ask, granted: 0, succeeded: 0, failed: 0, preempted: 0, memorySeconds: 0, vcoreSeconds: 0 };
+export function emptyTally({ id: ask, createdMs: waitingSinceMs }: AskRecord): TallyRecord {
+  return { ask, granted: 0, succeeded: 0, failed: 0, preempted: 0, memorySeconds: 0, vcoreSeconds: 0, waitingSinceMs };
 }
 
 export class Ask implements view.Ask {
@@ -139,7 +136,7 @@ export class Ask implements view.Ask {
   throttled = 0;
   demand = 0;
   userUsage: UserUsage | undefined = undefined;
-  readonly holds: Hold[] = [];
+  readonly holds = emptyList<Hold>();
   held = 0;
   live = 0;
   booking: Booking | undefined = undefined;
@@ -147,7 +144,7 @@ export class Ask implements view.Ask {
 
   constructor(record: AskRecord, app: Application, size: ReadonlyVector) {
     this.record = record;
-    this.tally = emptyTally(record.id);
+    this.tally = emptyTally(record);
     this.app = app;
     this.size = size;
   }
@@ -156,8 +153,9 @@ export class Ask implements view.Ask {
     return this.tally.waitingSinceMs ?? this.record.createdMs;
   }
 
-  get nextIndex(): number {
-    return this.indices?.at(this.tally.granted) ?? this.tally.granted;
+  indexAfter(skipped: number): number {
+    const position = this.tally.granted + skipped;
+    return this.indices?.at(position) ?? position;
   }
 
   get grantCount(): number {

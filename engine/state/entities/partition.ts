@@ -1,4 +1,5 @@
 import type { ClusterConfig } from "../../config/model/types.ts";
+import { emptyList } from "../../values/lists.ts";
 import { addTimes, dominantShare, type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
 import type * as view from "../../view/queues.ts";
 import type { Ask, Booking } from "./entities.ts";
@@ -30,7 +31,7 @@ export class Partition implements view.Partition {
   /** Made on first use. */
   readonly queueUsages = new Map<view.Queue, QueueUsage>();
   readonly holders = new Map<ReadonlyVector, Set<Ask>>();
-  readonly bookings: Booking[] = [];
+  readonly bookings = emptyList<Booking>();
   timedContainers = 0;
   smallest = 0;
 

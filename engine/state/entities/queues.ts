@@ -2,7 +2,7 @@
 import { ChildCapacities } from "../../config/capacity/child_capacities.ts";
 import { childEntitlement, rootEntitlement } from "../../config/entitlements.ts";
 import type { Entitlement, QueueConfig } from "../../config/model/types.ts";
-import { addToGroup, removeFromGroup } from "../../values/lists.ts";
+import { addToGroup, emptyList, removeFromGroup } from "../../values/lists.ts";
 import {
   addTimes,
   dominantShare,
@@ -179,7 +179,7 @@ export class QueueUser implements view.QueueUser {
   readonly user: User;
   readonly queue: Queue;
   readonly weight: number;
-  readonly userUsages: UserUsage[] = [];
+  userUsages: readonly UserUsage[] = emptyList();
   applications = 0;
   runnable = 0;
   admitted = 0;
@@ -201,11 +201,11 @@ export class UserUsage implements view.UserUsage {
   readonly used: Vector;
   readonly held: Vector;
   readonly masterUsed: Vector;
-  readonly key: string;
   /** Its part of the leaf's `usageRatio`. */
   summedRatio = 0;
   listedAsChanged = false;
   listedAsReleased = false;
+  #key: string | undefined = undefined;
 
   constructor(queueUser: QueueUser, queueUsage: QueueUsage) {
     this.queueUser = queueUser;
@@ -213,7 +213,11 @@ export class UserUsage implements view.UserUsage {
     this.used = zeros(queueUsage.used.length);
     this.held = zeros(queueUsage.used.length);
     this.masterUsed = zeros(queueUsage.used.length);
-    this.key = usageKey(queueUsage.queue.path, queueUser.name, queueUsage.partition.label);
+  }
+
+  get key(): string {
+    this.#key ??= usageKey(this.queueUsage.queue.path, this.queueUser.name, this.queueUsage.partition.label);
+    return this.#key;
   }
 
   get usageRatio(): number {

@@ -40,6 +40,7 @@ export class Timers {
 
   /** Infinity clears the deadline. */
   set(entity: Timed, dueMs: number): void {
+    if (entity.timer?.deadline.dueMs === dueMs) return;
     if (entity.timer !== undefined) this.#clear(entity, entity.timer);
     if (dueMs === Infinity) return;
     const deadline = this.#byTime.get(dueMs) ?? this.#add(dueMs);
@@ -48,9 +49,7 @@ export class Timers {
 
   /** The entity's deadline stays until a change to its record moves it. */
   due(nowMs: number): Timed | undefined {
-    if (this.nextMs > nowMs) return undefined;
-    const [entity] = this.#heap.top()!.entities;
-    return entity;
+    return this.nextMs > nowMs ? undefined : this.#heap.top()!.entities.first;
   }
 
   #add(dueMs: number): Deadline {

@@ -24,6 +24,8 @@ export const NO_CHANGE = -1;
 export class Journal {
   /** Rises with every write. */
   writes = 0;
+  /** Otherwise it serves only `atomically`, and every change set is empty. */
+  keepsChanges = true;
   #changes: OpenChange[] = [];
   /** The number of the first of `#changes`. Lower ones have been taken. */
   #firstNumber = 0;
@@ -48,6 +50,7 @@ export class Journal {
   note(table: RawTable, key: RecordKey, number: number, before: object | undefined, after: object | undefined): number {
     this.writes++;
     if (this.#depth > 0 && this.#replaying === 0) this.#undoLog.push({ table, key, before });
+    if (!this.keepsChanges) return NO_CHANGE;
     if (number >= this.#firstNumber) {
       const change = this.#changes[number - this.#firstNumber];
       change.after = after;
@@ -88,14 +91,10 @@ export class Journal {
 
   take(): Change[] {
     const changes = this.#anyReverted ? this.#changes.filter(({ before, after }) => before !== after) : this.#changes;
-    this.discard();
-    return changes;
-  }
-
-  discard(): void {
     this.#firstNumber += this.#changes.length;
     this.#changes = [];
     this.#anyReverted = false;
+    return changes;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { KeyedStore } from "../../values/id_map.ts";
+import type { KeyedStore } from "../../values/lists.ts";
 import { ChangeNumbers, type Journal, type RawTable } from "./journal.ts";
 import type { RecordKey } from "../../records/changes.ts";
 
@@ -48,9 +48,12 @@ export class Table<K extends RecordKey, R extends object, E extends Entity<R>> i
 
   /** For a key that is known to be new. */
   add(key: K, record: R): E {
-    const changeNumber = this.#journal.note(this, key, this.#numbers.get(key), undefined, record);
-    const entity = this.#indexer.add(record);
-    entity.changeNumber = changeNumber;
+    return this.insert(key, this.#indexer.add(record));
+  }
+
+  /** The same, for an entity that the caller has had indexed. */
+  insert(key: K, entity: E): E {
+    entity.changeNumber = this.#journal.note(this, key, this.#numbers.get(key), undefined, entity.record);
     this.#entities.set(key, entity);
     return entity;
   }

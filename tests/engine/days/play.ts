@@ -66,7 +66,7 @@ export function playDays(dice, scheduler, defaults, sabotage) {
       assert.deepEqual(core.audit(), []);
       day++;
     }
-    core.discardChanges();
+    core.takeChanges();
     const nextEndMs = Math.min(...Array.from(ends.values(), ({ atMs }) => atMs));
     const nextMs = Math.min(nextEndMs, arrivals[0]?.atMs ?? Infinity, core.nextDeadlineMs(), wakeAtMs, LAST_DAY * DAY);
     assert.ok(nextMs > state.nowMs, "the next step is due at once");

@@ -27,7 +27,7 @@ export type { PartitionSample } from "./reports/use_sample.ts";
 export { type AskStates, taskStatesOf } from "./reports/task_states.ts";
 export { parseDuration } from "./values/durations.ts";
 export { Refusal } from "./values/errors.ts";
-export { type Fields, requireKnown } from "./values/fields.ts";
+export { type Fields, type Mutable, requireKnown } from "./values/fields.ts";
 export { Heap, HeapHandle } from "./values/heap.ts";
 export * from "./values/ids.ts";
 export { IndexSet } from "./values/indices.ts";

@@ -4,6 +4,7 @@ import { type Fields, PLUGIN_FIELDS, requireKnown } from "../engine/host.ts";
 import type { Plugins } from "../engine/mod.ts";
 import { systemClock } from "../sdk/clock.ts";
 import { createHandler } from "./handler.ts";
+import { HeapTrimmer } from "./heap_trimmer.ts";
 import { listen } from "./http/listen.ts";
 import { hostNames } from "./http/origin.ts";
 import { QUOTAS } from "./http/throttle.ts";
@@ -109,6 +110,8 @@ export async function serve(options: ServerOptions = {}): Promise<Server> {
     const storeLog = (level: "info" | "warn" | "error", message: string): void => log({ level, message });
     const store = await Store.open({ kv, storage, clock, seed: config, plugins, limits, log: storeLog });
     cleanUps.push(() => store.close());
+    const trimmer = new HeapTrimmer(clock);
+    store.subscribe(() => trimmer.look());
     if (config && store.peek(({ configuration }) => !isSameConfig(configuration.current, config))) {
       log({
         level: "warn",

@@ -4,6 +4,7 @@ import { ReasonLog } from "../explain/reason_log.ts";
 import { meterChanges } from "../lifecycle/metering.ts";
 import type { ChangeSet, Entry, RecordKey } from "../records/changes.ts";
 import type { Plugins } from "../plugins/types.ts";
+import { holdEntries } from "../state/recovery.ts";
 import { Applications } from "./applications.ts";
 import { Configuration } from "./configuration.ts";
 import { Containers } from "./containers.ts";
@@ -123,6 +124,11 @@ export class HostedEngine {
   /** Every record, also of kinds that this release does not know, in an order that `apply` accepts. */
   entries(): Entry[] {
     return Array.from(this.#core.entries());
+  }
+
+  /** The same, as they are now, for one slow reading while the engine moves on. */
+  snapshot(): Iterable<Entry> {
+    return holdEntries(this.#core.entries());
   }
 
   /** Records that belong to the host. They are committed, undone and stored together with the engine's. */

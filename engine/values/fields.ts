@@ -12,3 +12,6 @@ export function requireKnown(what: string, value: object | undefined, known: obj
     throw new Refusal("invalid-request", `Cannot accept ${what}: ${cause}`);
   }
 }
+
+/** For a record that is still being made. */
+export type Mutable<T> = { -readonly [Field in keyof T]: T[Field] };

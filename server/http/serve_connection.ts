@@ -15,24 +15,35 @@ export type ServeConnection = (
 interface Internals {
   serveHttpOnConnection?(
     socket: Deno.Conn,
-    signal: AbortSignal,
+    signal: DropSignal,
     handler: Deno.ServeHandler,
     onError: (error: unknown) => Response,
     onListen: () => void,
   ): Deno.HttpServer;
 }
 
-/** Deno's listener throws if the connection has just closed by itself, and an event listener's error ends the process. */
-function ignoreListenerErrors(signal: AbortSignal): void {
-  const add = signal.addEventListener.bind(signal);
-  signal.addEventListener = (type: string, listener: EventListenerOrEventListenerObject): void =>
-    add(type, (event) => {
-      try {
-        (listener as EventListener)(event);
-      } catch {
-        // There is nothing left to drop.
-      }
-    });
+/** What Deno uses of an `AbortSignal`, in a tenth of the memory, which counts with thousands of connections. */
+class DropSignal {
+  aborted = false;
+  #listener: (() => void) | undefined;
+
+  addEventListener(_type: "abort", listener: () => void): void {
+    this.#listener = listener;
+  }
+
+  removeEventListener(): void {
+    this.#listener = undefined;
+  }
+
+  abort(): void {
+    if (this.aborted) return;
+    this.aborted = true;
+    try {
+      this.#listener?.();
+    } catch {
+      // The connection has just closed by itself.
+    }
+  }
 }
 
 export function connectionServer(): ServeConnection | undefined {
@@ -40,9 +51,8 @@ export function connectionServer(): ServeConnection | undefined {
   const serve = deno[deno.internal]?.serveHttpOnConnection;
   if (!serve) return undefined;
   return (socket, handler, onError) => {
-    const dropping = new AbortController();
-    ignoreListenerErrors(dropping.signal);
-    const server = serve(socket, dropping.signal, handler, onError, () => {});
+    const dropping = new DropSignal();
+    const server = serve(socket, dropping, handler, onError, () => {});
     // Deno 2.5 rejects when the client leaves in the middle of a request, and then frees nothing until it is told to.
     const finished = server.finished.catch(() => server.shutdown()).catch(() => {});
     return { finished, drop: () => dropping.abort() };

@@ -1,5 +1,6 @@
 import { inDeclaredUnits } from "../../../engine/config.ts";
 import {
+  type ContainerEnd,
   formatApplicationId,
   formatContainerId,
   type HostedEngine,
@@ -8,11 +9,13 @@ import {
   isPresent,
   KINDS,
   type LaunchGroup,
+  type Mutable,
   type NodeGuarantees,
   type NodeRecord,
 } from "../../../engine/host.ts";
 import type {
   DeclaredGuarantees,
+  EndedContainer,
   LaunchedContainer,
   LaunchOrder,
   NodeSession,
@@ -135,6 +138,9 @@ function ordersFor(engine: HostedEngine, node: NodeRecord, inHand: InHand, reque
   };
 }
 
+const NONE: ReadonlySet<number> = new Set();
+const setOf = (serials?: readonly number[]): ReadonlySet<number> => serials?.length ? new Set(serials) : NONE;
+
 const hasOrders = ({ launch, stop, followed }: SyncResponse): boolean => launch.length + stop.length > 0 || !!followed;
 
 /** The node, if as far as this instance knows the sync is allowed and would only wait. */
@@ -149,6 +155,15 @@ function calmNode(
   return call.isAllowed(engine) && !hasOrders(look(engine)) ? node : undefined;
 }
 
+/** Field by field, since a rest pattern takes as long as recording the end does. */
+function endOf({ cause, exitCode, diagnostics = "", lostOutputs, peakMemoryMb, cpuMs }: EndedContainer): ContainerEnd {
+  const end: Mutable<ContainerEnd> = { cause, exitCode, diagnostics };
+  if (lostOutputs !== undefined) end.lostOutputs = lostOutputs;
+  if (peakMemoryMb !== undefined) end.peakMemoryMb = peakMemoryMb;
+  if (cpuMs !== undefined) end.cpuMs = cpuMs;
+  return end;
+}
+
 function hear(engine: HostedEngine, id: string, request: SyncRequest): void {
   const { containers, nodes } = engine;
   requireCluster(engine, request);
@@ -159,9 +174,7 @@ function hear(engine: HostedEngine, id: string, request: SyncRequest): void {
   if (request.leaving) nodes.reportLeaving(id);
   nodes.heartbeat(id, request);
   noteDeferred(engine, id, request.deferred);
-  for (const { serial, diagnostics = "", ...end } of request.ended ?? []) {
-    containers.reportEnded(id, serial, { ...end, diagnostics });
-  }
+  for (const ended of request.ended ?? []) containers.reportEnded(id, ended.serial, endOf(ended));
 }
 
 function offeredBy({ config }: HostedEngine, { resources, quantities }: RegisterNodeRequest): Record<string, number> {
@@ -191,7 +204,7 @@ export const agentHandlers: Pick<NativeHandlers, "registerNode" | "sync" | "shut
     const { store, usageOf, syncPace } = call.services;
     const { absences } = store;
     const id = call.params.node;
-    const inHand = { launching: new Set(body.launching), stopping: new Set(body.stopping) };
+    const inHand = { launching: setOf(body.launching), stopping: setOf(body.stopping) };
     const look = (engine: HostedEngine): SyncResponse => ordersFor(engine, currentNode(engine, id, body), inHand, body);
     const longestMs = store.peek((engine) => longestWaitMs(engine, engine.nodes.get(id))) ?? HEARTBEAT_MS;
     const waitMs = Math.min(body.waitMs ?? 0, longestMs);

@@ -17,7 +17,7 @@ export interface Commit {
 export type CommitListener = (commit: Commit, engine: HostedEngine) => void;
 
 /** Recent commits keep their records in memory, so the limit counts changes, not commits. */
-const RECENT_CHANGES = 10_000;
+export const RECENT_CHANGES = 10_000;
 
 /** Hands commits to listeners in order, and keeps the recent ones for a listener that resumes. */
 export class Feed {

@@ -1,4 +1,5 @@
 import type { ChangeSet, HostedEngine } from "../../../engine/host.ts";
+import { RECENT_CHANGES } from "../batches/feed.ts";
 import type { Database } from "../kv/database.ts";
 import { NewerFormat, StoreDamaged, StoreUnavailable } from "../errors.ts";
 import { decode } from "../kv/format.ts";
@@ -26,6 +27,11 @@ interface Latest {
 
 /** How many of the entries replayed at a start are kept for listeners that resume from another instance. */
 const RESUMABLE_ENTRIES = 100;
+
+/** An entry is not worth keeping if, with as many changes in each later one, the feed would drop it. */
+function isResumable({ entries }: LogEntry, laterEntries: number): boolean {
+  return laterEntries < RESUMABLE_ENTRIES && laterEntries * entries.length <= RECENT_CHANGES;
+}
 
 function applyEntry(engine: HostedEngine, { entries }: LogEntry): ChangeSet {
   const changes = engine.changesFrom(entries);
@@ -164,7 +170,7 @@ export class Replica {
     // The old state goes first: two at once might not fit in memory.
     this.engine = this.#makeEngine();
     const recovered = await recover(this.#database, this.#makeEngine, (engine, entry, sequence, last) => {
-      if (last - sequence >= RESUMABLE_ENTRIES) engine.apply(entry.entries);
+      if (!isResumable(entry, last - sequence)) engine.apply(entry.entries);
       else this.#observer.replayed(sequence, entry.wallMs, applyEntry(engine, entry));
     });
     this.engine = recovered.state;

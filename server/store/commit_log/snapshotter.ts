@@ -13,7 +13,7 @@ const MAX_CLAIM_MS = 3_600_000;
 
 export interface Capture {
   readonly head: Head;
-  readonly entries: readonly Entry[];
+  readonly entries: Iterable<Entry>;
 }
 
 /** Decides when a snapshot is due, writes it while commits go on, and deletes what it makes unnecessary. */

@@ -13,6 +13,8 @@ const DEFLATED = 1;
 const CONTINUED = 2;
 /** Below this, a commit with its keys and the head fits in the one KiB that KV charges for anyway. */
 const DEFLATE_FROM_BYTES = 850;
+const USUAL_RATIO = 16;
+const MIN_CHUNK_BYTES = 16_384;
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
@@ -64,11 +66,16 @@ export function isCompressed(item: Item): boolean {
   return (item.value[1] & DEFLATED) !== 0;
 }
 
+/** Room for the usual result spares the joining of many small pieces. */
+function inflate(bytes: Uint8Array): Uint8Array {
+  return inflateRawSync(bytes, { chunkSize: Math.max(MIN_CHUNK_BYTES, USUAL_RATIO * bytes.length) });
+}
+
 export function decodeDocument<T>(items: readonly Item[]): T {
   const payloads = items.map(unframe);
   const bytes = payloads.length === 1 ? payloads[0] : Buffer.concat(payloads);
   try {
-    return JSON.parse(decoder.decode(items[0].value[1] & DEFLATED ? inflateRawSync(bytes) : bytes));
+    return JSON.parse(decoder.decode(items[0].value[1] & DEFLATED ? inflate(bytes) : bytes));
   } catch (cause) {
     throw new StoreDamaged(`Cannot read ${items[0].key.join("/")} in the store: it is incomplete`, { cause });
   }

@@ -4,7 +4,14 @@
  * by the differences. Three containers granted to one ask on one node are `MASK,…,5,1,1,5,1,1`: a full row, and
  * twice "id and index rise by one". The columns' order is part of the format.
  */
-import { type ContainerEnd, type ContainerRecord, type Entry, KINDS, type RecordKey } from "../../../engine/host.ts";
+import {
+  type ContainerEnd,
+  type ContainerRecord,
+  type Entry,
+  KINDS,
+  type Mutable,
+  type RecordKey,
+} from "../../../engine/host.ts";
 
 export interface Packed {
   /** A number stands for that many rows. */
@@ -159,8 +166,6 @@ export class Packer {
 
 /** V8 keeps a number from a list of doubles in a box of its own, in every record, unless it is known to be small. */
 const unboxed = (value: number): number => (value | 0) === value ? value | 0 : value;
-
-type Mutable<T> = { -readonly [Field in keyof T]: T[Field] };
 
 function endOf(row: Float64Array, texts: readonly string[]): ContainerEnd {
   const end: Mutable<ContainerEnd> = {

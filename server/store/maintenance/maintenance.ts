@@ -64,7 +64,7 @@ export class Maintenance {
     if (hasFullPage(engine)) this.#start("ledger", () => storePages(this.#context));
     if (this.#isSweepDue(engine)) this.#start("sweep", () => this.#sweep());
     if (this.snapshotter.isDue(head)) {
-      const capture = (engine: HostedEngine) => ({ head: this.#replica.head, entries: engine.entries() });
+      const capture = (engine: HostedEngine) => ({ head: this.#replica.head, entries: engine.snapshot() });
       this.#start("snapshot", () => this.snapshotter.take(newId(), head, () => read(capture)));
     }
   }

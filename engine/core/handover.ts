@@ -52,10 +52,13 @@ export class Handover {
   #takeOver(ask: Ask, beforeId: number): void {
     const { precedence, limits } = this.#tree;
     const leaf = ask.userUsage!.queueUsage;
-    const behind = [...leaf.partition.holders.values()].flatMap((asks) => [...asks]).filter((other) =>
-      other.userUsage?.queueUsage === leaf && other.holds[0].record.id < beforeId && awaitsPreemption(other) &&
-      precedence.hasPriorityOver(ask, other)
-    );
+    const behind: Ask[] = [];
+    for (const asks of leaf.partition.holders.values()) {
+      for (const other of asks) {
+        if (other.userUsage?.queueUsage !== leaf || other.holds[0].record.id >= beforeId) continue;
+        if (awaitsPreemption(other) && precedence.hasPriorityOver(ask, other)) behind.push(other);
+      }
+    }
     if (behind.length === 0) return;
     const block = firstBlock(limits, requestFor(this.#state, ask, ask.userUsage!));
     if (block && block.refused.line !== "queue") return;

@@ -41,8 +41,8 @@ function read(state: State, record: ApplicationRecord, endedPeakMb: number): voi
   const before = state.meters.get(id);
   const at = Math.max(state.wallMs, before?.changedAt ?? -Infinity);
   const peakMemoryMb = Math.max(endedPeakMb, before?.peakMemoryMb ?? 0);
-  const peak = peakMemoryMb > 0 && { peakMemoryMb };
-  const fresh = { app: id, queue, fromAt: at, used: NONE, changedAt: at, held, ...peak };
+  const peak = peakMemoryMb > 0 ? { peakMemoryMb } : undefined;
+  const fresh = Object.assign({ app: id, queue, fromAt: at, used: NONE, changedAt: at, held }, peak);
   if (!before) {
     if (held.some(Boolean)) state.meters.put(id, fresh);
     return;
@@ -54,7 +54,7 @@ function read(state: State, record: ApplicationRecord, endedPeakMb: number): voi
     if (endedPeakMb > (before.peakMemoryMb ?? 0)) state.meters.put(id, { ...before, ...peak });
   } else if (goesOn && at - before.fromAt <= GATHERING_MS) {
     const used = addAmounts(before.used, before.held, at - before.changedAt);
-    state.meters.put(id, { ...before, used, changedAt: at, held, ...peak });
+    state.meters.put(id, Object.assign({ ...before, used, changedAt: at, held }, peak));
   } else {
     post(state, chargesOf(record, { ...before, ...peak }, at));
     if (isDone) state.meters.delete(id);
@@ -69,16 +69,19 @@ export function meterChanges(state: State): void {
   for (const { kind, before, after } of state.journal.untaken) {
     if (kind === "container") {
       const container = (after ?? before) as ContainerRecord | undefined;
-      if (!container) continue;
-      peaks.set(container.app, Math.max(peaks.get(container.app) ?? 0, container.end?.peakMemoryMb ?? 0));
+      // Only a grant or an end changes what is held.
+      if (!container || (before && after && (before as ContainerRecord).end === container.end)) continue;
+      const peak = container.end?.peakMemoryMb ?? 0;
+      if (peak > (peaks.get(container.app) ?? -1)) peaks.set(container.app, peak);
     } else if (kind === "application") {
       const record = (after ?? before) as ApplicationRecord | undefined;
       if (record) records.set(record.id, record);
     }
   }
-  for (const id of new Set([...peaks.keys(), ...records.keys()])) {
+  for (const id of records.keys()) if (!peaks.has(id)) peaks.set(id, 0);
+  for (const [id, peak] of peaks) {
     const record = state.applications.get(id)?.record ?? records.get(id);
-    if (record) read(state, record, peaks.get(id) ?? 0);
+    if (record) read(state, record, peak);
   }
 }
 

@@ -2,6 +2,7 @@ import { compareShares, roundDown, roundUp } from "../values/calculator.ts";
 import {
   difference,
   dominantShare,
+  fits,
   MEMORY,
   type ReadonlyVector,
   scaled,
@@ -25,6 +26,7 @@ export class UserLimitCalculator {
   readonly #ceiling: Vector;
   readonly #result: Vector;
   readonly #weighted: Vector;
+  readonly #nothing: ReadonlyVector;
   #byFactor = false;
   /** What `#result` was last worked out for, since a leaf's users are often checked one after another. */
   #resultFor: QueueUsage | undefined = undefined;
@@ -38,6 +40,7 @@ export class UserLimitCalculator {
     this.#ceiling = zeros(types);
     this.#result = zeros(types);
     this.#weighted = zeros(types);
+    this.#nothing = zeros(types);
   }
 
   /** Whether `user-limit-factor` set the last result. */
@@ -55,13 +58,15 @@ export class UserLimitCalculator {
     if (usageRatio === 0) return true;
     const { counted, partitions } = this.#state;
     if (queueUser.weight < 1 || (counted > 1 && partitions.size > 1)) return false;
-    const { partition: { total, smallest }, guaranteedShare, queue: { config, activeWeight } } = leaf;
+    const { partition: { total, smallest }, guaranteedShare, queue: { config, activeUsers, activeWeight } } = leaf;
     const factor = config.userLimitFactor.value;
     const use = usageRatio + smallest;
     const byMaximum = factor === -1 || guaranteedShare <= smallest;
     if (byMaximum && use > dominantShare(leaf.entitlement.maximum, total, counted)) return false;
     if (factor !== -1 && use > guaranteedShare * factor) return false;
     if (use * 100 <= Math.max(guaranteedShare, leaf.usageRatio) * config.minimumUserLimitPercent.value) return true;
+    // The even share of the only user with demand is whatever they have, and one container more.
+    if (activeUsers === 1 && activeWeight === 1 && queueUser.demand > 0) return true;
     return usageRatio * activeWeight < dominantShare(leaf.activeUsed, total, counted);
   }
 
@@ -138,7 +143,7 @@ export class UserLimitCalculator {
   #factorCeiling({ entitlement: { guaranteed, maximum }, queue }: QueueUsage, owed: ReadonlyVector): ReadonlyVector {
     const { counted, config: { minimumAllocation: step } } = this.#state;
     const factor = queue.config.userLimitFactor.value;
-    const lifted = factor === -1 || !guaranteed.some((amount, type) => type < counted && amount > 0);
+    const lifted = factor === -1 || fits(guaranteed, this.#nothing, counted);
     for (let type = 0; type < counted; type++) {
       this.#ceiling[type] = lifted
         ? roundDown(maximum[type], step[type])

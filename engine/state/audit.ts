@@ -16,7 +16,7 @@ export function audit(state: State, rebuilt: State): string[] {
 
 const ids = (containers: Iterable<Container>): number[] =>
   Array.from(containers, ({ record }) => record.id).sort((a, b) => a - b);
-const due = ({ timer }: Timed): number | undefined => timer?.deadline.dueMs;
+const due = ({ deadline }: Timed): number | undefined => deadline?.dueMs;
 const rounded = (value: number): number => Math.round(value * 1e6 + 0.123);
 const isZero = (...vectors: ReadonlyVector[]): boolean => vectors.every((vector) => vector.every((value) => !value));
 

@@ -29,7 +29,7 @@ export function forgetIfIdle(state: State, queueUser: QueueUser): void {
 }
 
 export function userUsageOf(state: State, app: Application, label: string): UserUsage {
-  const queueUser = queueUserOf(state, app);
+  const queueUser = app.queueUser === undefined || app.queue.detached ? queueUserOf(state, app) : app.queueUser;
   for (const userUsage of queueUser.userUsages) if (userUsage.queueUsage.partition.label === label) return userUsage;
   const userUsage = new UserUsage(queueUser, state.partition(label).usageOf(queueUser.queue));
   queueUser.userUsages = queueUser.userUsages.concat(userUsage);

@@ -47,7 +47,7 @@ export function containerIndexer(state: State): Indexer<ContainerRecord, Contain
     remove(container: Container): void {
       if (container.live) leave(state, container);
       else markEnded(state, container, false);
-      if (container.timer !== undefined) state.timers.set(container, Infinity);
+      if (container.deadline !== undefined) state.timers.set(container, Infinity);
       include(state.warned, container, false);
       include(state.stopping, container, false);
       listInOrders(container, false);
@@ -170,7 +170,7 @@ function track(state: State, container: Container): void {
   if (record.isolatedUntilMs !== undefined && container.live) dueMs = Math.min(dueMs, record.isolatedUntilMs);
   if (record.state === "RUNNING") dueMs = Math.min(dueMs, container.timeoutAtMs);
   if (unstarted) dueMs = Math.min(dueMs, expiresAtMs(state, "launchExpiryMs", record.orderedMs ?? record.grantedMs));
-  if (dueMs !== Infinity || container.timer !== undefined) state.timers.set(container, dueMs);
+  if (dueMs !== Infinity || container.deadline !== undefined) state.timers.set(container, dueMs);
 }
 
 // These two leave the list alone where they can, since it is seldom in the processor's cache.

@@ -134,6 +134,7 @@ export class State implements view.StateView {
     ].map((each) => [each.kind, each]),
   );
 
+  configRecord!: R.ConfigRecord;
   config!: ClusterConfig;
   counted = 1;
   queues!: QueueTree;
@@ -172,10 +173,6 @@ export class State implements view.StateView {
 
   get clusterId(): number {
     return this.clusters.get(0)!.id;
-  }
-
-  get configRecord(): R.ConfigRecord {
-    return this.configs.get(0)!;
   }
 
   get version(): number {
@@ -280,6 +277,7 @@ export class State implements view.StateView {
     for (const table of this.indexed) table.clear();
     this.generation++;
     if (!source) return;
+    this.configRecord = source;
     this.config = this.#configFor(source);
     this.counted = this.config.dominant ? this.config.resourceTypes.length : 1;
     this.queues = new QueueTree(this.config);

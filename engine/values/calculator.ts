@@ -4,8 +4,14 @@ import { dominantShare, MEMORY, type ReadonlyVector, VCORES } from "./resources.
 export function compareShares(a: ReadonlyVector, b: ReadonlyVector, total: ReadonlyVector, counted: number): number {
   if (counted === 1) return a[MEMORY] - b[MEMORY];
   const difference = dominantShare(a, total, counted) - dominantShare(b, total, counted);
-  if (difference !== 0) return difference;
-  if (counted === 2) return lesserShare(a, total) - lesserShare(b, total);
+  if (difference !== 0) return signOf(difference);
+  return counted === 2 ? signOf(lesserShare(a, total) - lesserShare(b, total)) : compareRanked(a, b, total, counted);
+}
+
+/** A fraction would be put on the heap at each of the many calls. */
+const signOf = (value: number): number => value < 0 ? -1 : value > 0 ? 1 : 0;
+
+function compareRanked(a: ReadonlyVector, b: ReadonlyVector, total: ReadonlyVector, counted: number): number {
   const ofA = sharesDescending(a, total);
   const ofB = sharesDescending(b, total);
   for (let rank = 1; rank < counted; rank++) if (ofA[rank] !== ofB[rank]) return ofA[rank] - ofB[rank];

@@ -23,7 +23,7 @@ import { NO_CHANGE } from "../tables/journal.ts";
 import type { Partition } from "./partition.ts";
 import type { Queue, QueueUser, UserUsage } from "./queues.ts";
 import type { RestrictedNodes } from "./restricted_nodes.ts";
-import type { Timer } from "./timers.ts";
+import type { Deadline } from "./timers.ts";
 
 type ListName = "inOrders" | "inNews" | "inAppEnded" | "inEnded" | "inUnacknowledged";
 
@@ -49,7 +49,8 @@ export class Node implements view.Node {
   readonly orders = new SlotList(MOVED.inOrders);
   /** Its leaf in the partition's tree, or -1 while it takes no new containers. */
   treeSlot = -1;
-  timer: Timer | undefined = undefined;
+  deadline: Deadline | undefined = undefined;
+  inDeadline = NO_SLOT;
   listedAsChanged = false;
 
   constructor(record: NodeRecord, capacity: ReadonlyVector, partition: Partition) {
@@ -87,7 +88,8 @@ export class Application implements view.Application {
   queueUser: QueueUser | undefined = undefined;
   masterChargedTo: UserUsage | undefined = undefined;
   masterSize: ReadonlyVector | undefined = undefined;
-  timer: Timer | undefined = undefined;
+  deadline: Deadline | undefined = undefined;
+  inDeadline = NO_SLOT;
   listedAsChanged = false;
   readonly #restrictedNodes: RestrictedNodes;
 
@@ -109,7 +111,8 @@ export class Attempt implements view.Attempt {
   record: AttemptRecord;
   changeNumber = NO_CHANGE;
   readonly app: Application;
-  timer: Timer | undefined = undefined;
+  deadline: Deadline | undefined = undefined;
+  inDeadline = NO_SLOT;
 
   constructor(record: AttemptRecord, app: Application) {
     this.record = record;
@@ -207,7 +210,8 @@ export class Container implements view.Container {
   inAppEnded = NO_SLOT;
   inEnded = NO_SLOT;
   inUnacknowledged = NO_SLOT;
-  timer: Timer | undefined = undefined;
+  deadline: Deadline | undefined = undefined;
+  inDeadline = NO_SLOT;
 
   constructor(record: ContainerRecord, ask: Ask, node: Node) {
     this.record = record;
@@ -235,7 +239,8 @@ export class Hold implements view.Hold {
   readonly ask: Ask;
   readonly node: Node;
   userUsage: UserUsage;
-  timer: Timer | undefined = undefined;
+  deadline: Deadline | undefined = undefined;
+  inDeadline = NO_SLOT;
 
   constructor(record: HoldRecord, ask: Ask, node: Node, userUsage: UserUsage) {
     this.record = record;

@@ -1,3 +1,4 @@
+import { emptyList } from "../../values/lists.ts";
 import { fits, type ReadonlyVector } from "../../values/resources.ts";
 import type * as view from "../../view/mod.ts";
 import type { Node } from "./entities.ts";
@@ -17,10 +18,12 @@ export class NodeTree implements view.NodeTree {
   readonly #score: NodeScore;
   readonly #smallest: ReadonlyVector;
   readonly #vacant: number[] = [];
-  readonly #leaves: (Node | undefined)[] = [];
+  readonly #leaves = emptyList<Node | undefined>();
   #listed: Node[] | undefined = undefined;
   #width = 1;
   #rows: Float64Array;
+  readonly #staleSlots: number[] = [];
+  #isStale = new Uint8Array(1);
   #best: Node | undefined = undefined;
   #bestScore = 0;
 
@@ -39,6 +42,7 @@ export class NodeTree implements view.NodeTree {
 
   /** Whether any node has room for the smallest container. */
   get hasRoom(): boolean {
+    this.#catchUp();
     return this.#rows[this.#stride] !== Infinity;
   }
 
@@ -54,6 +58,8 @@ export class NodeTree implements view.NodeTree {
     if (this.#leaves.length <= this.#width) return this.refresh(node);
     this.#width *= 2;
     this.#rows = this.#emptyRows();
+    this.#isStale = new Uint8Array(this.#width);
+    this.#staleSlots.length = 0;
     for (const each of this.#leaves) if (each) this.refresh(each);
   }
 
@@ -61,19 +67,15 @@ export class NodeTree implements view.NodeTree {
     this.#listed = undefined;
     this.#leaves[node.treeSlot] = undefined;
     this.#vacant.push(node.treeSlot);
-    const branch = this.#width + node.treeSlot;
-    const row = branch * this.#stride;
-    this.#rows.fill(0, row, row + this.#stride);
-    this.#rows[row] = Infinity;
-    this.#propagate(branch);
+    this.refresh(node);
     node.treeSlot = -1;
   }
 
-  /** Takes in a change of the node's free space. */
+  /** Hears of a change of the node's free space. It is taken in at the next search, once however many came. */
   refresh(node: Node): void {
-    const branch = this.#width + node.treeSlot;
-    this.#writeLeaf(this.#rows, branch * this.#stride, node, node.free, node.used);
-    this.#propagate(branch);
+    if (this.#isStale[node.treeSlot]) return;
+    this.#isStale[node.treeSlot] = 1;
+    this.#staleSlots.push(node.treeSlot);
   }
 
   fork(): view.ForkedNodeSearch {
@@ -82,12 +84,14 @@ export class NodeTree implements view.NodeTree {
       stride: this.#stride,
       width: this.#width,
       leaves: this.#leaves,
+      catchUp: () => this.#catchUp(),
       slotOf: (node) => this.#slotOf(node),
       writeLeaf: (into, node, free, used) => this.#writeLeaf(into, 0, node, free, used),
     });
   }
 
   find(size: ReadonlyVector, accepts?: (node: Node) => boolean): Node | undefined {
+    this.#catchUp();
     const lowest = accepts === undefined ? this.#lowestIfItFits(size) : undefined;
     if (lowest !== undefined) return lowest;
     this.#best = undefined;
@@ -106,6 +110,7 @@ export class NodeTree implements view.NodeTree {
   }
 
   bestOf(candidates: Iterable<view.Node>, size: ReadonlyVector, accepts: (node: Node) => boolean): Node | undefined {
+    this.#catchUp();
     this.#best = undefined;
     this.#bestScore = Infinity;
     for (const node of candidates) {
@@ -115,12 +120,24 @@ export class NodeTree implements view.NodeTree {
     return this.#best;
   }
 
+  #catchUp(): void {
+    while (this.#staleSlots.length > 0) {
+      const slot = this.#staleSlots.pop()!;
+      const node = this.#leaves[slot];
+      const branch = this.#width + slot;
+      this.#isStale[slot] = 0;
+      if (node === undefined) this.#writeFull(this.#rows, branch * this.#stride);
+      else this.#writeLeaf(this.#rows, branch * this.#stride, node, node.free, node.used);
+      this.#propagate(branch);
+    }
+  }
+
   /** The node with the lowest score usually has room, and then no other needs looking at. */
   #lowestIfItFits(size: ReadonlyVector): Node | undefined {
     const rows = this.#rows;
     const stride = this.#stride;
     const width = this.#width;
-    if (!this.hasRoom) return undefined;
+    if (rows[stride] === Infinity) return undefined;
     let branch = 1;
     while (branch < width) {
       branch = rows[(2 * branch + 1) * stride] < rows[2 * branch * stride] ? 2 * branch + 1 : 2 * branch;
@@ -138,9 +155,14 @@ export class NodeTree implements view.NodeTree {
   }
 
   #writeLeaf(rows: Float64Array, row: number, node: view.Node, free: ReadonlyVector, used: ReadonlyVector): void {
-    const full = !fits(this.#smallest, free, this.#counted);
-    rows[row] = full ? Infinity : this.#score(node, used);
-    for (let type = 0; type < this.#counted; type++) rows[row + 1 + type] = full || free[type] < 0 ? 0 : free[type];
+    if (!fits(this.#smallest, free, this.#counted)) return this.#writeFull(rows, row);
+    rows[row] = this.#score(node, used);
+    for (let type = 0; type < this.#counted; type++) rows[row + 1 + type] = free[type] < 0 ? 0 : free[type];
+  }
+
+  #writeFull(rows: Float64Array, row: number): void {
+    rows[row] = Infinity;
+    for (let column = 1; column < this.#stride; column++) rows[row + column] = 0;
   }
 
   #search(branch: number, size: ReadonlyVector, accepts: ((node: Node) => boolean) | undefined): void {

@@ -7,6 +7,8 @@ interface Source {
   readonly stride: number;
   readonly width: number;
   readonly leaves: readonly (Node | undefined)[];
+  /** Brings `rows` up to date with the nodes. */
+  catchUp(): void;
   slotOf(node: Node): number;
   writeLeaf(into: Float64Array, node: Node, free: ReadonlyVector, used: ReadonlyVector): void;
 }
@@ -29,6 +31,7 @@ export class NodeTreeFork implements ForkedNodeSearch {
     const source = this.#source;
     const slot = source.slotOf(node);
     if (slot < 0) return;
+    source.catchUp();
     source.writeLeaf(this.#rowToWrite(source.width + slot), node, free, used);
     for (let branch = (source.width + slot) >> 1; branch >= 1; branch >>= 1) {
       const row = this.#rowToWrite(branch);
@@ -42,12 +45,14 @@ export class NodeTreeFork implements ForkedNodeSearch {
 
   find(size: ReadonlyVector, accepts?: (node: Node) => boolean): Node | undefined {
     const best: Best = { node: undefined, score: Infinity };
+    this.#source.catchUp();
     this.#search(1, size, accepts, best);
     return best.node;
   }
 
   bestOf(candidates: Iterable<Node>, size: ReadonlyVector, accepts: (node: Node) => boolean): Node | undefined {
     const best: Best = { node: undefined, score: Infinity };
+    this.#source.catchUp();
     for (const node of candidates) {
       const slot = this.#source.slotOf(node);
       if (slot >= 0) this.#search(this.#source.width + slot, size, accepts, best);

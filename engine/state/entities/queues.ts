@@ -12,11 +12,12 @@ import {
   type Vector,
   zeros,
 } from "../../values/resources.ts";
+import { NO_SLOT } from "../../values/slot_list.ts";
 import { usageKey } from "../../view/past_use.ts";
 import type * as view from "../../view/queues.ts";
 import type { Application } from "./entities.ts";
 import type { Partition, PoolCapacity } from "./partition.ts";
-import type { Timer } from "./timers.ts";
+import type { Deadline } from "./timers.ts";
 
 export class Queue implements view.Queue {
   readonly config: QueueConfig;
@@ -41,7 +42,8 @@ export class Queue implements view.Queue {
   readonly activeChildren = new Map<string, Set<Queue>>();
   activeChildrenVersion = 0;
   readonly fairGroup: string;
-  timer: Timer | undefined = undefined;
+  deadline: Deadline | undefined = undefined;
+  inDeadline = NO_SLOT;
 
   constructor(config: QueueConfig, parent: Queue | undefined, draining: boolean, sequence: number) {
     const { fair } = config;

@@ -17,13 +17,8 @@ export class Deadline {
   }
 }
 
-export interface Timer {
-  readonly deadline: Deadline;
-  slot: number;
-}
-
-function moveTimer({ timer }: Timed, slot: number): void {
-  timer!.slot = slot;
+function moveTimer(entity: Timed, slot: number): void {
+  entity.inDeadline = slot;
 }
 
 /**
@@ -40,11 +35,12 @@ export class Timers {
 
   /** Infinity clears the deadline. */
   set(entity: Timed, dueMs: number): void {
-    if (entity.timer?.deadline.dueMs === dueMs) return;
-    if (entity.timer !== undefined) this.#clear(entity, entity.timer);
+    if (entity.deadline?.dueMs === dueMs) return;
+    if (entity.deadline !== undefined) this.#clear(entity, entity.deadline);
     if (dueMs === Infinity) return;
     const deadline = this.#byTime.get(dueMs) ?? this.#add(dueMs);
-    entity.timer = { deadline, slot: deadline.entities.include(entity, NO_SLOT, true) };
+    entity.deadline = deadline;
+    entity.inDeadline = deadline.entities.include(entity, NO_SLOT, true);
   }
 
   /** The entity's deadline stays until a change to its record moves it. */
@@ -59,9 +55,9 @@ export class Timers {
     return deadline;
   }
 
-  #clear(entity: Timed, { deadline, slot }: Timer): void {
-    entity.timer = undefined;
-    deadline.entities.include(entity, slot, false);
+  #clear(entity: Timed, deadline: Deadline): void {
+    entity.deadline = undefined;
+    entity.inDeadline = deadline.entities.include(entity, entity.inDeadline, false);
     if (deadline.entities.size > 0) return;
     this.#byTime.delete(deadline.dueMs);
     this.#heap.remove(deadline.handle);

@@ -1,4 +1,5 @@
 import type { Change, RecordKey } from "../../records/changes.ts";
+import { emptyList } from "../../values/lists.ts";
 
 /** A table as the journal and recovery see it. */
 export interface RawTable {
@@ -26,14 +27,14 @@ export class Journal {
   writes = 0;
   /** Otherwise it serves only `atomically`, and every change set is empty. */
   keepsChanges = true;
-  #changes: OpenChange[] = [];
+  #changes = emptyList<OpenChange>();
   /** The number of the first of `#changes`. Lower ones have been taken. */
   #firstNumber = 0;
   /** Whether a record may be back as it was, which is no change. */
   #anyReverted = false;
   #replaying = 0;
   /** Every write within `atomically`, oldest first. */
-  readonly #undoLog: { table: RawTable; key: RecordKey; before: object | undefined }[] = [];
+  readonly #undoLog = emptyList<{ table: RawTable; key: RecordKey; before: object | undefined }>();
   #depth = 0;
 
   /** Rises whenever changes have been taken. */
@@ -85,14 +86,15 @@ export class Journal {
       throw error;
     } finally {
       this.#depth--;
-      if (this.#depth === 0) undoLog.length = 0;
+      // Setting the length would give up the log's room, which the next command needs again.
+      while (this.#depth === 0 && undoLog.length > 0) undoLog.pop();
     }
   }
 
   take(): Change[] {
     const changes = this.#anyReverted ? this.#changes.filter(({ before, after }) => before !== after) : this.#changes;
     this.#firstNumber += this.#changes.length;
-    this.#changes = [];
+    this.#changes = emptyList();
     this.#anyReverted = false;
     return changes;
   }

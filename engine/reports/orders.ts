@@ -1,8 +1,7 @@
 /** An agent's orders. They are read from the container records, until its reports change those. */
 import type { ApplicationRecord, AskRecord, ContainerRecord } from "../records/records.ts";
 import type { Launch } from "../values/inputs.ts";
-import { getOrCreate } from "../values/lists.ts";
-import type { Ask, Node } from "../view/mod.ts";
+import type { Node } from "../view/mod.ts";
 
 /** The containers that the agent is already at work on. */
 export interface InHand {
@@ -35,7 +34,7 @@ export interface Orders {
 export function ordersFor(node: Node, inHand: InHand, limits: OrderLimits): Orders {
   const groups: LaunchGroup[] = [];
   const stop: ContainerRecord[] = [];
-  const groupsByAsk = new Map<Ask, Map<Launch, LaunchGroup>>();
+  const latestByLaunch = new Map<Launch, LaunchGroup>();
   let count = 0;
   for (const container of node.orders) {
     if (count >= limits.containers) break;
@@ -46,13 +45,13 @@ export function ordersFor(node: Node, inHand: InHand, limits: OrderLimits): Orde
     } else {
       if (inHand.launching.has(record.id)) continue;
       const launch = container.launch!;
-      let group = groupsByAsk.get(ask)?.get(launch);
-      if (group === undefined) {
+      let group = latestByLaunch.get(launch);
+      if (group?.ask !== ask.record) {
         if (groups.length >= limits.launchGroups) continue;
         const { hosts, port } = ask.tally;
         group = { app: app.record, ask: ask.record, hosts, port, launch, containers: [] };
         groups.push(group);
-        getOrCreate(groupsByAsk, ask, () => new Map()).set(launch, group);
+        latestByLaunch.set(launch, group);
       }
       group.containers.push(record);
     }

@@ -5,9 +5,10 @@ import { CATALOG, LOG, numbered, SNAPSHOT } from "../kv/keys.ts";
 import { EMPTY_HEAD, type Head } from "./entries.ts";
 import { type Catalog, readCatalog, sliceEntries, type Snapshot, writeSnapshot } from "./snapshots.ts";
 
-/** Within this time of the last snapshot, the log must grow `BUSY_FACTOR` times as far before the next. */
-const MIN_INTERVAL_MS = 30_000;
-const BUSY_FACTOR = 32;
+/** Within such a time of the last snapshot, the log must grow so many times as far before the next. */
+const BUSY_FACTORS = [{ withinMs: 5_000, factor: 64 }, { withinMs: 30_000, factor: 8 }];
+/** A start replays at most this much log for each byte of snapshot that it loads. */
+const LOG_SHARE = 0.25;
 const CLAIM_LIFETIME_MS = 30_000;
 const MAX_CLAIM_MS = 3_600_000;
 
@@ -37,9 +38,8 @@ export class Snapshotter {
     const since = newest?.head ?? EMPTY_HEAD;
     if (head.sequence <= since.sequence) return false;
     if (newest && this.damaged.has(newest.id)) return true;
-    const longAgo = head.clockMs - since.clockMs >= MIN_INTERVAL_MS;
-    const minBytes = longAgo ? this.#afterBytes : BUSY_FACTOR * this.#afterBytes;
-    return head.logBytes - since.logBytes >= Math.max(minBytes, newest?.bytes ?? 0);
+    const factor = BUSY_FACTORS.find(({ withinMs }) => head.clockMs - since.clockMs < withinMs)?.factor ?? 1;
+    return head.logBytes - since.logBytes >= Math.max(factor * this.#afterBytes, LOG_SHARE * (newest?.bytes ?? 0));
   }
 
   /** Takes a snapshot, unless another instance has done so or is at it. `capture` gives the committed state. */

@@ -6,7 +6,7 @@ import { releaseBooking, releaseHolds } from "../holds/updates.ts";
 import { settleUseOnMove } from "../lifecycle/past_use.ts";
 import { tidyQueue } from "../lifecycle/queues.ts";
 import { finishIfDone } from "../lifecycle/tasks.ts";
-import type { Draft } from "../records/changes.ts";
+import type { Mutable } from "../values/fields.ts";
 import { type ApplicationRecord, attemptKey } from "../records/records.ts";
 import type { State } from "../state/state.ts";
 import { putAsks } from "./asks.ts";
@@ -58,7 +58,7 @@ export function submitApplication(state: State, submission: HostedSubmission): n
     ["start", "saved", "accept"],
     state.wallMs,
   );
-  const record: Draft<ApplicationRecord> = {
+  const record: Mutable<ApplicationRecord> = {
     id,
     name,
     user,

@@ -1,6 +1,6 @@
 import { Refusal } from "../values/errors.ts";
 import { IndexSet } from "../values/indices.ts";
-import type { Draft } from "../records/changes.ts";
+import type { Mutable } from "../values/fields.ts";
 import type { AskRecord } from "../records/records.ts";
 import type { AskInput } from "../values/inputs.ts";
 import { trimHolds } from "../holds/updates.ts";
@@ -68,7 +68,7 @@ function add(state: State, app: Application, name: string, input: AskInput): voi
   const part = partOfArray(app, input);
   const count = part?.count ?? countOf(input, gang);
   const throttle = throttleOf(input, gang);
-  const record: Draft<AskRecord> = {
+  const record: Mutable<AskRecord> = {
     id,
     app: app.record.id,
     attempt: app.record.attempt,

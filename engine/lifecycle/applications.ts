@@ -1,5 +1,5 @@
 import type { Application, Attempt, Container } from "../view/mod.ts";
-import type { Draft } from "../records/changes.ts";
+import type { Mutable } from "../values/fields.ts";
 import { attemptKey } from "../records/records.ts";
 import type {
   ApplicationRecord,
@@ -74,7 +74,7 @@ export function advanceAttempt(
   event: AttemptEvent,
   changes?: Partial<AttemptRecord>,
 ): void {
-  const next: Partial<Draft<AttemptRecord>> = {
+  const next: Partial<Mutable<AttemptRecord>> = {
     state: advance(ATTEMPT, attempt.record.state, event),
     lastSeenMs: state.nowMs,
   };
@@ -96,7 +96,7 @@ export function startAttempt(state: State, app: Application, history?: RunHistor
     startedAt: state.wallMs,
   });
   if (!master) return;
-  const ask: Draft<AskRecord> = {
+  const ask: Mutable<AskRecord> = {
     id: state.takeId(),
     app: id,
     attempt: number,

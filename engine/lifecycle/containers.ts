@@ -136,7 +136,9 @@ export function stop(state: State, container: Container, cause: EndCause, diagno
 /** Ends a container whose process, if it has one, is out of reach. */
 export function abort(state: State, container: Container, cause: EndCause, diagnostics: string): void {
   const why = container.record.stop ?? { cause, diagnostics };
-  if (container.live) end(state, container, { ...why, exitCode: ENDINGS[why.cause].exitCode });
+  if (container.live) {
+    end(state, container, { cause: why.cause, exitCode: ENDINGS[why.cause].exitCode, diagnostics: why.diagnostics });
+  }
 }
 
 export function end(state: State, container: Container, reported: ContainerEnd): void {

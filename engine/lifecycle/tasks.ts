@@ -3,7 +3,7 @@ import { gangOf, isBrokenGang, rerunAfter } from "../holds/gang_ends.ts";
 import { MEMORY, VCORES } from "../values/resources.ts";
 import type { ContainerEnd, RerunRecord, TallyRecord } from "../records/records.ts";
 import { heldSeconds } from "../records/ledger_records.ts";
-import type { Draft } from "../records/changes.ts";
+import type { Mutable } from "../values/fields.ts";
 import type { State } from "../state/state.ts";
 import { amend, conclude } from "./applications.ts";
 import { failsForGood, isBlameless, mayBeTheNodes, succeeded } from "../records/causes.ts";
@@ -17,7 +17,7 @@ const TIMED_OUT = 124;
 /** Rounding to seconds would count a million short tasks as nothing. */
 const roundedToMs = (seconds: number): number => Math.round(seconds * 1000) / 1000;
 
-export function tallyEnd(state: State, { ask, record }: Container, outcome: ContainerEnd): Draft<TallyRecord> {
+export function tallyEnd(state: State, { ask, record }: Container, outcome: ContainerEnd): Mutable<TallyRecord> {
   const tally = { ...ask.tally };
   const seconds = heldSeconds(record, state.wallMs);
   tally.memorySeconds = roundedToMs(tally.memorySeconds + ask.size[MEMORY] * seconds);
@@ -42,7 +42,7 @@ export function settleTask(state: State, container: Container, outcome: Containe
   finishIfDone(state, app);
 }
 
-function settleFailure(state: State, container: Container, outcome: ContainerEnd, tally: Draft<TallyRecord>): void {
+function settleFailure(state: State, container: Container, outcome: ContainerEnd, tally: Mutable<TallyRecord>): void {
   const { ask, app, record } = container;
   const failures = record.failures + (isBlameless(outcome.cause) ? 0 : 1);
   const outputLost = outcome.cause === "output-lost";

@@ -1,8 +1,5 @@
 export type RecordKey = string | number;
 
-/** A record that has not been put yet. Setting its optional fields one by one is many times faster than spreading them in. */
-export type Draft<Record> = { -readonly [Field in keyof Record]: Record[Field] };
-
 /** A record with its address; without `record` it is a deletion. This is all that needs storing. */
 export type Entry = readonly [kind: string, key: RecordKey, record?: object];
 

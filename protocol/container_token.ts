@@ -27,16 +27,11 @@ function signingKey(nodeToken: string): KeyObject {
   return createPrivateKey({ key: Buffer.concat([ED25519_PKCS8_HEADER, seed]), format: "der", type: "pkcs8" });
 }
 
-/** Deriving a key takes several times as long as signing, and a process nearly always signs as one node. */
-let signer: { readonly nodeToken: string; readonly id: string; readonly key: KeyObject } | undefined;
-
-/** The token for a container's process. It works while the container lives on this node, and a master's speaks for its attempt. */
-export function containerToken(nodeToken: string, serial: number): string {
-  if (signer?.nodeToken !== nodeToken) {
-    signer = { nodeToken, id: idOfHash(hashOfToken(nodeToken)), key: signingKey(nodeToken) };
-  }
-  const signature = sign(null, Buffer.from(String(serial)), signer.key);
-  return `heddle_signed_${signer.id}_${serial}_${Buffer.from(signature).toString("hex")}`;
+/** Makes the token for a container's process. It works while the container lives on this node, and a master's speaks for its attempt. */
+export function containerTokens(nodeToken: string): (serial: number) => string {
+  const key = signingKey(nodeToken);
+  const prefix = `heddle_signed_${idOfHash(hashOfToken(nodeToken))}`;
+  return (serial) => `${prefix}_${serial}_${Buffer.from(sign(null, Buffer.from(String(serial)), key)).toString("hex")}`;
 }
 
 export function publicKeyOf(nodeToken: string): string {

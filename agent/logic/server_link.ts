@@ -1,4 +1,4 @@
-import { containerToken } from "../../protocol/container_token.ts";
+import { containerTokens } from "../../protocol/container_token.ts";
 import type { Api, RouteName } from "../../protocol/api.ts";
 import type { ConnectionOptions } from "../../sdk/connection.ts";
 import { HeddleError } from "../../sdk/errors.ts";
@@ -23,6 +23,7 @@ export class ServerLink {
   readonly #calls = new Set<AbortController>();
   #transport: Transport;
   #token: string | undefined;
+  #signer: ((serial: number) => string) | undefined;
   #closed = false;
 
   constructor(node: string, connection: ConnectionOptions, journal: Journal) {
@@ -58,6 +59,7 @@ export class ServerLink {
     const { token } = await this.#closable((signal) => joining.call("enrol", { body: { node, key }, signal }));
     this.#journal.putCredentials({ node, key, token, lineage });
     this.#token = token;
+    this.#signer = undefined;
     this.#transport = new Transport({ ...this.#connection, token });
   }
 
@@ -70,7 +72,8 @@ export class ServerLink {
   }
 
   tokenFor(serial: number): string {
-    return containerToken(this.#token!, serial);
+    this.#signer ??= containerTokens(this.#token!);
+    return this.#signer(serial);
   }
 
   close(): void {

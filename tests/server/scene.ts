@@ -1,7 +1,7 @@
 /** Short ways to put a server in a state, by speaking the protocol as agents and masters do. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { containerToken } from "../../protocol/container_token.ts";
+import { containerTokens } from "../../protocol/container_token.ts";
 import { encodePieces } from "../../protocol/log_frames.ts";
 import { AGENT_PROTOCOL as protocol } from "../../protocol/version.ts";
 
@@ -42,7 +42,7 @@ export async function joinNode(server, node, { joinToken, ...facts } = {}) {
     async start() {
       const containers = (await sync({ waitMs: 5000 })).launch.flatMap((order) => order.containers);
       await sync({ started: containers.map(({ serial }) => serial) });
-      return containers.map((container) => ({ ...container, token: containerToken(token, container.serial) }));
+      return containers.map((container) => ({ ...container, token: containerTokens(token)(container.serial) }));
     },
     end: ({ serial }, exitCode = 0) => sync({ ended: [{ serial, cause: "exited", exitCode }] }),
     print: ({ serial }, offset, text, stream = "stdout") =>

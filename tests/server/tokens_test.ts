@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { containerToken } from "../../protocol/container_token.ts";
+import { containerTokens } from "../../protocol/container_token.ts";
 import { AGENT_PROTOCOL } from "../../protocol/version.ts";
 import { systemClock } from "../../sdk/clock.ts";
 import { openKv } from "../../server/store/mod.ts";
@@ -77,7 +77,7 @@ Deno.test("a container's token cannot be altered, made by another node, or outli
   assert.equal((await server.call("identity", { token: task.token })).name, task.id);
   const forged = [
     task.token.replace(`_${task.serial}_`, `_${neighbour.serial}_`),
-    containerToken(other.token, task.serial),
+    containerTokens(other.token)(task.serial),
   ];
   for (const token of forged) await refused(server.call("identity", { token }), "unauthenticated");
 

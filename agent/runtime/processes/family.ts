@@ -2,7 +2,7 @@ import { unlessShort } from "../os_errors.ts";
 import type { ProcessInfo, ProcessTable } from "./process_table.ts";
 
 /** A task this short is swept up without reading about every process of the machine. */
-export const YOUNG_MS = 1000;
+const YOUNG_MS = 1000;
 
 /** Names one process for good, though its pid may be used again. */
 export interface ProcessIdentity {

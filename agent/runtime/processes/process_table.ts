@@ -25,15 +25,15 @@ export interface ProcessTable {
   /** Zombies are left out, here and below. */
   list(): ProcessInfo[];
   get(pid: number): ProcessInfo | undefined;
-  /** The pid that was given out last; NaN where the system does not say. */
-  lastPid(): number;
   /**
-   * Those that have started since `lastPid` gave this one, which must be so recent that the pids cannot have come full
-   * circle. Undefined where they cannot be told from the rest.
+   * Those that have started after this one, which must be so recent that the pids cannot have come full circle.
+   * Undefined where they cannot be told from the rest.
    */
   since(pid: number): ProcessInfo[] | undefined;
-  /** True only if its child is known to be blocked in reading a pipe, which is then empty. */
-  childWaitsOnPipe(pid: number): boolean;
+  /** Those of its first thread, which also adopts orphans. None where the system does not say. */
+  childrenOf(pid: number): number[];
+  /** True only if it is known to be blocked in reading a pipe, which is then empty. */
+  waitsOnPipe(pid: number): boolean;
   /** Whether the process started with `NAME=value` in its environment. */
   hasVariable(pid: number, assignment: string): boolean;
   /** Slower than `residentKb`, which stands in where the system does not say. */
@@ -70,6 +70,11 @@ const decoder = new TextDecoder();
 function readLine(path: string): string {
   using file = Deno.openSync(path);
   return decoder.decode(lineBuffer.subarray(0, file.readSync(lineBuffer) ?? 0));
+}
+
+function readList(path: string): string {
+  const start = readLine(path);
+  return start.length < lineBuffer.length ? start : Deno.readTextFileSync(path);
 }
 
 function output(program: string, ...args: string[]): string {
@@ -141,7 +146,6 @@ function procTable(): ProcessTable {
     boot: readProc("sys/kernel/random/boot_id").trim(),
     get,
     list: () => allPids().flatMap((pid) => get(pid) ?? []),
-    lastPid,
     since(after: number): ProcessInfo[] | undefined {
       const found: ProcessInfo[] = [];
       for (let looks = 0; looks < MOST_LOOKS; looks++) {
@@ -154,10 +158,8 @@ function procTable(): ProcessTable {
         after = last;
       }
     },
-    childWaitsOnPipe(pid: number): boolean {
-      const child = parseInt(readProc(`${pid}/task/${pid}/children`, readLine));
-      return /pipe_(read|wait)/.test(readProc(`${child}/wchan`, readLine));
-    },
+    childrenOf: (pid) => readProc(`${pid}/task/${pid}/children`, readList).split(" ").slice(0, -1).map(Number),
+    waitsOnPipe: (pid) => /pipe_(read|wait)/.test(readProc(`${pid}/wchan`, readLine)),
     hasVariable: (pid, assignment) => readEnvironment(pid).split("\0").includes(assignment),
     shareOf({ pid, residentKb }: ProcessInfo): MemoryShare {
       const rollup = readProc(`${pid}/smaps_rollup`);
@@ -197,9 +199,9 @@ export function psTable(): ProcessTable {
     boot: String(get(1)?.started),
     get,
     list: () => select("-A"),
-    lastPid: () => NaN,
     since: () => undefined,
-    childWaitsOnPipe: () => false,
+    childrenOf: () => [],
+    waitsOnPipe: () => false,
     hasVariable: () => false,
     shareOf: ({ residentKb }) => ({ anonymousKb: residentKb, sharedKb: 0, wholeAnonymousKb: residentKb }),
   };

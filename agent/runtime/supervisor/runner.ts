@@ -5,9 +5,9 @@ import { type Enclosure, RUNNER } from "../isolation/isolator.ts";
 import { ControlGroup, type GroupDescription, joinFileOf } from "../limits/control_group.ts";
 import { unlessShort } from "../os_errors.ts";
 import { identify } from "../processes/family.ts";
+import { Orphans } from "../processes/orphans.ts";
 import { sizeOf } from "./file_spool.ts";
 import type { EarlierRuns, Handle } from "./handle.ts";
-import { Newcomers } from "./newcomers.ts";
 import type { RunStatus } from "./run_status.ts";
 import { preamble } from "./runner_script.ts";
 import { type StreamEnds, SupervisedProcess, type Turn } from "./supervised_process.ts";
@@ -37,7 +37,8 @@ export class Runner {
   readonly supervisor: Supervisor;
   readonly #handle: Handle;
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
-  readonly #leaders: ReadonlySet<number>;
+  /** A runner that has process ids of its own adopts them itself. */
+  readonly #orphans: Orphans | undefined;
   readonly #endOfLifeMs = performance.now() + LIFE_MS;
   #process: SupervisedProcess | undefined;
   #earlier: EarlierRuns | undefined;
@@ -72,7 +73,7 @@ export class Runner {
     }
     this.#handle = { ...leader, relayed: true, mark: `HEDDLE_MARK=${mark}`, ownPids, ownSharedMemory, workPlace };
     this.supervisor = new Supervisor(settings, this.#handle, false);
-    this.#leaders = leaders;
+    this.#orphans = ownPids ? undefined : new Orphans(table, leaders);
     this.#input = child.stdin.getWriter();
     leaders.add(child.pid);
     this.#watch(child).then(() => leaders.delete(child.pid));
@@ -90,12 +91,10 @@ export class Runner {
   /** The runner gets `text` once the process is released. */
   take(text: string, group: GroupDescription | undefined): SupervisedProcess & HeldProcess {
     const earlier = this.#earlier;
-    // The first process of a namespace knows by itself whether there are others.
-    const newcomers = this.#handle.ownPids ? undefined : new Newcomers(this.supervisor, this.#leaders);
     this.#heardBytes = 0;
     this.supervisor.group = group && new ControlGroup(group);
     let innocent = false;
-    const leftNothing = ({ ready }: RunStatus): boolean => innocent ||= ready && (newcomers?.areInnocent() ?? true);
+    const leftNothing = ({ ready }: RunStatus): boolean => innocent ||= ready && (this.#orphans?.noneIsNew() ?? true);
     const end: Turn["end"] = (status, wasSignalled) => this.#endTurn(status, !wasSignalled && leftNothing(status));
     const process = new SupervisedProcess(this.supervisor, { ...this.#handle, group, earlier }, { leftNothing, end });
     this.#process = process;
@@ -116,7 +115,9 @@ export class Runner {
   async end(): Promise<void> {
     this.dismiss();
     await this.supervisor.awaitRunnerEnd();
-    if (!await this.supervisor.silentWithin(SETTLE_MS)) this.supervisor.destroy();
+    const isSilent = await this.supervisor.silentWithin(SETTLE_MS);
+    // The kernel's list of children can miss one while others exit, so what the short cut has passed is swept up.
+    if (!isSilent || this.#earlier) this.supervisor.destroy();
   }
 
   async #endTurn(status: RunStatus, innocent: boolean): Promise<StreamEnds | undefined> {

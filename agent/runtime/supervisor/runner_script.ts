@@ -31,7 +31,9 @@ const END = `end() {
   [ -z "$stopping" ] || exit
 }`;
 
-const HAS_NO_PROCESSES = "! kill -s 0 -- -1 2>&- || return";
+/** In a namespace of its own, every other process descends from the runner. */
+const HAS_NO_CHILDREN = `line=unknown; { read -r line </proc/$$/task/$$/children; } 2>&-
+  [ -z "$line" ] || return`;
 
 /** Each of these files has a line of headings, and one for each object. */
 const HAS_NO_IPC_OBJECTS = `for kind in shm sem msg; do
@@ -48,7 +50,8 @@ ${END}
 list() { set -- ${patterns.join(" ")}; listed=$*; }
 list; unused=$listed
 is_unused() {
-  ${ownPids ? `${HAS_NO_PROCESSES}\n${HAS_NO_IPC_OBJECTS}` : ""}
+  ${HAS_NO_CHILDREN}
+  ${ownPids ? HAS_NO_IPC_OBJECTS : ""}
   list; [ "$listed" = "$unused" ]
 }
 (:) && echo ready >&2 || exit

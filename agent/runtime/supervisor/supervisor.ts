@@ -67,7 +67,9 @@ export class Supervisor {
 
   /** Whether both relays wait at their empty pipes. */
   hasCopiedAll(): boolean {
-    return unlessShort(() => this.status.relayPids?.every((pid) => this.place.table.childWaitsOnPipe(pid))) ?? false;
+    const { table } = this.place;
+    const waits = (relay: number): boolean => table.childrenOf(relay).some((copier) => table.waitsOnPipe(copier));
+    return unlessShort(() => this.status.relayPids?.every(waits)) ?? false;
   }
 
   /** The runner has a task's rights, so it must be gone before the agent touches what the task can write to. */

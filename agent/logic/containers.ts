@@ -34,6 +34,11 @@ export class Containers {
     return Array.from(this.#bySerial.values());
   }
 
+  /** Whether the next report would tell of an end. */
+  get hasEnds(): boolean {
+    return this.#strays.size > 0 || this.#bySerial.values().some(({ phase }) => phase === "over");
+  }
+
   adoptJournaled(): void {
     for (const entry of this.#around.host.journal.entries()) {
       const container = new Container(entry, this.#around);

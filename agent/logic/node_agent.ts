@@ -25,6 +25,8 @@ const MEASURE_MS = 500;
 const UNKNOWN_PAUSE_MS = 200;
 const REFUSED_PAUSE_MS = 1000;
 const FIRST_FAILED_POLL_PAUSE_MS = 20;
+/** How long a sync is kept back after a launch, so that one call can tell of a short task's start and its end. */
+const START_NEWS_MS = 20;
 /** How long a sync is kept back for the output that a reader has asked for. */
 const FLUSH_MS = 2000;
 /** How long a leaving agent tries to tell the server, once its processes are gone. */
@@ -256,6 +258,7 @@ export class NodeAgent {
       this.#joining.resolve();
       this.#changed.notify();
       if (orders.followed) await this.#settledBefore(this.#logs.flush(orders.followed), () => this.#leaving, FLUSH_MS);
+      if (orders.launch.length > 0) await this.#changed.until(() => this.#containers.hasEnds, START_NEWS_MS);
       if (orders.pauseMs) await this.#changed.until(() => this.#leaving || this.#closed.signal.aborted, orders.pauseMs);
     }
   }

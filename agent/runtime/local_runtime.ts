@@ -170,7 +170,7 @@ export class LocalRuntime implements Runtime {
     const { workPlace } = process.manner;
     await process.settle();
     try {
-      if (workPlace === "moved") moveWorkBack(folder, first);
+      if (workPlace === "moved") await moveWorkBack(folder, first);
     } catch (error) {
       return this.#warn(`Cannot move the work directory of ${id} back: ${(error as Error).message}`);
     }

@@ -87,9 +87,9 @@ export async function canEnter({ uid, gid }: Account, folder: string): Promise<b
 
 /** Hands a folder over. It goes last, so its new owner cannot change the tree during the walk. */
 export async function giveTree(folder: string, account: Account): Promise<void> {
-  for await (const { name, isDirectory } of Deno.readDir(folder)) {
+  for (const { name, isDirectory } of Deno.readDirSync(folder)) {
     if (isDirectory) await giveTree(`${folder}/${name}`, account);
     else await lchown(`${folder}/${name}`, account.uid, account.gid);
   }
-  await Deno.chown(folder, account.uid, account.gid);
+  Deno.chownSync(folder, account.uid, account.gid);
 }

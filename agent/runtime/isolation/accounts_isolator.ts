@@ -151,9 +151,11 @@ function inNamespaces(first: string, program: Program, account: Account, view: V
   const names = account.allotted ? new NameFiles(temporary, account) : undefined;
   const { table, ...rest } = mountTable(first, program, account, view, names?.files ?? []);
   Deno.writeTextFileSync(`${temporary}/fstab`, table);
+  let last: string | undefined;
   async function admit(folder: string): Promise<UserVariables> {
     const variables = await handOver(folder, account);
-    moveWorkIn(folder, first);
+    moveWorkIn(folder, first, last);
+    last = folder;
     names?.setHome(variables.HOME);
     return variables;
   }

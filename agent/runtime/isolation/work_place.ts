@@ -6,6 +6,7 @@
  * - `first`: a task has the agent's own account, so the agent must keep out of all that the enclosure can write to. Each
  *   container gets the first one's work directory, for as long as they leave it empty.
  */
+import { existsSync } from "node:fs";
 import { basename, relative } from "node:path";
 import { ifMissing } from "../../archive/paths.ts";
 import type { Program } from "../../logic/runtime.ts";
@@ -23,29 +24,24 @@ export const MOVED_WORK = `${TEMPORARY}/containers`;
 
 const placeOf = (folder: string, first: string): string => `${first}/${MOVED_WORK}/${basename(folder)}`;
 
-/** `first` is the folder of the enclosure's first container. */
-export function moveWorkIn(folder: string, first: string): void {
+/**
+ * `first` is the folder of the enclosure's first container, and `last` that of the one before this, whose empty place is
+ * used again: where a disk is trimmed as it goes, removing a folder takes a millisecond.
+ */
+export function moveWorkIn(folder: string, first: string, last: string | undefined): void {
   const place = placeOf(folder, first);
-  makeFolder(place, 0o755);
+  if (last === undefined) makeFolder(place, 0o755);
+  else Deno.renameSync(placeOf(last, first), place);
   Deno.renameSync(`${folder}/work`, `${place}/work`);
   Deno.symlinkSync(relative(folder, `${place}/work`), `${folder}/work`);
 }
 
 /** Also finishes what an agent that died has begun. */
-export function moveWorkBack(folder: string, first: string): void {
-  const place = placeOf(folder, first);
-  const steps = [
-    () => Deno.lstatSync(`${folder}/work`).isSymlink && Deno.removeSync(`${folder}/work`),
-    () => Deno.renameSync(`${place}/work`, `${folder}/work`),
-    () => Deno.removeSync(place),
-  ];
-  for (const step of steps) {
-    try {
-      step();
-    } catch (error) {
-      ifMissing(error);
-    }
-  }
+export async function moveWorkBack(folder: string, first: string): Promise<void> {
+  const [work, moved] = [`${folder}/work`, `${placeOf(folder, first)}/work`];
+  if (!existsSync(moved)) return;
+  await Deno.remove(work).catch(ifMissing);
+  Deno.renameSync(moved, work);
 }
 
 /** Once the enclosure has ended, what its last container has left goes to that one's folder. */

@@ -108,7 +108,11 @@ async function auditResults(run, until): Promise<void> {
 /** Every instance, and one that starts cold, holds exactly the ledger's records, with sound indexes. */
 async function checkAgreement({ world, ledger, service }, until): Promise<void> {
   if (world.violation) return;
-  const texts = (entries) => Array.from(entries, ([name, record]) => `${name} ${JSON.stringify(record)}`).sort();
+  // A container's end is stored by position, so the order of its fields is not kept.
+  const ordered = (key, value) =>
+    key === "end" && value ? Object.entries(value).filter(([, field]) => field !== undefined).sort() : value;
+  const texts = (entries) =>
+    Array.from(entries, ([name, record]) => `${name} ${JSON.stringify(record, ordered)}`).sort();
   const compare = async (name, opening) => {
     const store = await opening;
     for (let compared = false; !compared;) {
@@ -118,7 +122,11 @@ async function checkAgreement({ world, ledger, service }, until): Promise<void> 
         const own = texts(Array.from(engine.entries(), ([kind, key, record]) => [`${kind} ${key}`, record]));
         const committed = texts(ledger.records);
         const odd = own.find((text, at) => text !== committed[at]) ?? committed[own.length];
-        world.check(odd === undefined, RULES.agree, () => `${name} differs from the log at ${odd}`);
+        world.check(
+          odd === undefined,
+          RULES.agree,
+          () => `${name} differs from the log at ${odd}, which has ${committed[own.indexOf(odd)]}`,
+        );
         const faults = engine.audit();
         world.check(faults.length === 0, RULES.agree, () => `the audit of ${name} finds ${faults.join("; ")}`);
       });

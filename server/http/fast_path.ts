@@ -1,6 +1,6 @@
 /**
  * Agents' syncs and masters' heartbeats are nearly all of a busy server's requests. They pass the same checks as any
- * other, but skip Oak's context and router, which gives 5 to 14% more containers a second.
+ * other, but skip the cost of Oak's context and router.
  */
 import { API_PREFIX, ROUTES } from "../../protocol/routes.ts";
 import { answer, type Exchange, type Site } from "./pipeline.ts";

@@ -24,6 +24,9 @@ const NO_HANDLES = emptyList<never>();
 /** A binary heap in which any item moves or leaves in logarithmic time. */
 export class Heap<T> {
   #handles: HeapHandle<T>[] = NO_HANDLES;
+  /** Copies of what `#handles` says, which in a large pool is seldom in the processor's cache. */
+  #size = 0;
+  #top: T | undefined = undefined;
   readonly #compare: Comparator<T>;
 
   constructor(compare: Comparator<T>) {
@@ -31,11 +34,11 @@ export class Heap<T> {
   }
 
   get size(): number {
-    return this.#handles.length;
+    return this.#size;
   }
 
   top(): T | undefined {
-    return this.#handles.length === 0 ? undefined : this.#handles[0].item;
+    return this.#top;
   }
 
   /** The top first, and the others in no useful order. */
@@ -51,21 +54,25 @@ export class Heap<T> {
   /** Adds the item, or moves it after its keys have changed. */
   set(handle: HeapHandle<T>): void {
     if (handle.slot < 0) {
-      handle.slot = this.#handles.length;
+      handle.slot = this.#size;
+      this.#size++;
       if (this.#handles === NO_HANDLES) this.#handles = [handle];
       else this.#handles.push(handle);
     }
-    if (this.#handles.length > 1) this.#restoreOrder(handle);
+    if (this.#size > 1) this.#restoreOrder(handle);
+    else this.#top = handle.item;
   }
 
   /** Removes the top, if there is one. */
   pop(): void {
-    if (this.#handles.length > 0) this.remove(this.#handles[0]);
+    if (this.#size > 0) this.remove(this.#handles[0]);
   }
 
   remove(handle: HeapHandle<T>): void {
     if (handle.slot < 0) return;
     const last = this.#handles.pop()!;
+    this.#size--;
+    if (this.#size === 0) this.#top = undefined;
     if (last !== handle) {
       last.slot = handle.slot;
       this.#restoreOrder(last);
@@ -104,5 +111,6 @@ export class Heap<T> {
   #put(handle: HeapHandle<T>, slot: number): void {
     this.#handles[slot] = handle;
     handle.slot = slot;
+    if (slot === 0) this.#top = handle.item;
   }
 }

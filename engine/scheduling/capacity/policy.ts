@@ -12,6 +12,8 @@ import type { ApplicationRank, Policy, QueueRank } from "../tree/policy.ts";
 /** Scores an application for a leaf whose `ordering-policy` names a plug-in. */
 export type PlugInScore = (ordering: string, app: Application) => number;
 
+const UNGUARANTEED = 2;
+
 export class CapacityPolicy implements Policy {
   readonly blocksInLine: boolean;
   readonly limits: readonly EngineLimit[];
@@ -33,18 +35,14 @@ export class CapacityPolicy implements Policy {
 
   /** Least used against its guarantee first, queues without a guarantee last, and the larger guarantee on a tie. */
   rankQueue(queueUsage: QueueUsage, rank: QueueRank): void {
-    const { entitlement: { absoluteCapacity }, partition: { label, total }, queue, guaranteedShare: owed } = queueUsage;
-    const unguaranteed = !(absoluteCapacity > 0);
+    const { partition: { total }, parent, guaranteedShare: owed } = queueUsage;
+    const byPriority = parent?.queue.config.childOrdering === "priority-utilization";
+    if (rank.rankedAt !== this.#state.capacityVersion) rankBySettings(queueUsage, byPriority, rank);
+    const unguaranteed = rank.tier >= UNGUARANTEED;
     const used = dominantShare(withBooked(queueUsage), total, this.#state.counted);
     // Hadoop compares 32-bit floats, so loads that differ by less than their precision tie.
-    const load = Math.fround(unguaranteed || owed === 0 ? used : used / owed);
-    const byPriority = queue.parent?.config.childOrdering === "priority-utilization";
-    rank.tier = (unguaranteed ? 2 : 0) + (byPriority && load >= 1 ? 1 : 0);
-    rank.priority = byPriority ? queue.config.priority : 0;
-    rank.load = load;
-    // A share is at most 1, so fixed quantities go before it: by memory, and then by vcores.
-    const fixed = fixedQuantities(queue.config.partition(label).capacity.value);
-    rank.tieBreak = fixed ? -(1 + fixed[MEMORY] + fixed[VCORES] / (fixed[VCORES] + 1)) : -absoluteCapacity;
+    rank.load = Math.fround(unguaranteed || owed === 0 ? used : used / owed);
+    rank.tier = (unguaranteed ? UNGUARANTEED : 0) + (byPriority && rank.load >= 1 ? 1 : 0);
   }
 
   rankApplication(app: Application, rank: ApplicationRank): void {
@@ -69,6 +67,16 @@ export class CapacityPolicy implements Policy {
   userMasterLimit(leaf: QueueUsage, weight: number): ReadonlyVector {
     return userMasterLimit(this.#state, leaf, weight);
   }
+}
+
+/** What use does not change. Most of a large tree's settings are not in the processor's cache, so they are seldom read. */
+function rankBySettings({ entitlement, partition, queue }: QueueUsage, byPriority: boolean, rank: QueueRank): void {
+  const { absoluteCapacity } = entitlement;
+  rank.tier = absoluteCapacity > 0 ? 0 : UNGUARANTEED;
+  rank.priority = byPriority ? queue.config.priority : 0;
+  // A share is at most 1, so fixed quantities go before it: by memory, and then by vcores.
+  const fixed = fixedQuantities(queue.config.partition(partition.label).capacity.value);
+  rank.tieBreak = fixed ? -(1 + fixed[MEMORY] + fixed[VCORES] / (fixed[VCORES] + 1)) : -absoluteCapacity;
 }
 
 function weightedUse(app: Application): number {

@@ -3,6 +3,7 @@ import { isGang } from "../../holds/gangs.ts";
 import { Heap, HeapHandle } from "../../values/heap.ts";
 import { type ReadonlyVector, type Vector, zeros } from "../../values/resources.ts";
 import type { Application, Ask, QueueUsage, UserUsage } from "../../view/mod.ts";
+import { isFairUse } from "./fair_use.ts";
 import { compareApplications, compareQueues, type QueueRank, type RankedApplication } from "./policy.ts";
 
 /** A queue. It is in its parent's heap while something below it can be tried. */
@@ -10,6 +11,7 @@ export class QueueEntry implements QueueRank {
   readonly queueUsage: QueueUsage;
   readonly parent: QueueEntry | undefined;
   readonly leaf: boolean;
+  readonly fairUse: boolean;
   readonly sequence: number;
   readonly handle: HeapHandle<QueueEntry> = new HeapHandle(this);
   readonly children = new Heap<QueueEntry>(compareEntries);
@@ -19,8 +21,8 @@ export class QueueEntry implements QueueRank {
   load = 0;
   tieBreak = 0;
   name = "";
-  /** The capacity versions at which it was last ranked, and at which all its children were. */
   rankedAt = -1;
+  /** The capacity version at which all its children were last ranked. */
   childrenRankedAt = -1;
   /** In a leaf: the applications whose rank follows the pool's total, and the total that they were all ranked against. */
   readonly followingCapacity = new Set<ApplicationEntry>();
@@ -40,6 +42,7 @@ export class QueueEntry implements QueueRank {
     this.queueUsage = queueUsage;
     this.parent = parent;
     this.leaf = queueUsage.queue.config.leaf;
+    this.fairUse = isFairUse(queueUsage.queue);
     this.sequence = queueUsage.queue.sequence;
     this.room = zeros(queueUsage.used.length);
     this.withheld = zeros(queueUsage.used.length);
@@ -74,6 +77,10 @@ export class AskGroup {
   readonly applications = new Heap<ApplicationEntry>(compareApplications);
   /** Its first ask that is not blocked by itself. */
   head: AskEntry | undefined = undefined;
+  /** The rank of its head's application, copied so that comparing groups reads nothing else. */
+  id = 0;
+  score = 0;
+  tieBreak = 0;
   /** Its head's place under `fair-use`, among those of one priority; 0 under any other ordering. */
   turn = 0;
   /** Its asks, blocked or not. */
@@ -148,10 +155,8 @@ function compareEntries(a: QueueEntry, b: QueueEntry): number {
 }
 
 function compareGroups(a: AskGroup, b: AskGroup): number {
-  const { application: first } = a.head!;
-  const { application: second } = b.head!;
-  if (a.turn !== b.turn && first.score === second.score) return a.turn < b.turn ? -1 : 1;
-  return compareApplications(first, second) || compareAsks(a.head!, b.head!);
+  if (a.turn !== b.turn && a.score === b.score) return a.turn < b.turn ? -1 : 1;
+  return compareApplications(a, b) || compareAsks(a.head!, b.head!);
 }
 
 function compareAsks(a: AskEntry, b: AskEntry): number {

@@ -26,6 +26,8 @@ export class PendingAsks {
   readonly root: QueueEntry;
   /** Set when a walk finds nothing, until something changes. */
   settled = false;
+  /** The last to be proposed. It is usually the next to change, which spares looking it up. */
+  proposed: AskEntry | undefined = undefined;
   readonly #queues = new WeakMap<QueueUsage, QueueEntry>();
   readonly #groups = new Map<UserUsage, AskGroup[]>();
   readonly #applications = new IdMap<ApplicationEntry[]>();
@@ -58,7 +60,7 @@ export class PendingAsks {
 
   /** Takes in a change to an ask: it joins, leaves, changes group, or only gets another try. True if it wants more. */
   updateAsk(ask: Ask): boolean {
-    const entry = this.#asks.get(ask);
+    const entry = this.proposed?.ask === ask ? this.proposed : this.#asks.get(ask);
     const open = ask.demand > ask.held;
     if (entry === undefined) {
       if (open) this.#add(ask);
@@ -110,7 +112,7 @@ export class PendingAsks {
 
   /** The same for a leaf's applications, where their ranks are shares of the pool or move with time. */
   rankApplications(leaf: QueueEntry): void {
-    if (isFairUse(leaf.queueUsage.queue)) this.#updateTurns(leaf);
+    if (leaf.fairUse) this.#updateTurns(leaf);
     if (leaf.followingCapacity.size === 0) return;
     const total = this.policy.rankingTotal!();
     if (leaf.rankingTotal === total) return;
@@ -190,7 +192,10 @@ export class PendingAsks {
     if (head === undefined || group.wait !== undefined) {
       queue.groups.remove(handle);
     } else {
-      if (isFairUse(queue.queueUsage.queue)) group.turn = this.policy.fairUse!.turnOf(head.ask, userUsage);
+      group.id = head.application.id;
+      group.score = head.application.score;
+      group.tieBreak = head.application.tieBreak;
+      if (queue.fairUse) group.turn = this.policy.fairUse!.turnOf(head.ask, userUsage);
       queue.groups.set(handle);
     }
     this.#link(queue);
@@ -244,6 +249,7 @@ export class PendingAsks {
     const { group } = application;
     entry.wait?.delete(entry);
     this.#asks.delete(entry.ask);
+    if (this.proposed === entry) this.proposed = undefined;
     this.suspendAsk(entry);
     application.askCount--;
     if (application.askCount === 0) {

@@ -15,6 +15,8 @@ export interface QueueRank {
   tieBreak: number;
   /** In alphabetical order, for a scheduler that sets it. */
   name: string;
+  /** The capacity version at which the keys were last set, or -1. Until that moves, only use can change them. */
+  rankedAt: number;
 }
 
 /** It returns whole numbers, since a fraction would be put on the heap at each of the many calls. */
@@ -39,7 +41,9 @@ export interface RankedApplication extends ApplicationRank {
   readonly id: number;
 }
 
-export function compareApplications(a: RankedApplication, b: RankedApplication): number {
+type ApplicationKeys = Omit<RankedApplication, "followsCapacity">;
+
+export function compareApplications(a: ApplicationKeys, b: ApplicationKeys): number {
   if (a.score !== b.score) return a.score < b.score ? -1 : 1;
   if (a.tieBreak !== b.tieBreak) return a.tieBreak < b.tieBreak ? -1 : 1;
   return a.id - b.id;
@@ -85,7 +89,7 @@ export function rankOf(policy: Policy, app: Application): RankedApplication {
 }
 
 export function queueRankOf(policy: Policy, queueUsage: QueueUsage): QueueRank {
-  const rank = { tier: 0, priority: 0, load: 0, tieBreak: 0, name: "" };
+  const rank = { tier: 0, priority: 0, load: 0, tieBreak: 0, name: "", rankedAt: -1 };
   policy.rankQueue(queueUsage, rank);
   return rank;
 }

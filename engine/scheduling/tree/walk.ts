@@ -103,14 +103,15 @@ export class Walk {
   /** Works out what the parent leaves to the child, in whole minimum allocations. False if that is nothing. */
   #leaveRoom(parent: QueueEntry, child: QueueEntry): boolean {
     const { state: { counted, config: { minimumAllocation } }, borrowing } = this.#pending;
-    const { used, entitlement: { maximum } } = child.queueUsage;
+    const { used, capped } = child.queueUsage;
+    const maximum = capped && !borrowing ? child.queueUsage.entitlement.maximum : undefined;
     let memoryLeft = 0;
     for (let type = 0; type < counted; type++) {
       let left = parent.room[type] - (parent.withholding ? parent.withheld[type] : 0);
       const step = minimumAllocation[type];
       if (step > 1 && left > 0) left -= (left + used[type]) % step;
       if (type === MEMORY) memoryLeft = left;
-      child.room[type] = borrowing ? left : Math.min(left, maximum[type] - used[type]);
+      child.room[type] = maximum === undefined ? left : Math.min(left, maximum[type] - used[type]);
     }
     return memoryLeft > 0;
   }
@@ -132,6 +133,7 @@ export class Walk {
       const outcome = verdict ?? this.#parts.placer.place(entry, this.#only);
       if (typeof outcome === "object") {
         this.#lastLeaf = leaf;
+        this.#pending.proposed = entry;
         return outcome;
       }
       if (outcome === "skip-group") this.#skipGroup(group);

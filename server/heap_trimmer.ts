@@ -6,7 +6,7 @@ import type { Clock } from "../sdk/clock.ts";
 
 const MIB = 2 ** 20;
 /** Below this, memory is cheaper than the time that collections take. */
-const FROM_HEAP_BYTES = 160 * MIB;
+const FROM_HEAP_BYTES = 208 * MIB;
 const GROWTH = 1.05;
 /** What V8 holds of short-lived objects, which come and go without a full collection. */
 const YOUNG_BYTES = 32 * MIB;

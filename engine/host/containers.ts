@@ -57,6 +57,6 @@ export class Containers {
 
   /** Up to `most` of the oldest ended ones that memory has no room for. */
   toForget(most: number): ContainerRecord[] {
-    return endedToForget(this.#core.state).slice(0, most).map(({ record }) => record);
+    return endedToForget(this.#core.state, most).map(({ record }) => record);
   }
 }

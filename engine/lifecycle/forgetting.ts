@@ -7,12 +7,12 @@ import { surplusOf, surplusOfPool } from "../state/ended_surplus.ts";
 export const hasSurplus = (state: State): boolean => state.withSurplusEnded.size > 0 || surplusOfPool(state) > 0;
 
 /** The oldest containers past the bounds. It changes nothing, and costs nothing while there are none. */
-export function endedToForget(state: State): Container[] {
+export function endedToForget(state: State, most = Infinity): Container[] {
   if (!hasSurplus(state)) return [];
   const chosen = new Set<Container>();
   const chooseUpTo = (size: number, ended: Iterable<Container>): void => {
     for (const container of ended) {
-      if (chosen.size >= size) return;
+      if (chosen.size >= Math.min(size, most)) return;
       if (!hasNews(container)) chosen.add(container);
     }
   };

@@ -21,7 +21,7 @@ Deno.test("a small heap is left to V8", async () => {
 });
 
 Deno.test("a large heap is collected once it has grown past what the last collection left", async () => {
-  assert.deepEqual(await collectedAt([100, 200, 205, 150, 180, 195, 190, 400, 430, 460]), [200, 195, 400, 460]);
+  assert.deepEqual(await collectedAt([100, 250, 255, 200, 230, 245, 240, 400, 430, 460]), [250, 245, 400, 460]);
 });
 
 Deno.test("V8 collects when the trimmer asks", async () => {

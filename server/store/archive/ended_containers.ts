@@ -1,5 +1,5 @@
 /** Ended containers that have left memory before their application. They are stored in pages, by ranges of ids. */
-import { type ContainerRecord, KINDS, succeeded } from "../../../engine/host.ts";
+import { type ContainerRecord, type HostedEngine, KINDS, succeeded } from "../../../engine/host.ts";
 import type { MaintenanceContext } from "../maintenance/context.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { decodeDocument, encodeDocument, isContinued } from "../kv/format.ts";
@@ -10,8 +10,8 @@ import { type Packed, Packer, unpack } from "../kv/packing.ts";
 /** Takes the place of a copy's name in the archive's keys. */
 export const ENDED = "ended";
 const IDS_PER_RANGE = 1024;
-/** Keeps the change set of one pass small. */
-const PASS_CONTAINERS = 4_000;
+/** Keeps the change set of one pass small, and still keeps up with the ends of the largest batches. */
+const PASS_CONTAINERS = 8_000;
 const OUTCOMES = ["failed", "succeeded"] as const;
 
 export interface EndedQuery {
@@ -39,8 +39,11 @@ function decodePage(parts: readonly Item[]): ContainerRecord[] {
 }
 
 /** Writes a copy, and only then commits their removal. Failures have pages of their own, so they are quick to list. */
-export async function storeEnded({ database, newId, read, write }: MaintenanceContext): Promise<void> {
-  const records = await read((engine) => engine.containers.toForget(PASS_CONTAINERS));
+export async function storeEnded(
+  { database, newId, write }: MaintenanceContext,
+  committed: HostedEngine,
+): Promise<void> {
+  const records = committed.containers.toForget(PASS_CONTAINERS);
   const name = newId();
   const writes: Write[] = [];
   for (const [app, ofApp] of Map.groupBy(records, ({ app }) => app)) {

@@ -59,7 +59,7 @@ export class Maintenance {
     if (this.nextDueMs() <= clock.nowMs) this.#start("archive", () => this.archiver.pass());
     if (!ownsHead) return;
     if (this.#notBeforeMs.containers <= clock.nowMs && engine.containers.anyToForget) {
-      this.#start("containers", () => storeEnded(this.#context));
+      this.#start("containers", () => storeEnded(this.#context, engine));
     }
     if (hasFullPage(engine)) this.#start("ledger", () => storePages(this.#context));
     if (this.#isSweepDue(engine)) this.#start("sweep", () => this.#sweep());

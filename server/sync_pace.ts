@@ -1,7 +1,10 @@
 import type { Clock } from "../sdk/clock.ts";
 
-/** The rate moves between these. A lower one would leave more space idle on the nodes than it saves work here. */
-const MOST_PER_SECOND = 10_000;
+/**
+ * The rate moves between these. A higher one fills the thread with small syncs, and doubles the wait for a grant. A lower
+ * one leaves more space idle on the nodes than it saves work here.
+ */
+const MOST_PER_SECOND = 3000;
 const LEAST_PER_SECOND = 2000;
 const BURST_MS = 250;
 /** A timer of this length that takes twice as long shows that requests are queueing for the processor. */

@@ -26,12 +26,14 @@ Deno.test("the rate falls while the instance's timers run late, never below 2,00
     }
     return pause;
   };
-  assert.equal(await lastPause(4000), undefined);
+  assert.equal(await lastPause(2900), undefined);
   life.slackMs = 30;
   assert.equal(await lastPause(1900), undefined);
-  assert.equal(Math.round(await lastPause(4000) / 10), 100);
+  assert.equal(Math.round(await lastPause(2900) / 10), 100);
   life.slackMs = 0;
-  assert.equal(await lastPause(4000), undefined);
+  assert.equal(await lastPause(2200), undefined);
+  assert.equal(await lastPause(2900), undefined);
+  assert.equal(Math.round(await lastPause(4000) / 10), 100);
   pace.close();
   pace.book(1000);
   assert.equal(timeline.pending, 0);

@@ -1,11 +1,19 @@
+import type { FolderNeed } from "../runtime/local_runtime.ts";
 import { removeTree } from "../runtime/remove_tree.ts";
 import type { FileCache } from "./file_cache.ts";
+
+/** Gives the folder a new name, in case the same container is prepared again while it is being removed. */
+function setAside(folder: string): string {
+  const old = folder.endsWith(".old") ? folder : `${folder}.${Date.now()}.old`;
+  Deno.renameSync(folder, old);
+  return old;
+}
 
 /** Ended containers' folders, and cached files. */
 export class Leftovers {
   readonly #containers: string;
   readonly #files: FileCache;
-  readonly #inUse: (id: string) => boolean;
+  readonly #needOf: (id: string) => FolderNeed;
   readonly #closed: AbortSignal;
   readonly #warn: (message: string) => void;
   #clearing: Promise<void> | undefined;
@@ -14,13 +22,13 @@ export class Leftovers {
   constructor(
     containers: string,
     files: FileCache,
-    inUse: (id: string) => boolean,
+    needOf: (id: string) => FolderNeed,
     closed: AbortSignal,
     warn: (message: string) => void,
   ) {
     this.#containers = containers;
     this.#files = files;
-    this.#inUse = inUse;
+    this.#needOf = needOf;
     this.#closed = closed;
     this.#warn = warn;
   }
@@ -51,10 +59,9 @@ export class Leftovers {
       // The data folder may be one that holds other things too.
       if (!/^container(_\d+)+(\.\d+\.old)?$/.test(name)) continue;
       const folder = `${this.#containers}/${name}`;
-      if (this.#inUse(name) || Date.now() - Deno.lstatSync(folder).mtime!.getTime() < ageMs) continue;
-      // Renamed first, in case the same container is prepared again meanwhile.
-      const old = name.endsWith(".old") ? folder : `${folder}.${Date.now()}.old`;
-      Deno.renameSync(folder, old);
+      const need = this.#needOf(name);
+      if (need === "all" || Date.now() - Deno.lstatSync(folder).mtime!.getTime() < ageMs) continue;
+      const old = need === "nothing" ? setAside(folder) : `${folder}/work`;
       await removeTree(old).catch((error) => this.#warn(`Cannot remove ${old}: ${error.message}`));
     }
   }

@@ -1,6 +1,6 @@
 import { type FileSource, type Host, NodeFault, type OutputFile, Unsuitable } from "../logic/host.ts";
 import type { Program } from "../logic/runtime.ts";
-import { containerFolder, LocalRuntime, type RuntimeSettings } from "../runtime/local_runtime.ts";
+import { containerFolder, type FolderNeed, LocalRuntime, type RuntimeSettings } from "../runtime/local_runtime.ts";
 import { openProcessTable } from "../runtime/processes/process_table.ts";
 import { removeTree } from "../runtime/remove_tree.ts";
 import { packCheckpoint } from "./checkpoint_files.ts";
@@ -83,8 +83,8 @@ export class LocalHost implements Host {
     this.runtime = runtime;
     this.journal = new FileJournal(root);
     this.#files = new FileCache(`${root}/heddle-cache`, (sizeBytes) => this.#makeRoom(sizeBytes));
-    const inUse = (id: string): boolean => this.#made.has(id) || runtime.has(id);
-    this.#leftovers = new Leftovers(`${root}/containers`, this.#files, inUse, this.#closed.signal, settings.warn);
+    const needOf = (id: string): FolderNeed => this.#made.has(id) ? "all" : runtime.needOf(id);
+    this.#leftovers = new Leftovers(`${root}/containers`, this.#files, needOf, this.#closed.signal, settings.warn);
     if (healthScript) this.scriptProblem = (signal) => scriptProblem(healthScript, runtime.environment.own, signal);
   }
 
@@ -171,6 +171,7 @@ export class LocalHost implements Host {
 
   async #makeRoom(sizeBytes: number): Promise<number> {
     if (sizeBytes > diskSpace(this.#root).freeBytes) {
+      await this.runtime.endIdleSupervisors();
       await this.#leftovers.settled;
       await this.#leftovers.clear(0);
     }

@@ -32,6 +32,8 @@ export interface RuntimeSettings extends LimitSettings, ViewSettings, Pick<Decla
   readonly warn: (message: string) => void;
 }
 
+export type FolderNeed = "all" | "all-but-work" | "nothing";
+
 /** A container that this agent starts. */
 interface Prepared {
   /** See `kindOf`. */
@@ -192,14 +194,22 @@ export class LocalRuntime implements Runtime {
     this.#groups?.remove(id);
   }
 
-  /** Whether the container, or a supervisor that began with it, still needs its folder. */
-  has(id: string): boolean {
-    return this.#prepared.has(id) || this.#processes.has(id) || this.#runners.has(id) || this.#adoptedFirsts.has(id);
+  /** What is still needed of a container's folder. A supervisor that began there may go on for other containers. */
+  needOf(id: string): FolderNeed {
+    if (this.#prepared.has(id) || this.#processes.has(id) || this.#adoptedFirsts.has(id)) return "all";
+    const runner = this.#runners.get(id);
+    if (!runner) return "nothing";
+    return runner.settings.enclosure.workPlace === "first" ? "all" : "all-but-work";
+  }
+
+  /** Frees the folders of the supervisors that wait for a next container. */
+  endIdleSupervisors(): Promise<void> {
+    return this.#runners.endIdle();
   }
 
   /** Empty while the machine can start what a supervising shell starts. */
   async checkUp(): Promise<string> {
-    unlessShort(() => this.#groups?.sweep((id) => this.has(id)));
+    unlessShort(() => this.#groups?.sweep((id) => this.needOf(id) !== "nothing"));
     const options = { clearEnv: true, env: { PATH: this.environment.path } };
     const { success, complaint } = await tryProgram(["/bin/sh", "-c", "dd count=0"], options);
     return success ? "" : `Cannot start a process: ${complaint}`;

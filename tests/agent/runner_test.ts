@@ -55,6 +55,24 @@ for (const user of ["its own user", "nobody"]) {
     assert.ok(Deno.lstatSync(work).isDirectory);
   });
 
+  Deno.test(`as ${user}, a supervisor that goes on keeps no ended task's work on the disk`, needs, async () => {
+    await using node = await open({ keepWorkMs: 0 });
+    const [first, second] = await sharing(
+      (id) => run(node, id, "echo large >file"),
+      async (id) => {
+        const process = await node.sh(id, "echo started; echo mine >file; exec sleep 60");
+        await until("its start", () => textOf(process) !== "");
+        return { id, process, supervisor: supervisorOf(process) };
+      },
+    );
+    await until("the clearing", async () => {
+      await node.host.checkUp();
+      return !existsSync(`${node.path}/containers/${first.id}/work`);
+    });
+    await until("its file", () => existsSync(`${node.path}/containers/${second.id}/work/file`));
+    assert.equal(textOf(second.process), "started\n");
+  });
+
   Deno.test(`as ${user}, a task that leaves a process behind has no successor`, needs, async () => {
     await using node = await open();
     for (const script of ["sleep 60 &", "(setsid sleep 60 &)", "(env -i setsid sleep 0.3 >/dev/null 2>&1 &)"]) {

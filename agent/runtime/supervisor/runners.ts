@@ -31,9 +31,9 @@ export class Runners {
     this.#tidy = tidy;
   }
 
-  /** Whether a runner has its files in this container's folder. */
-  has(first: string): boolean {
-    return this.#byFirst.has(first);
+  /** The runner that has its files in this container's folder. */
+  get(first: string): Runner | undefined {
+    return this.#byFirst.get(first);
   }
 
   start(settings: RunnerSettings, group: GroupDescription | undefined): Runner {
@@ -66,11 +66,15 @@ export class Runners {
     this.#discarding.add(discarding);
   }
 
+  async endIdle(): Promise<void> {
+    this.#discardIdle(0);
+    await Promise.all(this.#discarding);
+  }
+
   /** Those that have a container end with it. */
   async close(): Promise<void> {
-    this.#discardIdle(0);
     for (const runner of this.#byFirst.values()) runner.dismiss();
-    await Promise.all(this.#discarding);
+    await this.endIdle();
   }
 
   #discardIdle(ageMs: number): void {

@@ -65,7 +65,7 @@ async function bareBubblewrap(run: Run): Promise<Side | undefined> {
 /** Each side's median. They take turns, so that they meet the same noise. */
 async function rates({ quick }: Run, sides: readonly (Side | undefined)[]): Promise<(number | undefined)[]> {
   const samples = sides.map((): number[] => []);
-  for (let round = 0; round < (quick ? 1 : 3); round++) {
+  for (let round = 0; round < (quick ? 1 : 5); round++) {
     for (const [index, side] of sides.entries()) if (side) samples[index].push(await side(quick ? 2 * SLOTS : 2000));
   }
   return samples.map((each) => each.length > 0 ? median(each) : undefined);

@@ -133,3 +133,23 @@ poolTest("every container of a wide job is kept through crashes, while memory ho
   };
   assert.deepEqual([(await indexes(false)).size, (await indexes(true)).size], [6000, 12]);
 });
+
+poolTest("a wide job's stored containers leave the archive with it, and wait for no sweep", async (pool) => {
+  const { store } = await pool.open({ limits: { archivedApplications: 1 } });
+  await pool.wait(store.write(addNode("n", { memoryMb: 1e7, vcores: 2000 })));
+  const asks = [{ count: 2000, memoryMb: 1, launch: { command: ["x"] } }];
+  const app = await pool.wait(store.write((engine) => engine.applications.submit({ user: "ann", asks })));
+  while (!store.peek((engine) => engine.applications.isComplete(app))) {
+    await pool.wait(store.write((engine) => {
+      for (const { record: { id } } of engine.nodes.containers("n")) {
+        engine.containers.reportEnded("n", id, { cause: "exited", exitCode: 0, diagnostics: "" });
+      }
+    }));
+  }
+  const stored = () => pool.wait(store.archive.containers(app, { afterId: 0, count: Infinity, failedOnly: false }));
+  await pool.keepBusy(store, 90_000, 5000);
+  assert.ok(lineOf(store, app) && (await stored()).length > 0);
+  await pool.wait(store.write(submitAndKill));
+  await pool.keepBusy(store, 90_000, 5000);
+  assert.deepEqual([lineOf(store, app), (await stored()).length], [undefined, 0]);
+});

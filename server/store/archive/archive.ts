@@ -6,6 +6,7 @@ import {
   defineTable,
   type FinalStatus,
   isChangeOf,
+  type Mutable,
 } from "../../../engine/host.ts";
 import type { Database, Write } from "../kv/database.ts";
 import { type ArchivedSummary, summaryOf } from "./summary.ts";
@@ -33,6 +34,8 @@ export interface ArchivedRecord {
   readonly endedAt: number;
   /** Two instances may archive it at once; this names the copy that counts, and how many values its two parts have. */
   readonly copy: readonly [name: string, summaryValues: number, detailValues: number];
+  /** Set if containers of it are known to be stored apart from that copy. */
+  readonly paged?: true;
   /** What its logs and outputs take; 0 once they are gone. */
   readonly blobBytes: number;
   /** Why they are gone. */
@@ -79,7 +82,11 @@ export function prepareCopy(
   const detail = encodeDocument(JSON.stringify(application));
   const times = { startedAt: transitions[0][1], endedAt: transitions.at(-1)![1] };
   const copy = [name, summary.length, detail.length] as const;
-  const record = { id, user, queue, state, finalStatus, ...times, copy, blobBytes, ...(rerunOf && { rerunOf }) };
+  const record: Mutable<ArchivedRecord> = { id, user, queue, state, finalStatus, ...times, copy, blobBytes };
+  if (rerunOf) record.rerunOf = rerunOf;
+  if (application.tallies.reduce((sum, { granted }) => sum + granted, 0) > application.containers.length) {
+    record.paged = true;
+  }
   const values = [...summary, ...detail];
   return { record, writes: archivedKeys(record).map((key, at) => [key, values[at]]) };
 }

@@ -65,7 +65,12 @@ export function markResultsDeleted(engine: HostedEngine, app: number): Expired {
 
 export async function deleteExpired(context: MaintenanceContext, { applications, results }: Expired): Promise<void> {
   await context.database.deleteAll(applications.flatMap(archivedKeys));
+  for (const { id, paged } of applications) if (paged) await deleteArchived(context, id);
   for (const app of results) await deleteResults(context, app);
+}
+
+function deleteArchived({ database }: MaintenanceContext, app: number): Promise<void> {
+  return database.deleteRange(numbered(ARCHIVE, app, app + 1));
 }
 
 async function deleteResults({ database, bytes, quota }: MaintenanceContext, app: number): Promise<void> {
@@ -84,7 +89,7 @@ export async function deleteOrphans(context: MaintenanceContext): Promise<void> 
     });
   // Each is looked up again, since it may have been submitted since.
   for (const app of await numbersIn(database, ARCHIVE, await idsWhere(isKept))) {
-    if (!await read((engine) => isKept(engine, app))) await database.deleteRange(numbered(ARCHIVE, app, app + 1));
+    if (!await read((engine) => isKept(engine, app))) await deleteArchived(context, app);
   }
   const withResults = await idsWhere(hasResults);
   const withFiles = await numbersIn(database, FILE, withResults);

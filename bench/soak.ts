@@ -1,6 +1,7 @@
-/** Shows whether lasting churn leaves memory and the store flat: an hour in virtual time, and ten minutes over HTTP. */
+/** Shows whether lasting churn leaves memory and the store flat: four hours in virtual time, and ten minutes over HTTP. */
 import { Command, Option } from "commander";
 import { createHandler } from "../server/handler.ts";
+import { LEDGER } from "../server/store/kv/keys.ts";
 import { Store } from "../server/store/mod.ts";
 import { connect, MemoryDatabase, steadyLink } from "../harness/memory_kv.ts";
 import { ADMIN_TOKEN, Pool } from "../harness/pool.ts";
@@ -17,6 +18,8 @@ declare const gc: () => void;
 
 const MINUTE_MS = 60_000;
 const SAMPLES = 120;
+/** The dashboard's chart keeps an hour of samples, which must fit in the first quarter. */
+const VIRTUAL_MS = 240 * MINUTE_MS;
 /** The archive grows by design until it is full, so it is made small enough to fill in the first quarter. */
 const ARCHIVED = 50;
 /** Which is also how long a container runs. */
@@ -71,11 +74,13 @@ async function inVirtualTime(): Promise<Figure[]> {
   await timeline.wait(load.enrol(shape.nodes));
   await timeline.wait(load.connect(true));
   load.churn(shape, { masters: 20, window: 50, total: 200 });
-  const watching = watch("An hour in virtual time", load, 60 * MINUTE_MS, () => {
+  const watching = watch("Four hours in virtual time", load, VIRTUAL_MS, () => {
     gc();
-    return { "live heap": Deno.memoryUsage().heapUsed / 2 ** 20, "keys and values": database.bytes / 2 ** 20 };
+    // The accounts keep every job by design.
+    const bytes = database.items.reduce((sum, { key, value }) => sum + (key[0] === LEDGER ? 0 : value.length), 0);
+    return { "live heap": Deno.memoryUsage().heapUsed / 2 ** 20, "KV's values": bytes / 2 ** 20 };
   });
-  return await timeline.wait(watching, 61 * MINUTE_MS);
+  return await timeline.wait(watching, VIRTUAL_MS + MINUTE_MS);
 }
 
 async function overHttp(): Promise<Figure[]> {

@@ -134,16 +134,19 @@ Deno.test("a task that was signalled has no successor, even if it had just ended
   assert.equal(process.leavesSupervisor, false);
 });
 
-Deno.test("a wrapper that fails before the command starts is the node's fault", async () => {
-  using folder = temporaryFolder();
-  const enclosure = { wrapper: ["sh", "-c", "echo no namespace >&2; exit 1"] };
-  const place = { folder: folder.path, table: openProcessTable(), closed: NEVER };
-  const runner = new Runner({ ...place, first: "c1", path: Deno.env.get("PATH"), enclosure }, undefined, new Set());
-  const process = runner.take("echo ran\n", undefined);
-  process.release();
-  assert.equal(await finish(process), undefined);
-  assert.equal(await process.faulted, "Cannot enclose a container: no namespace");
-});
+for (const seen of [true, false]) {
+  Deno.test(`a wrapper that fails before the command starts is the node's fault (seen alive: ${seen})`, async () => {
+    using folder = temporaryFolder();
+    const enclosure = { wrapper: ["sh", "-c", "echo no namespace >&2; exit 1"] };
+    const table = seen ? openProcessTable() : { ...openProcessTable(), get: () => undefined };
+    const place = { folder: folder.path, table, closed: NEVER };
+    const runner = new Runner({ ...place, first: "c1", path: Deno.env.get("PATH"), enclosure }, undefined, new Set());
+    const process = runner.take("echo ran\n", undefined);
+    process.release();
+    assert.equal(await finish(process), undefined);
+    assert.equal(await process.faulted, "Cannot enclose a container: no namespace");
+  });
+}
 
 Deno.test("a task is charged only its own processor time", LINUX, async () => {
   await using node = await openHost();

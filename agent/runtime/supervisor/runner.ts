@@ -66,7 +66,8 @@ export class Runner {
       stdout: "piped",
       stderr: "piped",
     }).spawn();
-    const leader = unlessShort(() => identify(table, child.pid));
+    // One that has ended already is watched all the same, since its last words say why.
+    const leader = unlessShort(() => identify(table, child.pid) ?? { pid: child.pid, started: 0, boot: table.boot });
     if (!leader) {
       Promise.allSettled([child.stdin.close(), child.stdout.cancel(), child.stderr.cancel()]);
       throw new NodeFault("its supervising shell cannot be found");

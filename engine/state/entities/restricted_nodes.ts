@@ -3,16 +3,16 @@ import { countInto } from "../../values/lists.ts";
 
 /** Nodes that take some kind of job from their owners alone. */
 class OwnedNodes {
-  total = 0;
+  #total = 0;
   readonly #byOwner = new Map<string, number>();
 
   count(owners: readonly string[], sign: number): void {
-    this.total += sign;
+    this.#total += sign;
     for (const owner of new Set(owners)) countInto(this.#byOwner, owner, sign);
   }
 
   anyRefuses(user: string): boolean {
-    return this.total > (this.#byOwner.get(user) ?? 0);
+    return this.#total > 0 && this.#total > (this.#byOwner.get(user) ?? 0);
   }
 }
 
@@ -27,8 +27,7 @@ export class RestrictedNodes {
     if (guarantees.isolation !== "accounts") this.#withoutAccounts.count(guarantees.owners, sign);
   }
 
-  anyRefuses(app: ApplicationRecord): boolean {
-    if (this.#withoutAccounts.total === 0) return false;
-    return (app.unixAccount === undefined ? this.#withoutIsolation : this.#withoutAccounts).anyRefuses(app.user);
+  anyRefuses({ user, unixAccount }: ApplicationRecord): boolean {
+    return (unixAccount === undefined ? this.#withoutIsolation : this.#withoutAccounts).anyRefuses(user);
   }
 }

@@ -4,7 +4,7 @@ import { RELEASE, unpackRelease } from "./release.ts";
 import { type Shape, SHAPES, shrunk, workload, type WorkloadName } from "./workloads.ts";
 
 const HADOOP_PATIENCE_MS = 900_000;
-const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = 120_000;
 
 /** The one line of JSON that a process prints. */
 export async function outputOf<T>(child: Child, patienceMs = PATIENCE_MS): Promise<T> {

@@ -4,7 +4,7 @@ import { HEDDLE, Pool, ROOT } from "../../harness/pool.ts";
 import { virtualEnvironment } from "../../harness/python.ts";
 import { Client } from "../../sdk/client.ts";
 import { type Figure, median } from "../figure.ts";
-import { outputOf, type Run } from "../run.ts";
+import { outputOf, PATIENCE_MS, type Run } from "../run.ts";
 
 const SLOTS = 16;
 /** Root becomes an ordinary user, as far as an agent can tell, in a user namespace. */
@@ -29,7 +29,7 @@ function heddle([program, ...prefix]: readonly string[], isolation?: string): Si
     const client = new Client({ url: pool.url, token });
     const startedMs = performance.now();
     const { id } = await client.submit({ asks: [{ count, memoryMb: 1024, launch: { command: ["true"] } }] });
-    const { finalStatus, diagnostics } = await client.wait(id);
+    const { finalStatus, diagnostics } = await client.wait(id, { signal: AbortSignal.timeout(PATIENCE_MS) });
     const rate = count * 1000 / (performance.now() - startedMs);
     await up.kill("SIGTERM");
     if (finalStatus !== "SUCCEEDED") throw new Error(`Cannot time the tasks: ${diagnostics}`);
